@@ -1,0 +1,1 @@
+//! Event-driven, command-level DRAM model.

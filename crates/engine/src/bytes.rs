@@ -1,0 +1,113 @@
+//! Real bytes, and the packed counters that exist in every mode.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::{LINE_BYTES, SIDEBAND_BYTES};
+
+/// Bytes of a line with its sideband.
+pub(crate) const STORED_BYTES: usize = LINE_BYTES + SIDEBAND_BYTES;
+
+/// A line and its sideband. Shorter values, such as tags, start at byte 0 and are zero beyond.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bytes([u8; STORED_BYTES]);
+
+impl Bytes {
+    /// All zeros.
+    pub const ZERO: Self = Self([0; STORED_BYTES]);
+    /// The index of the sideband's first 64-bit word.
+    pub const SIDEBAND_WORD: usize = LINE_BYTES / 8;
+
+    /// `bytes`, followed by zeros.
+    #[inline]
+    pub fn new(bytes: &[u8]) -> Self {
+        let mut padded = Self::ZERO;
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    }
+
+    /// One little-endian word, followed by zeros.
+    #[inline]
+    pub fn from_word(word: u64) -> Self {
+        Self::ZERO.with_word(0, word)
+    }
+
+    /// The line without its sideband.
+    #[inline]
+    pub fn line(&self) -> &[u8; LINE_BYTES] {
+        self.0.first_chunk().expect("a stored line starts with the line")
+    }
+
+    /// The little-endian 64-bit word at `index`.
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        u64::from_le_bytes(self.0.as_chunks().0[index])
+    }
+
+    /// A copy with one word replaced.
+    #[inline]
+    #[must_use]
+    pub fn with_word(mut self, index: usize, word: u64) -> Self {
+        self.0.as_chunks_mut().0[index] = word.to_le_bytes();
+        self
+    }
+
+    /// The XOR of two lines, without a sideband.
+    #[inline]
+    #[must_use]
+    pub fn xor(&self, other: &Self) -> Self {
+        Self::new(&std::array::from_fn::<u8, LINE_BYTES, _>(|index| self[index] ^ other[index]))
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Bytes {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+/// The 512 bits of a counter line. Bit `i` is bit `i % 8` of byte `i / 8`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Node(pub [u64; 8]);
+
+impl Node {
+    /// The field of `width` bits (1 to 64) that starts at bit `offset`.
+    #[inline]
+    pub fn field(&self, offset: usize, width: usize) -> u64 {
+        let (word, shift) = (offset / 64, offset % 64);
+        let pair = u128::from(self.0[word]) | u128::from(self.0[(word + 1) % 8]) << 64;
+        (pair >> shift) as u64 & u64::MAX >> (64 - width)
+    }
+
+    /// Sets a field to a `value` that fits it.
+    #[inline]
+    pub fn set_field(&mut self, offset: usize, width: usize, value: u64) {
+        debug_assert!(width == 64 || value >> width == 0);
+        let change = u128::from(self.field(offset, width) ^ value) << (offset % 64);
+        self.0[offset / 64] ^= change as u64;
+        self.0[(offset / 64 + 1) % 8] ^= (change >> 64) as u64;
+    }
+}
+
+impl From<Node> for Bytes {
+    #[inline]
+    fn from(node: Node) -> Self {
+        Self::new(node.0.map(u64::to_le_bytes).as_flattened())
+    }
+}
+
+impl From<&Bytes> for Node {
+    #[inline]
+    fn from(bytes: &Bytes) -> Self {
+        Self(std::array::from_fn(|index| bytes.word(index)))
+    }
+}

@@ -1,0 +1,314 @@
+//! The context through which a scheme acts.
+//!
+//! Every operation counts itself, records a step if the run is timed, and computes real bytes if
+//! the run is exact. Bytes reach scheme code only inside closures that declare their inputs, so a
+//! scheme cannot tell which mode it is in, nor use bytes without waiting for them.
+
+mod packed;
+mod payloads;
+mod pipeline;
+mod schedule;
+
+use cipherline_base::{Picos, Ready};
+
+use self::packed::PackedStore;
+pub use self::payloads::Held;
+pub(crate) use self::payloads::Payloads;
+use self::payloads::Slot;
+pub use self::pipeline::CipherUse;
+pub(crate) use self::schedule::{Occupant, Schedule};
+use crate::bus::{BusLog, TrafficCounts};
+use crate::settings::CipherSettings;
+use crate::{Bytes, Fault, Line, Node, Traffic};
+
+/// A handle on some bytes and on the time at which they are ready, valid for one request.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Value {
+    pub(crate) ready: Ready,
+    slot: Slot,
+}
+
+/// Proof that checks were made, and the time at which they end.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Verified(pub(crate) Ready);
+
+/// A time that outlives its request, such as the arrival of a cached line.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Moment(Ready);
+
+/// What a computation costs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Work {
+    /// Nothing: bits are only moved.
+    Wires,
+    /// Applying a pad.
+    Xor,
+    /// The Galois-field dot product of a MAC, and its comparison.
+    DotProduct,
+    /// So many blocks through the AES pipelines.
+    Aes(u32),
+    /// One message through the hash pipelines.
+    Hash,
+    /// Other logic with a fixed delay and no queue.
+    Logic(Picos),
+}
+
+/// The only way in which a scheme touches memory, ciphers and time.
+pub struct Cx {
+    pub(crate) schedule: Option<Box<Schedule>>,
+    pub(crate) payloads: Option<Box<Payloads>>,
+    pub(crate) traffic: TrafficCounts,
+    pub(crate) log: Option<BusLog>,
+    pub(crate) aes_blocks: u64,
+    pub(crate) now: Picos,
+    /// The length of the warm-up, which keeps the scheme's clock from going back.
+    pub(crate) epoch: Picos,
+    packed: PackedStore,
+    cipher: CipherSettings,
+}
+
+impl Value {
+    /// No bytes, ready at once.
+    pub const NOTHING: Self = Self { ready: Ready::NOW, slot: Slot::ZEROS };
+
+    /// When it is ready.
+    #[inline]
+    pub fn moment(self) -> Moment {
+        Moment(self.ready)
+    }
+
+    #[inline]
+    fn signal(ready: Ready) -> Self {
+        Self { ready, slot: Slot::ZEROS }
+    }
+}
+
+impl From<Moment> for Value {
+    #[inline]
+    fn from(moment: Moment) -> Self {
+        Self::signal(moment.0)
+    }
+}
+
+impl From<Verified> for Value {
+    #[inline]
+    fn from(verified: Verified) -> Self {
+        Self::signal(verified.0)
+    }
+}
+
+impl Verified {
+    /// For what needs no check, or gets none: on-chip state and unauthenticated data.
+    pub const UNCHECKED: Self = Self(Ready::NOW);
+}
+
+impl Cx {
+    pub(crate) fn new(
+        cipher: CipherSettings,
+        schedule: Option<Schedule>,
+        payloads: Option<Payloads>,
+    ) -> Self {
+        Self {
+            schedule: schedule.map(Box::new),
+            payloads: payloads.map(Box::new),
+            traffic: TrafficCounts::default(),
+            log: None,
+            aes_blocks: 0,
+            now: Picos::ZERO,
+            epoch: Picos::ZERO,
+            packed: PackedStore::default(),
+            cipher,
+        }
+    }
+
+    /// The time at which the request arrived. Untimed runs follow a nominal clock.
+    #[inline]
+    pub fn now(&self) -> Picos {
+        self.epoch + self.now
+    }
+
+    /// Reads a line and its sideband from untrusted memory.
+    #[inline]
+    pub fn fetch(&mut self, line: Line, traffic: Traffic) -> Value {
+        self.fetch_after(Value::NOTHING, line, traffic)
+    }
+
+    /// Like [`Cx::fetch`], but not before `start`.
+    #[inline]
+    pub fn fetch_after(&mut self, start: Value, line: Line, traffic: Traffic) -> Value {
+        let slot = self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.load(line));
+        self.count(line, traffic, false, slot);
+        Value { ready: self.timed(|schedule| schedule.fetch(line, start.ready)), slot }
+    }
+
+    /// Writes a line and its sideband. The result is ready when memory has taken it.
+    #[inline]
+    pub fn store(&mut self, line: Line, traffic: Traffic, value: Value) -> Value {
+        self.store_words(line, traffic, value, u16::MAX)
+    }
+
+    /// Writes only the 64-bit words whose bits are set in `words`, as a data mask does.
+    #[inline]
+    pub fn store_words(&mut self, line: Line, traffic: Traffic, value: Value, words: u16) -> Value {
+        if let Some(payloads) = &mut self.payloads {
+            payloads.store(line, value.slot, words);
+        }
+        self.count(line, traffic, true, value.slot);
+        Value::signal(self.timed(|schedule| schedule.store(line, traffic, value.ready)))
+    }
+
+    /// A step that starts when all `inputs` are ready, costs `work` and yields `bytes`.
+    #[inline]
+    pub fn compute<const N: usize>(
+        &mut self,
+        work: Work,
+        inputs: [Value; N],
+        bytes: impl Fn([&Bytes; N]) -> Bytes,
+    ) -> Value {
+        let slot = self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| {
+            let output = bytes(inputs.map(|input| payloads.get(input.slot)));
+            payloads.put(output)
+        });
+        Value { ready: self.spend(work, inputs), slot }
+    }
+
+    /// A step that reports `line` as tampered with unless `holds`. Without bytes, it passes.
+    #[inline]
+    pub fn verify<const N: usize>(
+        &mut self,
+        line: Line,
+        work: Work,
+        inputs: [Value; N],
+        holds: impl Fn([&Bytes; N]) -> bool,
+    ) -> Result<Verified, Fault> {
+        if let Some(payloads) = &mut self.payloads
+            && !holds(inputs.map(|input| payloads.get(input.slot)))
+        {
+            payloads.raise(Fault::Tampered(line))?;
+        }
+        Ok(Verified(self.spend(work, inputs)))
+    }
+
+    /// Applies a pad to a line.
+    #[inline]
+    pub fn xor(&mut self, line: Value, pad: Value) -> Value {
+        self.compute(Work::Xor, [line, pad], |[line, pad]| line.xor(pad))
+    }
+
+    /// `value`, held back until `gate` is ready too.
+    #[inline]
+    pub fn after(&mut self, value: Value, gate: impl Into<Value>) -> Value {
+        Value { ready: self.spend(Work::Wires, [value, gate.into()]), ..value }
+    }
+
+    /// Both checks as one.
+    #[inline]
+    pub fn both(&mut self, a: Verified, b: Verified) -> Verified {
+        Verified(self.spend(Work::Wires, [a.into(), b.into()]))
+    }
+
+    /// Turns counters that are about to be stored in `line` into bytes.
+    ///
+    /// A run without bytes has no ciphers either, so the packed counters go to untrusted memory
+    /// as they are, for [`Cx::reveal`] to find.
+    #[inline]
+    pub fn conceal(&mut self, line: Line, node: &Node, ready: Value) -> Value {
+        if let Some(log) = &mut self.log {
+            log.counters.push((line, *node));
+        }
+        if self.payloads.is_none() {
+            self.packed.insert(line, node);
+        }
+        self.compute(Work::Wires, [ready], |_| (*node).into())
+    }
+
+    /// The counters in `opened`, which came from `line`; `boot` gives those of an untouched line.
+    /// An exact run takes them from the bytes alone, so that tampering has its real effect.
+    #[inline]
+    pub fn reveal(&self, line: Line, opened: Value, boot: impl Fn() -> Node) -> Node {
+        match &self.payloads {
+            Some(payloads) => payloads.get(opened.slot).into(),
+            None => self.packed.get(line).unwrap_or_else(boot),
+        }
+    }
+
+    /// Keeps a value on the chip beyond this request.
+    #[inline]
+    pub fn hold(&self, value: Value, into: &mut Held) {
+        into.keep(value.ready, self.payloads.as_ref().map(|payloads| payloads.get(value.slot)));
+    }
+
+    /// A value that was kept on the chip. It still waits for its arrival.
+    #[inline]
+    pub fn recall(&mut self, held: &Held) -> Value {
+        let slot =
+            self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.put(held.bytes()));
+        Value { ready: held.ready, slot }
+    }
+
+    /// Runs `rewrite` on each of `lines` in the background, once `start` is ready. Each call gets
+    /// the time at which a queue slot is free for it, and returns the store that frees the slot.
+    pub fn overflow<T>(
+        &mut self,
+        start: Value,
+        lines: impl Iterator<Item = T>,
+        mut rewrite: impl FnMut(&mut Self, T, Value) -> Result<Value, Fault>,
+    ) -> Result<(), Fault> {
+        let start = self.timed(|schedule| schedule.begin_overflow(start.ready));
+        let mut end = Value::signal(start);
+        for line in lines {
+            let turn = self.timed(|schedule| schedule.take_overflow_slot(start));
+            let stored = rewrite(self, line, Value::signal(turn))?;
+            if let Some(schedule) = &mut self.schedule {
+                schedule.free_overflow_slot(turn, stored.ready);
+            }
+            end = self.after(end, stored);
+        }
+        if let Some(schedule) = &mut self.schedule {
+            schedule.end_overflow(end.ready);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn input(&mut self, bytes: &[u8]) -> Value {
+        self.compute(Work::Wires, [], |_| Bytes::new(bytes))
+    }
+
+    pub(crate) fn output(&self, value: Value) -> Option<&Bytes> {
+        self.payloads.as_ref().map(|payloads| payloads.get(value.slot))
+    }
+
+    #[inline]
+    fn count(&mut self, line: Line, traffic: Traffic, is_write: bool, slot: Slot) {
+        self.traffic.count(traffic, is_write);
+        if let Some(log) = &mut self.log {
+            let bytes = self.payloads.as_ref().map(|payloads| *payloads.get(slot));
+            log.record(line, traffic, is_write, bytes);
+        }
+    }
+
+    #[inline]
+    fn spend<const N: usize>(&mut self, work: Work, inputs: [Value; N]) -> Ready {
+        if let Work::Aes(blocks) = work {
+            self.aes_blocks += u64::from(blocks);
+        }
+        let Some(schedule) = &mut self.schedule else { return Ready::NOW };
+        let mut inputs = inputs.into_iter().map(|input| input.ready);
+        let last = inputs.next_back().unwrap_or(Ready::NOW);
+        let rest = inputs.reduce(|a, b| schedule.delay(a, b, Picos::ZERO)).unwrap_or(Ready::NOW);
+        match work {
+            Work::Wires => schedule.delay(rest, last, Picos::ZERO),
+            Work::Xor => schedule.delay(rest, last, self.cipher.xor_latency),
+            Work::DotProduct => schedule.delay(rest, last, self.cipher.dot_product_latency),
+            Work::Logic(latency) => schedule.delay(rest, last, latency),
+            Work::Aes(blocks) => schedule.aes(rest, last, blocks),
+            Work::Hash => schedule.hash(rest, last),
+        }
+    }
+
+    #[inline]
+    fn timed(&mut self, step: impl FnOnce(&mut Schedule) -> Ready) -> Ready {
+        self.schedule.as_deref_mut().map_or(Ready::NOW, step)
+    }
+}

@@ -1,0 +1,80 @@
+//! The real bytes of an exact run.
+
+use cipherline_base::Ready;
+
+use crate::bytes::STORED_BYTES;
+use crate::{Bytes, Fault, Line, UntrustedMemory};
+
+/// Where a value's bytes are during its request.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Slot(u32);
+
+impl Slot {
+    pub const ZEROS: Self = Self(0);
+}
+
+/// A value kept on the chip between requests. A scheme cannot look inside.
+#[derive(Debug, Clone, Default)]
+pub struct Held {
+    pub(super) ready: Ready,
+    bytes: Option<Box<Bytes>>,
+}
+
+impl Held {
+    #[inline]
+    pub(super) fn keep(&mut self, ready: Ready, bytes: Option<&Bytes>) {
+        self.ready = ready;
+        if let Some(bytes) = bytes {
+            **self.bytes.get_or_insert_with(|| Box::new(Bytes::ZERO)) = *bytes;
+        }
+    }
+
+    pub(super) fn bytes(&self) -> Bytes {
+        self.bytes.as_deref().copied().unwrap_or(Bytes::ZERO)
+    }
+}
+
+pub(crate) struct Payloads {
+    pub memory: UntrustedMemory,
+    /// Lets the conformance suite see the plaintext behind a failed check: while this is `Some`,
+    /// faults are collected here and the request goes on.
+    pub ignored_faults: Option<Vec<Fault>>,
+    values: Vec<Bytes>,
+}
+
+impl Payloads {
+    pub fn new(memory: UntrustedMemory) -> Self {
+        Self { memory, ignored_faults: None, values: vec![Bytes::ZERO] }
+    }
+
+    pub fn begin_request(&mut self) {
+        self.values.truncate(1);
+    }
+
+    pub(super) fn get(&self, slot: Slot) -> &Bytes {
+        &self.values[slot.0 as usize]
+    }
+
+    pub(super) fn put(&mut self, bytes: Bytes) -> Slot {
+        self.values.push(bytes);
+        Slot(self.values.len() as u32 - 1)
+    }
+
+    pub(super) fn load(&mut self, line: Line) -> Slot {
+        self.put(self.memory.read(line))
+    }
+
+    pub(super) fn store(&mut self, line: Line, slot: Slot, words: u16) {
+        let mut bytes = *self.get(slot);
+        if words != u16::MAX {
+            let old = self.memory.read(line);
+            let kept = (0..STORED_BYTES / 8).filter(|word| words >> word & 1 == 0);
+            bytes = kept.fold(bytes, |bytes, word| bytes.with_word(word, old.word(word)));
+        }
+        self.memory.write(line, bytes);
+    }
+
+    pub(super) fn raise(&mut self, fault: Fault) -> Result<(), Fault> {
+        self.ignored_faults.as_mut().map(|ignored| ignored.push(fault)).ok_or(fault)
+    }
+}

@@ -1,0 +1,90 @@
+//! What the last-level cache asks of the engine, and what the engine asks of memory.
+
+use cipherline_base::{Address, Picos, StepId, choice};
+
+/// Bytes in a line.
+pub const LINE_BYTES: usize = 64;
+/// Bytes that travel with each line in the ECC chips.
+pub const SIDEBAND_BYTES: usize = 16;
+
+/// A line of physical memory, by number. Metadata lies above the protected lines.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Line(pub u64);
+
+impl Line {
+    /// The line that holds `address`.
+    #[inline]
+    pub fn containing(address: Address) -> Self {
+        Self(address.0 / LINE_BYTES as u64)
+    }
+
+    /// The address of its first byte.
+    #[inline]
+    pub fn address(self) -> Address {
+        Address(self.0 * LINE_BYTES as u64)
+    }
+}
+
+/// A process or virtual machine.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct AddressSpace(pub u8);
+
+/// A last-level miss or write-back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    /// The data line.
+    pub line: Line,
+    /// Who owns the line.
+    pub space: AddressSpace,
+    /// Whether a prefetcher, and not an instruction, wants it.
+    pub is_prefetch: bool,
+}
+
+impl Request {
+    /// A demand request from the first address space.
+    #[inline]
+    pub fn new(line: Line) -> Self {
+        Self { line, space: AddressSpace(0), is_prefetch: false }
+    }
+}
+
+choice! {
+    /// Why a line crosses the memory bus.
+    pub enum Traffic {
+        /// What the program asked for.
+        Data = "data",
+        /// The counters of data lines: the tree's leaves.
+        Counter = "counter",
+        /// Tree nodes above the leaves.
+        Tree = "tree",
+        /// MACs kept in lines of their own.
+        Mac = "mac",
+        /// Lines rewritten because a neighbour's counter overflowed.
+        Overflow = "overflow",
+        /// Everything else, such as parity.
+        Other = "other",
+    }
+}
+
+/// An access that a timed engine wants from memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryRequest {
+    /// Names it in [`Engine::complete`](crate::Engine::complete).
+    pub id: StepId,
+    /// The line to move.
+    pub line: Line,
+    /// Its direction.
+    pub is_write: bool,
+}
+
+/// A timed read's release to the core.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Response {
+    /// The tag that the read was submitted with.
+    pub tag: u64,
+    /// When the core may use the line.
+    pub time: Picos,
+}

@@ -1,0 +1,118 @@
+//! What a protection scheme is.
+
+use cipherline_base::{Size, Warning, choice};
+
+use crate::{Bytes, Cx, Line, Request, Value, Verified};
+
+/// A scheme's own figures, by name.
+pub type Stats = serde_json::Map<String, serde_json::Value>;
+
+/// A way to protect memory, written once for all four modes.
+///
+/// Each method runs to completion when its request arrives, and acts only through the [`Cx`].
+pub trait Scheme {
+    /// Fetches, decrypts and checks a line.
+    fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault>;
+
+    /// Encrypts and stores a line.
+    fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault>;
+
+    /// Writes back and empties every on-chip cache.
+    fn flush(&mut self, _cx: &mut Cx) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// What memory holds before the first write.
+    fn boot_image(&self) -> Box<dyn BootImage>;
+
+    /// What it promises and what it needs.
+    fn profile(&self) -> Profile;
+
+    /// Its figures since the last reset.
+    fn stats(&self) -> Stats {
+        Stats::new()
+    }
+
+    /// Starts a new measurement window.
+    fn reset_stats(&mut self) {}
+
+    /// What to be careful of in its results.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+}
+
+/// The contents of untouched memory, as a pure function: all data zero and all metadata valid.
+pub trait BootImage {
+    /// The stored bytes of `line`, with its sideband.
+    fn line(&self, line: Line) -> Bytes;
+}
+
+/// The outcome of a read.
+#[derive(Debug, Clone, Copy)]
+pub struct Release {
+    /// The plaintext. Speculative release hands it over when it is ready.
+    pub plain: Value,
+    /// All its checks. Strict release waits for these too.
+    pub checked: Verified,
+}
+
+/// Why the engine refuses to go on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A check failed.
+    #[error("the line at {} failed its integrity check", .0.address())]
+    Tampered(Line),
+    /// A counter cannot rise any more.
+    #[error("a counter in the line at {} is exhausted", .0.address())]
+    Exhausted(Line),
+    /// The request lies outside protected memory. Nothing was changed.
+    #[error("{} lies outside protected memory", .0.address())]
+    OutOfRange(Line),
+}
+
+choice! {
+    /// What an adversary with the memory bus can try.
+    pub enum Threat {
+        /// Reading stored data.
+        Snooping = "snooping",
+        /// Seeing that a line was rewritten with contents that it had before.
+        Repeats = "repeats",
+        /// Changing a line.
+        Spoofing = "spoofing",
+        /// Moving a valid line to another address.
+        Splicing = "splicing",
+        /// Putting back an old line with its old metadata.
+        Replay = "replay",
+    }
+}
+
+/// What a scheme promises and what it needs.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The threats that it stops or detects.
+    pub protects_against: Vec<Threat>,
+    /// Metadata in ordinary DRAM.
+    pub dram: Vec<(&'static str, Size)>,
+    /// Bits of each data line's ECC sideband that it takes.
+    pub sideband_bits: u32,
+    /// State on the chip.
+    pub on_chip: Vec<(&'static str, Size)>,
+    /// Its tree, from the leaves to the root.
+    pub tree: Vec<TreeLevel>,
+    /// AES blocks for one data line whose metadata is cached.
+    pub aes_blocks_per_line: u32,
+}
+
+/// One level of an integrity tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+pub struct TreeLevel {
+    /// How many nodes it has.
+    pub nodes: u64,
+    /// Children of each node.
+    pub arity: usize,
+    /// Whether it is the root, which never leaves the chip.
+    pub on_chip: bool,
+}
