@@ -1,1 +1,31 @@
-//! Event-driven, command-level DRAM model.
+//! An event-driven model of main memory: DDR channels at command level, or a plain shared bus.
+//!
+//! ```
+//! use cipherline_base::{Address, Picos};
+//! use cipherline_dram::{Access, DramSettings, Memory};
+//!
+//! let mut memory = Memory::new(&DramSettings::default())?;
+//! let read = Access { address: Address(0x1000), bytes: 64, is_write: false, tag: 7 };
+//! assert!(memory.offer(Picos::ZERO, read));
+//! while !memory.is_idle() {
+//!     memory.advance(memory.next_event());
+//! }
+//! assert_eq!(memory.take_completion().map(|done| done.tag), Some(7));
+//! # Ok::<(), cipherline_base::Error>(())
+//! ```
+
+mod access;
+mod address_map;
+mod bus;
+mod channel;
+mod ddr;
+mod device;
+mod energy;
+mod memory;
+mod settings;
+mod stats;
+
+pub use access::{Access, Completion};
+pub use memory::Memory;
+pub use settings::{AddressMap, Device, DramSettings, Refresh, RowPolicy};
+pub use stats::Stats;

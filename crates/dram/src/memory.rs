@@ -1,0 +1,153 @@
+//! The memory as its user sees it.
+
+use cipherline_base::{Address, Picos, Result};
+
+use crate::bus::Bus;
+use crate::ddr::Ddr;
+use crate::device::BURST_BYTES;
+use crate::stats::Ledger;
+use crate::{Access, Completion, DramSettings, Stats};
+
+/// Main memory with its controllers. The times given to it must never fall.
+#[derive(Debug, Clone)]
+pub struct Memory {
+    pub(crate) kind: Kind,
+    ledger: Ledger,
+    next_event: Picos,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Kind {
+    Ddr(Box<Ddr>),
+    Bus(Bus),
+}
+
+impl Memory {
+    /// An idle memory with every row closed, or the reason why there can be none.
+    pub fn new(settings: &DramSettings) -> Result<Self> {
+        settings.validate()?;
+        let kind = match settings.device.spec() {
+            Some(spec) => Kind::Ddr(Box::new(Ddr::new(settings, spec))),
+            None => Kind::Bus(Bus::new(settings)),
+        };
+        Ok(Self {
+            kind,
+            ledger: Ledger::new(settings.controller_latency),
+            next_event: Picos::NEVER,
+        })
+    }
+
+    /// The number of channels, each with its own queues.
+    pub fn channels(&self) -> usize {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.channels.len(),
+            Kind::Bus(_) => 1,
+        }
+    }
+
+    /// The channel that serves `address`.
+    #[inline]
+    pub fn channel_of(&self, address: Address) -> usize {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.mapper.channel_of(address),
+            Kind::Bus(_) => 0,
+        }
+    }
+
+    /// Whether a channel is sure to accept one more read or write.
+    #[inline]
+    pub fn has_room(&self, channel: usize, is_write: bool) -> bool {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.channels[channel].has_room(is_write.into()),
+            Kind::Bus(bus) => bus.has_room(is_write.into()),
+        }
+    }
+
+    /// Hands over an access, which is refused if its queue is full. A queued write answers the
+    /// reads and absorbs the writes that it covers, even then.
+    #[inline]
+    pub fn offer(&mut self, now: Picos, access: Access) -> bool {
+        let accepted;
+        (accepted, self.next_event) = match &mut self.kind {
+            Kind::Ddr(ddr) => (ddr.offer(now, access, &mut self.ledger), ddr.next_event()),
+            Kind::Bus(bus) => (bus.offer(now, access, &mut self.ledger), bus.next_event()),
+        };
+        if accepted {
+            self.ledger.accept(&access);
+        }
+        accepted
+    }
+
+    /// When to call [`Self::advance`] next: no queue gains room and no read completes earlier.
+    /// It is [`Picos::NEVER`] just when the memory is idle.
+    #[inline]
+    pub fn next_event(&self) -> Picos {
+        self.next_event
+    }
+
+    /// Does all that is due up to and including `now`.
+    #[inline]
+    pub fn advance(&mut self, now: Picos) {
+        if now < self.next_event {
+            return;
+        }
+        self.next_event = match &mut self.kind {
+            Kind::Ddr(ddr) => {
+                ddr.advance(now, &mut self.ledger);
+                ddr.next_event()
+            }
+            Kind::Bus(bus) => {
+                bus.advance(now, &mut self.ledger);
+                bus.next_event()
+            }
+        };
+    }
+
+    /// A read whose time of completion has become known. That time usually lies in the future,
+    /// and completions do not come sorted by it.
+    #[inline]
+    pub fn take_completion(&mut self) -> Option<Completion> {
+        self.ledger.take_completion()
+    }
+
+    /// Whether every access accepted has been served.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.next_event == Picos::NEVER
+    }
+
+    /// The period of the memory's clock.
+    pub fn clock(&self) -> Picos {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.spec.tck,
+            Kind::Bus(bus) => bus.beat(),
+        }
+    }
+
+    /// The time for which 64 B hold a data bus.
+    pub fn burst(&self) -> Picos {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.spec.tck * ddr.spec.burst,
+            Kind::Bus(bus) => bus.beat() * bus.beats_for(BURST_BYTES),
+        }
+    }
+
+    /// The bandwidth of all data buses together.
+    pub fn peak_bytes_per_second(&self) -> f64 {
+        match &self.kind {
+            Kind::Ddr(_) => {
+                self.channels() as f64 * f64::from(BURST_BYTES) * 1e12 / self.burst().0 as f64
+            }
+            Kind::Bus(bus) => bus.peak_bytes_per_second(),
+        }
+    }
+
+    /// Advances to `end` and reports on the whole time until then.
+    pub fn stats(&mut self, end: Picos) -> Stats {
+        self.advance(end);
+        match &mut self.kind {
+            Kind::Ddr(ddr) => ddr.stats(end, &mut self.ledger),
+            Kind::Bus(bus) => bus.stats(&self.ledger),
+        }
+    }
+}
