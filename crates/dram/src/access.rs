@@ -2,6 +2,8 @@
 
 use cipherline_base::{Address, Picos};
 
+use crate::device::BURST_BYTES;
+
 /// Index of reads in whatever is kept per direction.
 pub(crate) const READ: usize = 0;
 /// Index of writes in whatever is kept per direction.
@@ -33,6 +35,11 @@ impl Access {
     #[inline]
     pub(crate) fn direction(&self) -> usize {
         usize::from(self.is_write)
+    }
+
+    #[inline]
+    pub(crate) fn first_burst(&self) -> u64 {
+        self.address.0 / u64::from(BURST_BYTES)
     }
 
     /// Whether every byte of `other` is one of ours.

@@ -142,3 +142,91 @@ impl Digits {
         digit
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use cipherline_base::Size;
+
+    use super::*;
+    use crate::Device;
+
+    fn mapper(device: Device, channels: usize, ranks: usize, address_map: AddressMap) -> Mapper {
+        let settings = DramSettings { channels, ranks, address_map, ..DramSettings::default() };
+        Mapper::new(&settings, &device.spec().unwrap())
+    }
+
+    /// Addresses all over the 64 bits.
+    fn scattered() -> impl Iterator<Item = u64> {
+        (0..1000u64).map(|index| index.wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    }
+
+    #[test]
+    fn the_plain_map_is_row_bank_group_rank_column() {
+        let mapper = mapper(Device::Ddr4_3200, 1, 2, AddressMap::Plain);
+        for address in scattered() {
+            let (rank, group, bank) = (address >> 13 & 1, address >> 14 & 3, address >> 16 & 3);
+            let bank = BankId((rank * 32 + group * 4 + bank) as u8);
+            let expected =
+                Location { channel: 0, bank, row: address >> 18, column: address >> 6 & 127 };
+            assert_eq!(mapper.locate(Address(address)), expected);
+        }
+    }
+
+    #[test]
+    fn the_xor_map_pairs_bits_as_intel_does() {
+        for (ranks, distance) in [(1, 3), (8, 6)] {
+            let mapper = mapper(Device::Ddr4_3200, 1, ranks, AddressMap::Xor);
+            for address in scattered() {
+                let mixed = (address ^ address >> distance) >> 14;
+                let group = (mixed & 1) << 1 | (address >> 6 ^ address >> 13) & 1;
+                let (rank, bank) = ((mixed >> 1) % ranks as u64, mixed >> (distance - 2) & 3);
+                let at = mapper.locate(Address(address));
+                assert_eq!(at.bank, BankId((rank * 32 + group * 4 + bank) as u8));
+                assert_eq!(at.row, address >> (14 + distance));
+            }
+        }
+    }
+
+    #[test]
+    fn channels_take_turns_under_both_maps() {
+        for (&address_map, channels) in
+            AddressMap::ALL.iter().flat_map(|map| (1..=8).map(move |n| (map, n)))
+        {
+            for interleave in [64, 256, 4096].map(Size) {
+                let settings =
+                    DramSettings { channels, address_map, interleave, ..DramSettings::default() };
+                let mapper = Mapper::new(&settings, &settings.device.spec().unwrap());
+                for address in scattered() {
+                    let expected = (address / interleave.0 % channels as u64) as usize;
+                    assert_eq!(mapper.channel_of(Address(address)), expected);
+                    assert_eq!(mapper.locate(Address(address)).channel, expected);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_geometry_fills_each_row_exactly_once() {
+        for device in [Device::Ddr4_3200, Device::Ddr5_4800] {
+            let spec = device.spec().unwrap();
+            for (channels, ranks) in (1..=8).flat_map(|n| [(n, n), (n, 9 - n)]) {
+                let places = (channels * ranks) as u64 * spec.bank_groups * 4 * spec.bursts_per_row;
+                for (&map, row) in AddressMap::ALL.iter().zip([1 << 30, 0x1234_5677]) {
+                    let mapper = mapper(device, channels, ranks, map);
+                    let locate = |place| mapper.locate(Address((row * places + place) * 64));
+                    let seen: HashSet<_> = (0..places).map(locate).collect();
+                    assert_eq!(seen.len() as u64, places);
+                    assert!(seen.iter().all(|at| {
+                        at.row == row
+                            && at.channel < channels
+                            && at.bank.rank() < ranks
+                            && (at.bank.group() as u64 % 8) < spec.bank_groups
+                            && at.column < spec.bursts_per_row
+                    }));
+                }
+            }
+        }
+    }
+}

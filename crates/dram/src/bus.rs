@@ -54,7 +54,6 @@ impl Bus {
     }
 
     pub fn offer(&mut self, now: Picos, access: Access, ledger: &mut Ledger) -> bool {
-        self.advance(now, ledger);
         if !self.has_room(access.direction()) {
             return false;
         }

@@ -24,6 +24,8 @@ mod energy;
 mod memory;
 mod settings;
 mod stats;
+#[cfg(test)]
+mod tests;
 
 pub use access::{Access, Completion};
 pub use memory::Memory;

@@ -67,6 +67,7 @@ impl Memory {
     /// reads and absorbs the writes that it covers, even then.
     #[inline]
     pub fn offer(&mut self, now: Picos, access: Access) -> bool {
+        self.advance(now);
         let accepted;
         (accepted, self.next_event) = match &mut self.kind {
             Kind::Ddr(ddr) => (ddr.offer(now, access, &mut self.ledger), ddr.next_event()),

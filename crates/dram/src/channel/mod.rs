@@ -45,6 +45,8 @@ pub(crate) struct Channel {
     /// Since when each rank has had a bank open, while it has.
     open_since: [Clock; 8],
     activity: Activity,
+    #[cfg(test)]
+    pub log: Vec<crate::tests::Issued>,
 }
 
 impl Channel {
@@ -65,6 +67,8 @@ impl Channel {
             arrivals: 0,
             open_since: [0; 8],
             activity: Activity::default(),
+            #[cfg(test)]
+            log: Vec::new(),
         };
         channel.plan();
         channel
@@ -160,6 +164,8 @@ impl Channel {
 
     fn issue(&mut self, ledger: &mut Ledger) {
         let (clock, bank) = (self.next.clock(), self.next.bank());
+        #[cfg(test)]
+        self.log.push(crate::tests::Issued::new(clock, self.next.command(), bank));
         match self.next.command() {
             command @ (Command::Read | Command::Write) => {
                 let direction = if command == Command::Read { READ } else { WRITE };
@@ -190,7 +196,7 @@ impl Channel {
         self.timing.activate(clock, bank);
         self.queues.open(bank, self.drain.direction);
         self.activity.activates += 1;
-        // The remembered ACTs of the rank and the channel now lie in the past, so they are stale.
+        self.best.activate = Candidate::STALE;
         self.best.activate_in_rank[bank.rank()] = Candidate::STALE;
         self.nominate_column(bank);
         if self.drain.turns(self.queues.queued) {

@@ -5,7 +5,6 @@ use super::chain::Chain;
 use super::requests::{List, Pool, Request, Slot};
 use crate::access::{READ, WRITE};
 use crate::address_map::{BankId, Location};
-use crate::device::BURST_BYTES;
 use crate::{Access, DramSettings};
 
 const CLOSED: u64 = u64::MAX;
@@ -87,7 +86,7 @@ impl Queues {
         self.queued[direction] + self.openers[direction]
     }
 
-    /// Whether a waiting write holds every byte of `access`.
+    /// Whether a waiting write that starts in the same burst holds every byte of `access`.
     #[inline]
     pub fn has_write_covering(&self, access: &Access, location: Location) -> bool {
         if self.write_filter[filter_index(access)] == 0 {
@@ -97,7 +96,8 @@ impl Queues {
         let list = if bank.row == location.row { bank.hits[WRITE] } else { bank.misses[WRITE] };
         let has_opener = self.ranks[id.rank()].openers[WRITE] & id.bit() != 0;
         let opener = has_opener.then(|| &self.pool[bank.opener]);
-        list.iter(&self.pool).chain(opener).any(|write| write.access.covers(access))
+        let mut writes = list.iter(&self.pool).chain(opener).map(|write| &write.access);
+        writes.any(|write| write.first_burst() == access.first_burst() && write.covers(access))
     }
 
     /// The oldest queued request, if it is a hit in a row that has passed the cap.
@@ -243,6 +243,5 @@ impl Queues {
 
 #[inline]
 fn filter_index(access: &Access) -> usize {
-    let burst = access.address.0 / u64::from(BURST_BYTES);
-    (burst.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - WRITE_FILTER_BITS)) as usize
+    (access.first_burst().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - WRITE_FILTER_BITS)) as usize
 }

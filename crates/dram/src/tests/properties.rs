@@ -1,0 +1,232 @@
+//! Random controllers under random traffic.
+
+use cipherline_base::{Address, Picos, Size};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{RngSeed, TestRng};
+
+use super::Issued;
+use super::checker::Checker;
+use super::naive::NaiveChannel;
+use crate::address_map::Mapper;
+use crate::channel::Command;
+use crate::memory::Kind;
+use crate::{
+    Access, AddressMap, Completion, Device, DramSettings, Memory, Refresh, RowPolicy, Stats,
+};
+
+fn controllers() -> impl Strategy<Value = DramSettings> {
+    let ddr: Vec<_> = Device::ALL.iter().copied().filter(|each| each.spec().is_some()).collect();
+    let queue = || prop_oneof![1..=2usize, 1..=32usize, 1..=256usize, Just(256)];
+    let geometry = (
+        select(ddr),
+        prop_oneof![Just(1), 1..=8usize],
+        1..=8usize,
+        6..14u32,
+        select(AddressMap::ALL),
+    );
+    let queues = (queue(), queue(), select(&[(0.2, 0.8), (0.0, 1.0), (0.0, 0.0), (1.0, 1.0)][..]));
+    let policies = (
+        select(&[0, 1, 4, 16][..]),
+        select(RowPolicy::ALL),
+        select(&[0, 30_000, 500_000][..]),
+        select(Refresh::ALL),
+    );
+    (geometry, queues, policies).prop_map(|(geometry, queues, policies)| {
+        let (device, channels, ranks, interleave_bits, address_map) = geometry;
+        let (read_queue, write_queue, (write_low, write_high)) = queues;
+        let (row_hit_cap, row_policy, row_timeout, refresh) = policies;
+        DramSettings {
+            device,
+            channels,
+            ranks,
+            interleave: Size(1 << interleave_bits),
+            address_map,
+            read_queue,
+            write_queue,
+            write_low,
+            write_high,
+            row_hit_cap,
+            row_policy,
+            row_timeout: Picos(row_timeout),
+            refresh,
+            controller_latency: Picos(1234),
+            ..DramSettings::default()
+        }
+    })
+}
+
+/// Accesses with the pause before each, in phases that differ in load, locality and mix.
+fn traffic(count: u64, longest_pause: u64) -> impl Strategy<Value = Vec<(Picos, Access)>> {
+    fn pick(rng: &mut TestRng, choices: &[u64]) -> u64 {
+        choices[rng.random_range(0..choices.len())]
+    }
+    Just(()).prop_perturb(move |(), mut rng| {
+        let (mut accesses, mut line) = (Vec::new(), 0);
+        while (accesses.len() as u64) < count {
+            let lines = pick(&mut rng, &[8, 1 << 10, 1 << 15, 1 << 34]);
+            let spacing = pick(&mut rng, &[1, 1, 1 << 14]);
+            let jump_percent = pick(&mut rng, &[2, 30, 100]);
+            let write_percent = pick(&mut rng, &[0, 30, 30, 97]);
+            let longest_gap = pick(&mut rng, &[0, 0, 3_000, 40_000]);
+            let mut pause = rng.random_range(0..=longest_pause) * pick(&mut rng, &[0, 0, 1]);
+            for _ in 0..rng.random_range(1..=count / 3) {
+                let jumps = rng.random_range(0..100) < jump_percent;
+                line = if jumps { rng.random_range(0..lines) * spacing } else { line + 1 };
+                let bytes = pick(&mut rng, &[4, 32, 64, 64, 64, 64, 64, 128]);
+                let access = Access {
+                    address: Address((line * 64 + pick(&mut rng, &[0, 32])) / bytes * bytes),
+                    bytes: bytes as u32,
+                    is_write: rng.random_range(0..100) < write_percent,
+                    tag: accesses.len() as u64,
+                };
+                let gap = std::mem::take(&mut pause) + rng.random_range(0..=longest_gap);
+                accesses.push((Picos(gap), access));
+            }
+        }
+        accesses
+    })
+}
+
+struct Run {
+    offers: Vec<(Picos, Access, bool)>,
+    completions: Vec<Completion>,
+    logs: Vec<Vec<Issued>>,
+    end: Picos,
+    stats: Stats,
+}
+
+fn run(settings: &DramSettings, traffic: &[(Picos, Access)]) -> Run {
+    let mut memory = Memory::new(settings).unwrap();
+    let (mut now, mut offers) = (Picos::ZERO, Vec::new());
+    let wait = |memory: &mut Memory, now: &mut Picos| {
+        assert!(*now < memory.next_event() && memory.next_event() < *now + Picos(20_000_000));
+        *now = memory.next_event();
+        memory.advance(*now);
+    };
+    for &(gap, access) in traffic {
+        now += gap;
+        // Offering has to work with and without advancing first.
+        if access.tag % 2 == 0 {
+            memory.advance(now);
+        }
+        while !memory.offer(now, access) {
+            assert!(!memory.has_room(memory.channel_of(access.address), access.is_write));
+            offers.push((now, access, false));
+            wait(&mut memory, &mut now);
+        }
+        offers.push((now, access, true));
+    }
+    memory.advance(now);
+    while !memory.is_idle() {
+        wait(&mut memory, &mut now);
+    }
+    let stats = memory.stats(now);
+    let mut completions: Vec<_> = std::iter::from_fn(|| memory.take_completion()).collect();
+    completions.sort_by_key(|completion| completion.tag);
+    let Kind::Ddr(ddr) = memory.kind else { panic!("the bus has no commands") };
+    let logs = ddr.channels.into_iter().map(|channel| channel.log).collect();
+    Run { offers, completions, logs, end: now, stats }
+}
+
+/// Makes the same offers to naive channels, and compares all but the commands.
+fn rerun_naively(settings: &DramSettings, fast: &Run) -> Vec<Vec<Issued>> {
+    let mapper = Mapper::new(settings, &settings.device.spec().unwrap());
+    let mut channels: Vec<_> =
+        (0..settings.channels).map(|_| NaiveChannel::new(settings)).collect();
+    for &(now, access, accepted) in &fast.offers {
+        let at = mapper.locate(access.address);
+        assert_eq!(channels[at.channel].offer(now, access, at), accepted, "{access:?} at {now}");
+    }
+    channels.iter_mut().for_each(|channel| channel.advance(fast.end));
+    let mut completions: Vec<_> =
+        channels.iter().flat_map(|each| each.completions.clone()).collect();
+    completions.sort_by_key(|completion| completion.tag);
+    assert_same(&fast.completions, &completions);
+    let logs: Vec<_> = channels.into_iter().map(|channel| channel.log).collect();
+    let refreshes = logs.iter().flatten().filter(|issued| issued.command == Command::Refresh);
+    assert_eq!(fast.stats.refreshes, refreshes.count() as u64);
+    logs
+}
+
+#[track_caller]
+fn assert_same<T: PartialEq + std::fmt::Debug>(fast: &[T], naive: &[T]) {
+    for index in 0..fast.len().max(naive.len()) {
+        assert_eq!(fast.get(index), naive.get(index), "item {index}");
+    }
+}
+
+fn config(cases: u32) -> ProptestConfig {
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() {
+        ProptestConfig::default().cases
+    } else {
+        cases
+    };
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config(200))]
+
+    #[test]
+    fn every_command_is_legal_and_every_access_ends(
+        settings in controllers(),
+        traffic in traffic(3000, 3_000_000),
+    ) {
+        let Run { completions, logs, end, stats, .. } = run(&settings, &traffic);
+        let spec = settings.device.spec().unwrap();
+        for log in &logs {
+            let mut checker = Checker::new(spec);
+            for &issued in log {
+                prop_assert_eq!(checker.check(issued), Ok(()), "{:?}", issued);
+            }
+        }
+        let reads = traffic.iter().filter(|(_, access)| !access.is_write);
+        prop_assert!(reads.map(|(_, read)| read.tag).eq(completions.iter().map(|done| done.tag)));
+        prop_assert_eq!(stats.completed, traffic.len() as u64);
+        prop_assert_eq!(stats.reads + stats.writes, stats.completed);
+
+        // Each rank gets one REF in every tREFI, give or take the one under way.
+        let rounds = if settings.refresh == Refresh::Off { 0 } else { end.0 / spec.tck.0 / spec.refi };
+        let ranks = (settings.channels * settings.ranks) as u64;
+        prop_assert!(stats.refreshes.abs_diff(rounds * ranks) <= ranks);
+    }
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    #[test]
+    fn commands_are_those_of_a_naive_scheduler(
+        settings in controllers(),
+        traffic in traffic(900, 1_000_000),
+    ) {
+        let fast = run(&settings, &traffic);
+        for (fast, naive) in fast.logs.iter().zip(rerun_naively(&settings, &fast)) {
+            assert_same_but_for_skipped_refreshes(fast, &naive);
+        }
+    }
+
+    #[test]
+    fn skipping_idle_stretches_changes_no_other_command(
+        settings in controllers(),
+        traffic in traffic(30, 60_000_000),
+    ) {
+        let fast = run(&settings, &traffic);
+        for (fast, naive) in fast.logs.iter().zip(rerun_naively(&settings, &fast)) {
+            assert_same_but_for_skipped_refreshes(fast, &naive);
+        }
+    }
+}
+
+/// An idle channel counts the REFs of whole rounds without issuing them.
+fn assert_same_but_for_skipped_refreshes(fast: &[Issued], naive: &[Issued]) {
+    let kept = |issued: &&Issued| issued.command != Command::Refresh || fast.contains(issued);
+    assert_same(fast, &naive.iter().filter(kept).copied().collect::<Vec<_>>());
+}
