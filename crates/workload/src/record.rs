@@ -41,6 +41,12 @@ pub enum Kind {
 }
 
 impl Record {
+    /// An access of a filtered trace, which names a line by any one of its bytes.
+    #[inline]
+    pub(crate) fn of_line(kind: Kind, address: u64) -> Self {
+        Self { address, kind, size: 1, ..Self::default() }
+    }
+
     /// Instructions in this record, the gap included.
     #[inline]
     pub fn instructions(&self) -> u64 {

@@ -1,0 +1,48 @@
+//! DRAMsim3's and DRAMSim2's request traces: `hex_address operation clock`.
+//!
+//! DRAMsim3 takes any word that it does not know for a read. Here it is an error.
+
+use crate::trace::{Fault, Fields, Format, LineFormat};
+use crate::{Kind, Pacing, Record};
+
+pub const FORMAT: Format = Format {
+    name: "dramsim3",
+    about: "DRAMsim3's and DRAMSim2's request trace: hex_address READ|WRITE clock",
+    pacing: Pacing::DramClock,
+    filtered: true,
+    physical: true,
+    codec: Dramsim3::CODEC,
+};
+
+const OPERATIONS: &[(&str, Kind)] = &[
+    ("READ", Kind::Load),
+    ("WRITE", Kind::Writeback),
+    ("IFETCH", Kind::Load),
+    ("P_MEM_RD", Kind::Load),
+    ("P_FETCH", Kind::Load),
+    ("P_LOCK_RD", Kind::Load),
+    // Despite its name, both simulators read.
+    ("P_LOCK_WR", Kind::Load),
+    ("P_MEM_WR", Kind::Writeback),
+    ("BOFF", Kind::Writeback),
+];
+
+/// Keeps time under 2^62 ps for any clock period up to 16 ns.
+const LAST_CLOCK: u64 = 1 << 48;
+
+#[derive(Default)]
+struct Dramsim3;
+
+impl LineFormat for Dramsim3 {
+    #[inline]
+    fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
+        let address = fields.hex_address("a hex address")?;
+        let kind = fields.word(OPERATIONS, "an operation such as READ or WRITE")?;
+        let clock = fields.decimal("a decimal clock")?;
+        if clock > LAST_CLOCK {
+            return Err(fields.fault("a clock up to 2^48"));
+        }
+        records.push(Record { clock, ..Record::of_line(kind, address) });
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! What built-in programs are written against: traced memory, threads and parameters.
+
+mod host;
+mod invocation;
+mod memory;
+mod runner;
+mod setup;
+#[cfg(test)]
+pub mod testing;
+mod thread;
+
+use cipherline_base::Result;
+use cipherline_base::settings::{Declaration, Settings};
+pub use invocation::{Entry, Invocation};
+pub use memory::{Array, Input, Table};
+pub use setup::{Random, Setup, below};
+pub use thread::{Thread, Traced};
+
+/// A built-in program.
+pub trait Program: Sized + 'static {
+    const NAME: &str;
+    const ABOUT: &str;
+    /// The sections of parameters that it takes besides `threads`.
+    const PARAMETERS: &[&[Declaration]];
+
+    /// The bytes that [`Program::build`] will lay out, or why the parameters cannot work.
+    fn footprint(settings: &Settings) -> Result<u64>;
+
+    /// Generates the input and lays out memory. None of this is traced.
+    fn build(settings: &Settings, setup: &mut Setup) -> Result<Self>;
+
+    /// The code of each thread. Other threads run only where it awaits.
+    async fn run(&self, cpu: &mut Thread);
+}

@@ -1,0 +1,94 @@
+//! Runs a program's threads as coroutines, one batch at a time.
+
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Waker};
+
+use cipherline_base::{Progress, Result};
+
+use super::memory::Memory;
+use super::thread::Outbox;
+use super::{Program, Thread};
+use crate::{Description, Kind, Record, Workload, check_for_stop};
+
+pub struct Runner {
+    pub(super) memory: Memory,
+    description: Description,
+    threads: Vec<Coroutine>,
+    /// Barriers that every thread has reached.
+    barriers_passed: u64,
+    progress: Progress,
+}
+
+struct Coroutine {
+    /// None once it has ended.
+    code: Option<Pin<Box<dyn Future<Output = ()>>>>,
+    outbox: Rc<Outbox>,
+    barriers_reached: u64,
+}
+
+impl Coroutine {
+    fn resume(&mut self, records: &mut Vec<Record>) {
+        records.clear();
+        let Some(code) = &mut self.code else { return };
+        if code.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+            self.code = None;
+        }
+        std::mem::swap(records, &mut self.outbox.records.borrow_mut());
+        self.barriers_reached +=
+            u64::from(records.last().is_some_and(|last| last.kind == Kind::Barrier));
+    }
+}
+
+impl Runner {
+    pub fn new<P: Program>(
+        program: &Rc<P>,
+        description: Description,
+        memory: Memory,
+        progress: &Progress,
+    ) -> Self {
+        let spawn = |id| {
+            let (program, outbox) = (program.clone(), Rc::<Outbox>::default());
+            let mut cpu = Thread::new(id, description.threads, outbox.clone());
+            let code = Box::pin(async move {
+                program.run(&mut cpu).await;
+                cpu.finish();
+            });
+            Coroutine { code: Some(code), outbox, barriers_reached: 0 }
+        };
+        let threads = (0..description.threads).map(spawn).collect();
+        Self { memory, description, threads, barriers_passed: 0, progress: progress.clone() }
+    }
+}
+
+impl Workload for Runner {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn fill(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()> {
+        let barrier = self.threads[thread].barriers_reached;
+        if barrier > self.barriers_passed {
+            // Threads that the caller no longer runs still have their part to compute.
+            for other in &mut self.threads {
+                while other.barriers_reached < barrier && other.code.is_some() {
+                    check_for_stop(&self.progress)?;
+                    other.resume(records);
+                }
+            }
+            self.barriers_passed = barrier;
+        }
+        self.threads[thread].resume(records);
+        Ok(())
+    }
+
+    fn fraction_done(&self) -> Option<f64> {
+        let sum: f64 = self.threads.iter().map(|thread| thread.outbox.fraction_done.get()).sum();
+        Some(sum / self.threads.len() as f64)
+    }
+
+    fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
+        self.memory.read(address, bytes);
+        true
+    }
+}

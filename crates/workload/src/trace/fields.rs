@@ -1,0 +1,273 @@
+//! A cursor over the blank-separated fields of text lines. It allocates only to word a fault.
+
+use cipherline_base::Warning;
+
+/// A field that is not what the format expects.
+#[derive(Debug, Clone, Copy)]
+pub struct Fault {
+    expected: &'static str,
+    at: usize,
+}
+
+/// Whole lines of text, read field by field. Between calls it stands at a field or a line's end.
+pub struct Fields<'a> {
+    text: &'a [u8],
+    at: usize,
+    latest_field: usize,
+    doubts: &'a mut Vec<Warning>,
+}
+
+/// The value of each hex digit, and 16 for other bytes.
+const DIGITS: [u8; 256] = {
+    let mut digits = [16; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            digits[byte] = digit as u8;
+        }
+        byte += 1;
+    }
+    digits
+};
+
+impl<'a> Fields<'a> {
+    pub(super) fn new(text: &'a [u8], doubts: &'a mut Vec<Warning>) -> Self {
+        Self { text, at: 0, latest_field: 0, doubts }
+    }
+
+    /// Reads a decimal number. `expected` names it in a fault.
+    #[inline(always)]
+    pub fn decimal(&mut self, expected: &'static str) -> Result<u64, Fault> {
+        self.latest_field = self.at;
+        let value = self.decimal_digits();
+        self.finish(value, expected)
+    }
+
+    /// Reads a hex address, with or without `0x`. A negative one wraps.
+    #[inline(always)]
+    pub fn hex_address(&mut self, expected: &'static str) -> Result<u64, Fault> {
+        let negative = self.sign();
+        self.skip_hex_prefix();
+        let value = self.digits::<16>();
+        self.finish(value.map(|value| wrap(value, negative)), expected)
+    }
+
+    /// Reads an address as C does: decimal, hex after `0x`, octal after `0`. A negative one wraps.
+    #[inline(always)]
+    pub fn c_address(&mut self, expected: &'static str) -> Result<u64, Fault> {
+        let negative = self.sign();
+        let value = if self.peek(0) != b'0' {
+            self.decimal_digits()
+        } else if self.skip_hex_prefix() {
+            self.digits::<16>()
+        } else {
+            if self.peek(1).is_ascii_digit() {
+                self.doubt("octal-address", "addresses with a leading 0 were read as octal");
+            }
+            self.digits::<8>()
+        };
+        if negative && value == Some(1) {
+            self.doubt("address-minus-one", "-1 was read as the last address, not as no access");
+        }
+        self.finish(value.map(|value| wrap(value, negative)), expected)
+    }
+
+    /// Reads one of `words`, in any letter case, and gives its meaning.
+    #[inline(always)]
+    pub fn word<T: Copy>(
+        &mut self,
+        words: &[(&str, T)],
+        expected: &'static str,
+    ) -> Result<T, Fault> {
+        self.latest_field = self.at;
+        while self.peek(0).is_ascii_alphanumeric() || self.peek(0) == b'_' {
+            self.at += 1;
+        }
+        let field = &self.text[self.latest_field..self.at];
+        let found = words.iter().find(|(word, _)| field.eq_ignore_ascii_case(word.as_bytes()));
+        self.finish(found.map(|&(_, meaning)| meaning), expected)
+    }
+
+    /// Whether nothing but a comment is left of the line.
+    #[inline(always)]
+    pub fn at_end(&self) -> bool {
+        match self.peek(0) {
+            b'\n' | b'\r' | b'#' | END_OF_DOS_FILE => true,
+            b'/' => self.peek(1) == b'/',
+            _ => false,
+        }
+    }
+
+    /// Blames the field that was read last.
+    pub fn fault(&self, expected: &'static str) -> Fault {
+        Fault { expected, at: self.latest_field }
+    }
+
+    /// Moves to the first field of a line. False if there is no line left.
+    #[inline(always)]
+    pub(super) fn start_line(&mut self) -> bool {
+        // Files that were joined with `cat` have their byte-order marks on later lines too.
+        if self.peek(0) == 0xef && self.text[self.at..].starts_with("\u{feff}".as_bytes()) {
+            self.at += 3;
+        }
+        self.skip_blanks();
+        self.at < self.text.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn require_end(&self) -> Result<(), Fault> {
+        if self.at_end() { Ok(()) } else { Err(Fault { expected: "no more fields", at: self.at }) }
+    }
+
+    /// Moves past the line's end, which is LF, CR LF or CR.
+    #[inline(always)]
+    pub(super) fn leave_line(&mut self) {
+        if self.peek(0) != b'\n' {
+            self.at = self.line_end(self.at);
+            self.at += usize::from(self.peek(0) == b'\r' && self.peek(1) == b'\n');
+        }
+        self.at += 1;
+    }
+
+    pub(super) fn offset(&self) -> usize {
+        self.at.min(self.text.len())
+    }
+
+    /// The rest of the line from `start`.
+    pub(super) fn line_from(&self, start: usize) -> &'a [u8] {
+        &self.text[start..self.line_end(start)]
+    }
+
+    pub(super) fn explain(&self, fault: Fault) -> String {
+        let rest = self.line_from(fault.at);
+        let field = rest.split(u8::is_ascii_whitespace).next().unwrap_or(rest);
+        let digits = field.strip_prefix(b"0x").unwrap_or(field);
+        let found = if field.is_empty() {
+            "the end of the line".to_owned()
+        } else if field.contains(&0) {
+            "binary data".to_owned()
+        } else if digits.len() > 16 && digits.iter().all(u8::is_ascii_hexdigit) {
+            format!("{}, which is too large", quote(field))
+        } else {
+            quote(field)
+        };
+        format!("expected {}, found {found}", fault.expected)
+    }
+
+    fn line_end(&self, from: usize) -> usize {
+        memchr::memchr2(b'\n', b'\r', &self.text[from..]).map_or(self.text.len(), |at| from + at)
+    }
+
+    #[inline(always)]
+    fn peek(&self, ahead: usize) -> u8 {
+        self.text.get(self.at + ahead).copied().unwrap_or(b'\n')
+    }
+
+    #[inline(always)]
+    fn skip_blanks(&mut self) {
+        loop {
+            match self.peek(0) {
+                b' ' | b'\t' => self.at += 1,
+                // A no-break space, as in text pasted from a web page.
+                0xc2 if self.peek(1) == 0xa0 => self.at += 2,
+                _ => return,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sign(&mut self) -> bool {
+        self.latest_field = self.at;
+        let negative = self.peek(0) == b'-';
+        if negative {
+            self.at += 1;
+        }
+        negative
+    }
+
+    #[inline(always)]
+    fn skip_hex_prefix(&mut self) -> bool {
+        let found = self.peek(0) == b'0' && self.peek(1) | 0x20 == b'x';
+        if found {
+            self.at += 2;
+        }
+        found
+    }
+
+    /// Accepts `value` if its field ends here, and moves to the next.
+    #[inline(always)]
+    fn finish<T>(&mut self, value: Option<T>, expected: &'static str) -> Result<T, Fault> {
+        let end = self.at;
+        self.skip_blanks();
+        value.filter(|_| self.at > end || self.at_end()).ok_or(self.fault(expected))
+    }
+
+    /// Reads digits one by one. None if there are none, or on overflow.
+    #[inline(always)]
+    fn digits<const BASE: u64>(&mut self) -> Option<u64> {
+        let (start, mut value) = (self.at, 0u64);
+        loop {
+            let digit = u64::from(DIGITS[usize::from(self.peek(0))]);
+            if digit >= BASE {
+                return (self.at > start).then_some(value);
+            }
+            value = value.checked_mul(BASE)?.checked_add(digit)?;
+            self.at += 1;
+        }
+    }
+
+    /// Reads up to 15 decimal digits eight at a time, and anything else one by one.
+    #[inline(always)]
+    fn decimal_digits(&mut self) -> Option<u64> {
+        const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
+        if let Some(&bytes) = self.text[self.at..].first_chunk() {
+            let bytes = u128::from_le_bytes(bytes);
+            let (high, count) = leading_digits(bytes as u64);
+            if count < 8 {
+                self.at += count;
+                return (count > 0).then_some(high);
+            }
+            let (low, count) = leading_digits((bytes >> 64) as u64);
+            if count < 8 {
+                self.at += 8 + count;
+                return Some(high * POWERS[count] + low);
+            }
+        }
+        self.digits::<10>()
+    }
+
+    #[cold]
+    fn doubt(&mut self, code: &'static str, message: &str) {
+        if self.doubts.iter().all(|doubt| doubt.code != code) {
+            self.doubts.push(Warning { code, message: format!("{message}, as in Ramulator 1") });
+        }
+    }
+}
+
+const END_OF_DOS_FILE: u8 = 0x1a;
+
+/// The start of `text` in quotes, safe to print.
+pub(super) fn quote(text: &[u8]) -> String {
+    const SHOWN: usize = 48;
+    let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    format!("{shown:?}{}", if text.len() > SHOWN { "..." } else { "" })
+}
+
+#[inline(always)]
+fn wrap(value: u64, negative: bool) -> u64 {
+    if negative { value.wrapping_neg() } else { value }
+}
+
+/// The value and the number of the decimal digits with which eight little-endian bytes start.
+#[inline(always)]
+fn leading_digits(bytes: u64) -> (u64, usize) {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = bytes ^ (EACH * b'0' as u64);
+    // Adding 0x76 sets a byte's top bit from 10 on. Carries only reach bytes past the first such.
+    let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
+    let count = others.trailing_zeros() / 8;
+    let digits = digits.unbounded_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    ((fours & 0xffff) * 10_000 + (fours >> 32), count as usize)
+}

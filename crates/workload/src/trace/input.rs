@@ -1,0 +1,107 @@
+//! Takes off a trace's wrappings, which are told by content: compression, tar and UTF-16.
+
+use std::io::{self, Cursor, Read};
+
+use cipherline_base::{Error, Result, bad_input};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use super::archive::{TarMember, is_tar};
+use super::read_error;
+
+/// The bytes from which wrappings and formats are recognised.
+pub const HEAD: usize = 1 << 18;
+const MOST_WRAPPINGS: usize = 4;
+const UNSUPPORTED: &[(&[u8], &str)] = &[
+    (b"\xfd7zXZ\0", "xz"),
+    (b"BZh", "bzip2"),
+    (b"\x28\xb5\x2f\xfd", "zstd"),
+    (b"PK\x03\x04", "zip"),
+];
+
+/// A stream of bytes whose start can be looked at before it is read.
+pub struct Input {
+    /// What to call it in messages.
+    pub place: String,
+    bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read>>,
+}
+
+impl Input {
+    pub(super) fn unwrap(bytes: Box<dyn Read>, place: String) -> Result<Self> {
+        let mut input = Self::new(bytes, place)?;
+        for _ in 0..=MOST_WRAPPINGS {
+            let (head, place) = (input.head(), input.place.clone());
+            let inner: Box<dyn Read> = if head.starts_with(b"\x1f\x8b") {
+                Box::new(Gzip(MultiGzDecoder::new(input)))
+            } else if is_tar(head) {
+                Box::new(TarMember::find(input).map_err(|error| read_error(error, &place))?)
+            } else if let Some(encoding) = utf_16(head) {
+                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input))
+            } else {
+                return input.require_payload().map_err(|error| error.at(place));
+            };
+            input = Self::new(inner, place)?;
+        }
+        Err(bad_input!("{}: wrapped more than {MOST_WRAPPINGS} layers deep", input.place))
+    }
+
+    pub fn head(&self) -> &[u8] {
+        self.bytes.get_ref().0.get_ref()
+    }
+
+    fn new(mut bytes: Box<dyn Read>, place: String) -> Result<Self> {
+        let mut head = Vec::with_capacity(HEAD);
+        let outcome = bytes.by_ref().take(HEAD as u64).read_to_end(&mut head);
+        outcome.map_err(|error| read_error(error, &place))?;
+        Ok(Self { place, bytes: Cursor::new(head).chain(bytes) })
+    }
+
+    fn require_payload(self) -> Result<Self> {
+        let head = self.head();
+        if head.is_empty() {
+            return Err(bad_input!("the trace is empty"));
+        }
+        if head.starts_with(b"version https://git-lfs") {
+            return Err(bad_input!("a Git LFS pointer, not the trace itself; run `git lfs pull`"));
+        }
+        match UNSUPPORTED.iter().find(|(magic, _)| head.starts_with(magic)) {
+            Some((_, name)) => Err(bad_input!("compressed with {name}; unpack it or use gzip")),
+            None => Ok(self),
+        }
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+/// Tells UTF-16 by its mark, or by a start in which every other byte is zero.
+fn utf_16(head: &[u8]) -> Option<&'static Encoding> {
+    let is_ascii_at = |side: usize| {
+        let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let mut units = head.chunks_exact(2).take(16);
+        head.len() >= 4 && units.all(|unit| is_text(unit[side]) && unit[1 - side] == 0)
+    };
+    if head.starts_with(b"\xff\xfe") || is_ascii_at(0) {
+        Some(UTF_16LE)
+    } else {
+        (head.starts_with(b"\xfe\xff") || is_ascii_at(1)).then_some(UTF_16BE)
+    }
+}
+
+/// A gzip decoder whose errors say what happened to the file.
+struct Gzip(MultiGzDecoder<Input>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            io::Error::other(error.downcast::<Error>().unwrap_or_else(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => bad_input!("the gzip data is truncated"),
+                _ => bad_input!("the gzip data is damaged: {error}"),
+            }))
+        })
+    }
+}

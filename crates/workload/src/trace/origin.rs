@@ -1,0 +1,155 @@
+//! Where a trace's bytes come from: a file, a named pipe or standard input.
+
+use std::cell::Cell;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Cursor, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::time::Duration;
+
+use cipherline_base::{Progress, Result, bad_input};
+
+use super::read_error;
+use crate::check_for_stop;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    File(PathBuf),
+    Pipe(PathBuf),
+    StandardInput,
+}
+
+/// How far a file has been read.
+#[derive(Clone, Default)]
+pub struct Position {
+    read: Rc<Cell<u64>>,
+    length: u64,
+}
+
+impl Position {
+    pub fn fraction(&self) -> Option<f64> {
+        (self.length > 0).then(|| (self.read.get() as f64 / self.length as f64).min(1.0))
+    }
+}
+
+impl Origin {
+    /// Looks at what is at `path`, without opening it.
+    pub fn at(path: PathBuf) -> Result<Self> {
+        match path.metadata() {
+            Ok(found) if found.is_dir() => {
+                Err(bad_input!("{}: this is a folder; name a trace file in it", path.display()))
+            }
+            Ok(found) if found.is_file() => Ok(Self::File(path)),
+            Ok(_) => Ok(Self::Pipe(path)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(bad_input!("{}: no such file", path.display()))
+            }
+            Err(error) => Err(read_error(error, path.display())),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Pipe(path) => Some(path),
+            Self::StandardInput => None,
+        }
+    }
+
+    pub fn file_name(&self) -> String {
+        let name = self.path().and_then(Path::file_name);
+        name.map_or_else(|| "stdin".to_owned(), |name| name.to_string_lossy().into_owned())
+    }
+
+    pub(super) fn open(&self, progress: &Progress) -> Result<(Box<dyn Read>, Position)> {
+        if *self == Self::StandardInput && io::stdin().is_terminal() {
+            return Err(bad_input!("standard input is a terminal; pipe a trace into it"));
+        }
+        let progress = progress.clone();
+        let open = || -> io::Result<(Box<dyn Read>, Position)> {
+            let Self::File(path) = self else {
+                let pipe = Pipe::start(self.path().map(Path::to_owned), progress)?;
+                return Ok((Box::new(pipe), Position::default()));
+            };
+            let file = File::open(path)?;
+            let position = Position { length: file.metadata()?.len(), ..Position::default() };
+            Ok((Box::new(WatchedFile { file, position: position.clone(), progress }), position))
+        };
+        open().map_err(|error| read_error(error, self))
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path() {
+            Some(path) => path.display().fmt(f),
+            None => f.write_str("standard input"),
+        }
+    }
+}
+
+struct WatchedFile {
+    file: File,
+    position: Position,
+    progress: Progress,
+}
+
+impl Read for WatchedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        check_for_stop(&self.progress).map_err(io::Error::other)?;
+        let count = self.file.read(buffer)?;
+        self.position.read.update(|read| read + count as u64);
+        Ok(count)
+    }
+}
+
+/// A pipe that is read on a thread of its own, so that a silent writer cannot block a stop.
+struct Pipe {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    chunk: Cursor<Vec<u8>>,
+    progress: Progress,
+}
+
+impl Pipe {
+    fn start(path: Option<PathBuf>, progress: Progress) -> io::Result<Self> {
+        let (sender, chunks) = sync_channel(4);
+        std::thread::Builder::new().spawn(move || {
+            let outcome = match path {
+                Some(path) => File::open(path).and_then(|file| Self::pump(file, &sender)),
+                None => Self::pump(io::stdin(), &sender),
+            };
+            if let Err(error) = outcome {
+                // If the run is over, nobody is left to tell.
+                let _ = sender.send(Err(error));
+            }
+        })?;
+        Ok(Self { chunks, chunk: Cursor::default(), progress })
+    }
+
+    fn pump(mut source: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::Result<()> {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            match source.read(&mut buffer) {
+                Ok(0) => return Ok(()),
+                Ok(count) => sender.send(Ok(buffer[..count].to_vec())).map_err(io::Error::other)?,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            check_for_stop(&self.progress).map_err(io::Error::other)?;
+            match self.chunks.recv_timeout(Duration::from_millis(50)) {
+                Ok(chunk) => self.chunk = Cursor::new(chunk?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+            }
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,192 @@
+//! What all text formats share: lines, comments, titles, and errors that name the line.
+
+use std::io::Read;
+
+use cipherline_base::{Result, Warning, bad_input};
+
+use super::fields::{Fault, Fields, quote};
+use super::input::{HEAD, Input};
+use super::{Codec, Decoder, Fit, read_error};
+use crate::{BATCH, Record};
+
+/// The size of the buffer, and so the limit on a line.
+const LONGEST_LINE: usize = 1 << 16;
+const MOST_TITLES: usize = 8;
+const LINES_TO_DETECT: usize = 200;
+
+/// A format with one entry to a line.
+pub trait LineFormat: Default + 'static {
+    const CODEC: Codec = Codec { fit: fit::<Self>, open: open::<Self> };
+
+    /// Reads the fields of a line that is neither blank nor a comment, and appends its records.
+    fn parse(
+        &mut self,
+        fields: &mut Fields,
+        records: &mut Vec<Record>,
+    ) -> std::result::Result<(), Fault>;
+}
+
+/// Refuses the start of a file that cannot be lines of text.
+pub fn require_text(head: &[u8]) -> Result<()> {
+    let is_binary = |byte: &&u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
+    let start = &head[..head.len().min(4096)];
+    if start.iter().filter(is_binary).count() * 50 > start.len() {
+        return Err(bad_input!("binary data, not a trace in any known format"));
+    }
+    Ok(())
+}
+
+fn fit<F: LineFormat>(head: &[u8]) -> Fit {
+    let whole = if head.len() < HEAD { head.len() } else { whole_lines(head).unwrap_or(HEAD) };
+    let (mut doubts, mut records, mut fit) = (Vec::new(), Vec::new(), Fit::default());
+    let mut fields = Fields::new(&head[..whole], &mut doubts);
+    let mut parser = Parser::<F>::default();
+    let mut faults = 0;
+    while fit.sound_records + faults < LINES_TO_DETECT && fields.start_line() {
+        records.clear();
+        match parser.parse_line(&mut fields, &mut records) {
+            Ok(()) => fit.sound_records += usize::from(!records.is_empty()),
+            Err(cause) => {
+                faults += 1;
+                fit.first_fault.get_or_insert((parser.line, cause));
+            }
+        }
+    }
+    fit
+}
+
+fn open<F: LineFormat>(input: Input) -> Box<dyn Decoder> {
+    Box::new(TextDecoder {
+        input,
+        parser: Parser::<F>::default(),
+        buffer: Vec::with_capacity(LONGEST_LINE),
+        parsed: 0,
+        whole: 0,
+        doubts: Vec::new(),
+    })
+}
+
+/// The length of the complete lines in `text`. A final CR may be half of a CR LF.
+fn whole_lines(text: &[u8]) -> Option<usize> {
+    let text = text.strip_suffix(b"\r").unwrap_or(text);
+    memchr::memrchr2(b'\n', b'\r', text).map(|at| at + 1)
+}
+
+fn too_long() -> String {
+    format!("the line is longer than {} KiB", LONGEST_LINE >> 10)
+}
+
+/// Whether a line that does not parse is words, rather than a record gone wrong.
+fn is_title(line: &[u8]) -> bool {
+    let is_number = |field: &&[u8]| {
+        let digits = field.strip_prefix(b"-").unwrap_or(field);
+        let is_hex = digits.iter().all(u8::is_ascii_hexdigit);
+        digits.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"0x"))
+            || is_hex && (digits.len() >= 8 || digits.iter().any(u8::is_ascii_digit))
+    };
+    let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;".contains(byte);
+    let fields: Vec<_> = line.split(is_separator).filter(|field| !field.is_empty()).collect();
+    let numbers = fields.iter().copied().filter(is_number).count();
+    !line.contains(&0)
+        && !line.first().is_some_and(u8::is_ascii_digit)
+        && (numbers == 0 || fields.len() > 3 && 2 * numbers < fields.len())
+}
+
+#[derive(Default)]
+struct Parser<F> {
+    format: F,
+    line: u64,
+    has_records: bool,
+    titles: Vec<String>,
+}
+
+impl<F: LineFormat> Parser<F> {
+    #[inline(always)]
+    fn parse_line(
+        &mut self,
+        fields: &mut Fields,
+        records: &mut Vec<Record>,
+    ) -> std::result::Result<(), String> {
+        self.line += 1;
+        let mut outcome = Ok(());
+        if !fields.at_end() {
+            let (start, before) = (fields.offset(), records.len());
+            match self.format.parse(fields, records).and_then(|()| fields.require_end()) {
+                Ok(()) => self.has_records = true,
+                Err(fault) => {
+                    records.truncate(before);
+                    outcome = self.excuse(fields.line_from(start), fields.explain(fault));
+                }
+            }
+        }
+        fields.leave_line();
+        outcome
+    }
+
+    /// Lets a faulty line pass if it is a title.
+    #[cold]
+    fn excuse(&mut self, line: &[u8], cause: String) -> std::result::Result<(), String> {
+        if line.len() >= LONGEST_LINE {
+            return Err(too_long());
+        }
+        if self.has_records || self.titles.len() == MOST_TITLES || !is_title(line) {
+            return Err(cause);
+        }
+        self.titles.push(format!("line {} was skipped as a title: {}", self.line, quote(line)));
+        Ok(())
+    }
+}
+
+struct TextDecoder<F> {
+    input: Input,
+    parser: Parser<F>,
+    buffer: Vec<u8>,
+    /// The complete lines still to be parsed are `buffer[parsed..whole]`.
+    parsed: usize,
+    whole: usize,
+    doubts: Vec<Warning>,
+}
+
+impl<F: LineFormat> TextDecoder<F> {
+    /// Reads more lines. False at the end.
+    fn refill(&mut self) -> Result<bool> {
+        self.buffer.drain(..self.whole);
+        let room = LONGEST_LINE - self.buffer.len();
+        if let Err(error) = self.input.by_ref().take(room as u64).read_to_end(&mut self.buffer) {
+            let place = format!("{}, after line {}", self.input.place, self.parser.line);
+            return Err(read_error(error, place));
+        }
+        self.parsed = 0;
+        self.whole = self.buffer.len();
+        if self.whole == LONGEST_LINE {
+            self.whole = whole_lines(&self.buffer).ok_or_else(|| {
+                bad_input!("{}:{}: {}", self.input.place, self.parser.line + 1, too_long())
+            })?;
+        }
+        Ok(self.whole > 0)
+    }
+}
+
+impl<F: LineFormat> Decoder for TextDecoder<F> {
+    fn decode(&mut self, records: &mut Vec<Record>) -> Result<()> {
+        while records.len() < BATCH && (self.parsed < self.whole || self.refill()?) {
+            let mut fields = Fields::new(&self.buffer[self.parsed..self.whole], &mut self.doubts);
+            while records.len() < BATCH && fields.start_line() {
+                if let Err(cause) = self.parser.parse_line(&mut fields, records) {
+                    return Err(bad_input!("{}:{}: {cause}", self.input.place, self.parser.line));
+                }
+            }
+            self.parsed += fields.offset();
+        }
+        if !self.parser.has_records {
+            let place = &self.input.place;
+            return Err(bad_input!("{place}: no records, only comments, titles or blank lines"));
+        }
+        Ok(())
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let title = |message: &String| Warning { code: "title-skipped", message: message.clone() };
+        self.parser.titles.iter().map(title).chain(self.doubts.iter().cloned()).collect()
+    }
+}

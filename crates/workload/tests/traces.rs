@@ -1,0 +1,301 @@
+//! Trace files, clean and as people save them, read through the public interface.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use cipherline_base::{Error, Progress, Result};
+use cipherline_workload::{Kind, Plan, Record};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const CPU: &str = "3 4096\n0 0x2040 8256\n17 -64\n";
+const DRAM: &str = "0x1A40 READ 30\nff80 WRITE 31\n0x40 P_MEM_RD 9000\n";
+
+#[derive(Debug)]
+struct Outcome {
+    format: &'static str,
+    records: Vec<Record>,
+    warnings: Vec<&'static str>,
+}
+
+fn read_path(path: &Path, format: Option<&str>) -> Result<Outcome> {
+    let mut trace =
+        Plan::parse(path.to_str().unwrap(), format)?[0].open(0, &Progress::default())?;
+    let (mut records, mut batch) = (Vec::new(), Vec::new());
+    loop {
+        trace.fill(0, &mut batch)?;
+        if batch.is_empty() {
+            let warnings = trace.warnings().iter().map(|warning| warning.code).collect();
+            return Ok(Outcome { format: trace.description().format, records, warnings });
+        }
+        records.extend(&batch);
+    }
+}
+
+fn read_as(bytes: impl AsRef<[u8]>, format: Option<&str>) -> Result<Outcome> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.trace");
+    std::fs::write(&path, bytes).unwrap();
+    read_path(&path, format)
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Outcome {
+    read_as(bytes, None).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, format: Option<&str>, cause: &str) {
+    match read_as(bytes, format) {
+        Err(Error::BadInput(message)) => {
+            assert!(message.contains(cause) && message.contains("t.trace"), "{message}");
+        }
+        other => panic!("expected {cause:?}, got {:?}", other.map(|read| read.records.len())),
+    }
+}
+
+/// Kind, address, and the gap or the clock.
+fn accesses(outcome: &Outcome) -> Vec<(Kind, u64, u64)> {
+    let summary =
+        |record: &Record| (record.kind, record.address, record.clock + u64::from(record.gap));
+    outcome.records.iter().map(summary).collect()
+}
+
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, name, *bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+#[test]
+fn a_ramulator_line_is_a_load_after_its_bubbles_and_then_a_writeback() {
+    use Kind::{Load, Writeback};
+    let outcome = read(CPU);
+    let expected = [(Load, 4096, 3), (Load, 0x2040, 0), (Writeback, 8256, 0), (Load, !63, 17)];
+    assert_eq!((outcome.format, accesses(&outcome)), ("ramulator-cpu", expected.to_vec()));
+    assert!(outcome.warnings.is_empty());
+}
+
+#[test]
+fn a_dramsim_line_is_a_request_at_its_clock() {
+    let outcome = read(DRAM);
+    let expected =
+        [(Kind::Load, 0x1a40, 30), (Kind::Writeback, 0xff80, 31), (Kind::Load, 64, 9000)];
+    assert_eq!((outcome.format, accesses(&outcome)), ("dramsim3", expected.to_vec()));
+}
+
+#[test]
+fn bubbles_beyond_one_record_are_all_counted() {
+    let records = read("10000000000 64\n").records;
+    assert_eq!(records.iter().map(Record::instructions).sum::<u64>(), 10_000_000_001);
+}
+
+#[test]
+fn addresses_on_which_the_ramulators_disagree_get_a_warning() {
+    let outcome = read("1 0100 -1\n");
+    assert_eq!(accesses(&outcome), [(Kind::Load, 64, 1), (Kind::Writeback, u64::MAX, 0)]);
+    assert_eq!(outcome.warnings, ["octal-address", "address-minus-one"]);
+}
+
+#[test]
+fn files_as_people_save_them_read_like_the_clean_one() {
+    for clean in [CPU, DRAM] {
+        let utf_16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| {
+            text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
+        };
+        let (marked, bytes) = (format!("\u{feff}{clean}"), clean.as_bytes());
+        let long_name = format!("{}/._trace", "folder".repeat(30));
+        let variants: Vec<Vec<u8>> = vec![
+            clean.replace('\n', "\r\n").into(),
+            clean.replace('\n', "\r").into(),
+            clean.replace('\n', " \n\n \t\n  ").into(),
+            clean.replace('\n', " # note\n// more\n").into(),
+            clean.replace(' ', "\t ").into(),
+            clean.replace(' ', "\u{a0}").into(),
+            clean.to_lowercase().into(),
+            clean.to_uppercase().into(),
+            clean.trim_end().into(),
+            format!("{clean}\x1a").into(),
+            marked.clone().into(),
+            utf_16(&marked, u16::to_le_bytes),
+            utf_16(&marked, u16::to_be_bytes),
+            utf_16(clean, u16::to_le_bytes),
+            gzip(utf_16(&marked, u16::to_le_bytes)),
+            [gzip(&bytes[..9]), gzip(&bytes[9..])].concat(),
+            gzip(tar(&[(&long_name, b"\0\x05"), ("trace", bytes), ("README.md", b"Hello")])),
+            tar(&[("trace.gz", &gzip(bytes))]),
+        ];
+        for (number, variant) in variants.iter().enumerate() {
+            let outcome = read(variant);
+            assert_eq!(outcome.records, read(clean).records, "variant {number}");
+            assert!(outcome.warnings.is_empty(), "variant {number}");
+        }
+        for title in ["address operation cycle", "Trace of run 3 on 456.hmmer", "-----"] {
+            let outcome = read(format!("{title}\n{clean}"));
+            assert_eq!(
+                (outcome.records, outcome.warnings),
+                (read(clean).records, vec!["title-skipped"])
+            );
+        }
+    }
+}
+
+#[test]
+fn a_malformed_line_is_named_with_its_cause() {
+    for (text, cause) in [
+        (format!("{CPU}\n5 12x\n"), ":5: expected a read address"),
+        (
+            format!("{CPU}5"),
+            ":4: expected a read address (decimal, or hex after 0x), found the end",
+        ),
+        (format!("{CPU}5 64 128 192\n"), ":4: expected no more fields, found \"192\""),
+        (format!("{CPU}-5 64\n"), ":4: expected a decimal count of bubbles, found \"-5\""),
+        (format!("{CPU}5 18446744073709551616\n"), "too large"),
+        (format!("{CPU}47339704198656 64\n"), ":4: expected a count of bubbles up to"),
+        (format!("{CPU}The end\n"), ":4: expected"),
+        (format!("{CPU}\0\0\0\0"), ":4: expected a decimal count of bubbles, found binary data"),
+        (format!("{CPU}5 {}\n", "1".repeat(100_000)), ":4: the line is longer than 64 KiB"),
+        (format!("x3 4096\n{CPU}"), ":1: expected a decimal count"),
+        (format!("0xZZ READ 3\n{DRAM}"), ":1: expected a hex address"),
+        (format!("zz READ 3\n{DRAM}"), ":1: expected a hex address"),
+        (format!("{DRAM}0x80 FLUSH 9001\n"), ":4: expected an operation"),
+        (format!("{DRAM}0x80 READ 18446744073709551615\n"), ":4: expected a clock up to"),
+        ("0x80 W 1\n".to_owned(), "as dramsim3: expected an operation"),
+    ] {
+        assert_refused(text, None, cause);
+    }
+}
+
+#[test]
+fn forcing_the_wrong_format_names_the_line_and_the_likely_one() {
+    assert_refused(DRAM, Some("ramulator-cpu"), ":1: expected a decimal count of bubbles");
+    assert_refused(DRAM, Some("ramulator-cpu"), "looks like dramsim3");
+}
+
+#[test]
+fn a_file_that_is_no_trace_is_called_what_it_is() {
+    let long = CPU.repeat(40_000);
+    let (packed, archive) = (gzip(&long), tar(&[("trace", long.as_bytes())]));
+    let mut damaged = gzip(&archive);
+    *damaged.iter_mut().nth_back(6).unwrap() ^= 1;
+    let cases: [(Vec<u8>, &str); 12] = [
+        (vec![], "empty"),
+        (gzip(""), "empty"),
+        ("# nothing\n\n".into(), "no records"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 1\n".into(), "Git LFS"),
+        ((0..=255).cycle().take(5000).collect(), "binary data"),
+        ("7".repeat(1 << 20).into(), "longer than 64 KiB"),
+        (packed[..packed.len() - 20].into(), "gzip data is truncated"),
+        (packed[..5].into(), "gzip data is truncated"),
+        (damaged, "gzip data is damaged"),
+        (archive[..archive.len() / 2].into(), "tar archive is truncated"),
+        (tar(&[("a", CPU.as_bytes()), ("b", CPU.as_bytes())]), "several files"),
+        ((0..5).fold(CPU.into(), |bytes, _| gzip(bytes)), "layers deep"),
+    ];
+    for (bytes, cause) in cases {
+        assert_refused(&bytes, None, cause);
+        assert_refused(&bytes, Some("ramulator-cpu"), cause);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_read_like_a_file_and_a_silent_one_does_not_block_a_stop() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
+    std::thread::scope(|scope| {
+        scope.spawn(|| std::fs::write(&path, gzip(DRAM)).unwrap());
+        assert_eq!(read_path(&path, None).unwrap().records, read(DRAM).records);
+    });
+    let plan = Plan::parse(path.to_str().unwrap(), None).unwrap().remove(0);
+    assert!(plan.is_stream());
+    let progress = Progress::default();
+    progress.stop();
+    assert_eq!(plan.open(0, &progress).err(), Some(Error::Interrupted));
+}
+
+#[test]
+fn real_traces_match_their_independent_counts() {
+    let Some(data) = std::env::var_os("CIPHERLINE_REFERENCE_DATA") else {
+        return println!("skipped: CIPHERLINE_REFERENCE_DATA is not set");
+    };
+    let folder = Path::new(&data).join("traces");
+    let mut checked = 0;
+    for row in std::fs::read_to_string(folder.join("SOURCES.csv")).unwrap().lines() {
+        let row: Vec<_> = row.split(',').collect();
+        if !["ramulator-cpu", "ramulator2-simpleo3", "dramsim3", "dramsim2-mase"].contains(&row[1])
+        {
+            continue;
+        }
+        let Outcome { records, format, .. } = read_path(&folder.join(row[0]), None).unwrap();
+        let count = |kind| records.iter().filter(|record| record.kind == kind).count();
+        let lines: HashSet<_> = records.iter().map(|record| record.address >> 6).collect();
+        let counts = [count(Kind::Load), count(Kind::Writeback), lines.len()];
+        assert_eq!(counts.map(|count| count.to_string()), row[8..11], "{}", row[0]);
+        if format == "ramulator-cpu" {
+            assert_eq!(records.iter().map(Record::instructions).sum::<u64>().to_string(), row[7]);
+        }
+        checked += 1;
+    }
+    assert!(checked > 0);
+}
+
+/// Numbers of every length.
+fn number(bits: u32) -> impl Strategy<Value = u64> {
+    (any::<u64>(), 64 - bits..64).prop_map(|(value, shift)| value >> shift)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+    #[test]
+    fn written_records_read_back_across_buffer_boundaries(
+        lines in prop::collection::vec((number(32), number(64), any::<bool>()), 1..60),
+        repeats in 1..300usize,
+        blank in "[ \t]{1,3}",
+        ending in " ?(\n|\r\n|\r)",
+    ) {
+        let (mut cpu, mut dram) = (String::new(), String::new());
+        let (mut misses, mut requests) = (Vec::new(), Vec::new());
+        for &(time, address, writes) in &lines {
+            let written = if writes { format!("{blank}{address:#x}") } else { String::new() };
+            cpu += &format!("{time}{blank}{address}{written}{ending}");
+            misses.push((Kind::Load, address, time));
+            misses.extend(writes.then_some((Kind::Writeback, address, 0)));
+            let (word, kind) = if writes { ("WRITE", Kind::Writeback) } else { ("READ", Kind::Load) };
+            dram += &format!("{address:X}{blank}{word}{blank}{time}{ending}");
+            requests.push((kind, address, time));
+        }
+        prop_assert_eq!(accesses(&read(cpu.repeat(repeats))), misses.repeat(repeats));
+        prop_assert_eq!(accesses(&read(dram.repeat(repeats))), requests.repeat(repeats));
+        let line = format!(":{}: expected", lines.len() * repeats + 1);
+        assert_refused(cpu.repeat(repeats) + "1 ?", None, &line);
+    }
+
+    #[test]
+    fn a_field_is_read_exactly_when_the_standard_library_reads_it(field in "[1-9][0-9]{0,20}[0-9:a-fé.°]?[0-9]?") {
+        let outcome = read_as(format!("1 64\n1 {field}\n{CPU}"), None);
+        prop_assert_eq!(outcome.ok().map(|outcome| outcome.records[1].address), field.parse().ok());
+    }
+
+    #[test]
+    fn damage_to_a_compressed_archive_never_changes_the_records(at: prop::sample::Index, flip in 1..=255u8) {
+        let mut bytes = gzip(tar(&[("trace", DRAM.as_bytes())]));
+        *at.get_mut(&mut bytes) ^= flip;
+        match read_as(bytes, None) {
+            Ok(outcome) => prop_assert_eq!(outcome.records, read(DRAM).records),
+            Err(error) => prop_assert!(matches!(error, Error::BadInput(_))),
+        }
+    }
+}
