@@ -52,7 +52,7 @@ impl Program for Chase {
         let mut line = Traced::new(cpu.share(self.lines.len()).start);
         let steps = cpu.share(self.steps).len();
         for step in 0..steps {
-            line = cpu.load(&self.next, line).map(|pointer| self.lines.index(pointer));
+            line = self.lines.follow(cpu.load(&self.next, line));
             cpu.progress(step, steps);
             cpu.step(2).await; // count, branch
         }

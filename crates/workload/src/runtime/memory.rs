@@ -8,6 +8,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Traced;
+
 /// Where Linux maps large allocations, so that pointers have their usual high bytes.
 pub(super) const FIRST_ADDRESS: u64 = 0x7f00_0000_0000;
 const LINE: u64 = 64;
@@ -119,6 +121,12 @@ impl Table {
     #[inline(always)]
     pub fn pointer(&self, index: usize) -> u64 {
         self.first + index as u64 * self.stride
+    }
+
+    /// The record to which a loaded pointer leads.
+    #[inline(always)]
+    pub fn follow(&self, pointer: Traced<u64>) -> Traced<usize> {
+        pointer.map(|pointer| self.index(pointer))
     }
 
     /// The record at an address.

@@ -3,6 +3,7 @@
 mod host;
 mod invocation;
 mod memory;
+mod reduction;
 mod runner;
 mod setup;
 #[cfg(test)]
@@ -12,9 +13,10 @@ mod thread;
 use cipherline_base::Result;
 use cipherline_base::settings::{Declaration, Settings};
 pub use invocation::{Entry, Invocation};
-pub use memory::{Array, Input, Table};
+pub use memory::{Array, Input, Scalar, Table};
+pub use reduction::Reduction;
 pub use setup::{Random, Setup, below};
-pub use thread::{Thread, Traced};
+pub use thread::{Thread, Traced, share};
 
 /// A built-in program.
 pub trait Program: Sized + 'static {

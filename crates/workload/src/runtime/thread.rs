@@ -31,6 +31,14 @@ impl<T> Traced<T> {
     }
 }
 
+impl Traced<usize> {
+    /// The indices of a loop of `count` steps from here, which all derive from this one.
+    #[inline(always)]
+    pub fn span(self, count: usize) -> impl ExactSizeIterator<Item = Self> {
+        (0..count).map(move |step| self.map(|first| first + step))
+    }
+}
+
 impl<T> Deref for Traced<T> {
     type Target = T;
 
@@ -138,7 +146,7 @@ impl Thread {
 
     /// This thread's block of `0..len`.
     pub fn share(&self, len: usize) -> Range<usize> {
-        len * self.id / self.threads..len * (self.id + 1) / self.threads
+        share(self.id, self.threads, len)
     }
 
     /// Notes how far this thread has got.
@@ -186,6 +194,11 @@ impl Thread {
         self.records.clear();
         self.outbox.fraction_done.set(self.done.0 as f64 / self.done.1.max(1) as f64);
     }
+}
+
+/// The block of `0..len` that falls to one of `threads`.
+pub fn share(thread: usize, threads: usize, len: usize) -> Range<usize> {
+    len * thread / threads..len * (thread + 1) / threads
 }
 
 #[inline(always)]
