@@ -1,13 +1,47 @@
 //! What goes into the memory and what comes out.
 
+use std::ops::{Index, IndexMut};
+
 use cipherline_base::{Address, Picos};
 
 use crate::device::BURST_BYTES;
 
-/// Index of reads in whatever is kept per direction.
-pub(crate) const READ: usize = 0;
-/// Index of writes in whatever is kept per direction.
-pub(crate) const WRITE: usize = 1;
+/// Reads or writes. It indexes arrays of two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Read,
+    Write,
+}
+
+impl Direction {
+    pub const BOTH: [Self; 2] = [Self::Read, Self::Write];
+
+    #[inline]
+    pub fn new(is_write: bool) -> Self {
+        if is_write { Self::Write } else { Self::Read }
+    }
+
+    #[inline]
+    pub fn opposite(self) -> Self {
+        Self::new(self == Self::Read)
+    }
+}
+
+impl<T> Index<Direction> for [T; 2] {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, direction: Direction) -> &T {
+        &self[direction as usize]
+    }
+}
+
+impl<T> IndexMut<Direction> for [T; 2] {
+    #[inline]
+    fn index_mut(&mut self, direction: Direction) -> &mut T {
+        &mut self[direction as usize]
+    }
+}
 
 /// A read or a write.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -33,8 +67,8 @@ pub struct Completion {
 
 impl Access {
     #[inline]
-    pub(crate) fn direction(&self) -> usize {
-        usize::from(self.is_write)
+    pub(crate) fn direction(&self) -> Direction {
+        Direction::new(self.is_write)
     }
 
     #[inline]

@@ -10,7 +10,6 @@ use crate::{AddressMap, DramSettings};
 pub(crate) struct BankId(pub u8);
 
 impl BankId {
-    /// The bank at a position of a rank's mask.
     #[inline]
     pub fn new(rank: usize, position: u32) -> Self {
         Self((rank << 5) as u8 | position as u8)
@@ -32,18 +31,30 @@ impl BankId {
         self.index() >> 2
     }
 
-    /// This bank in a mask of its rank's banks.
+    /// Which word of a set of banks has this one. A word holds a pair of ranks.
     #[inline]
-    pub fn bit(self) -> u32 {
-        1 << (self.0 & 31)
+    pub fn word(self) -> usize {
+        self.index() >> 6
     }
 
-    /// The banks in a mask of one rank.
     #[inline]
-    pub fn each(rank: usize, mut mask: u32) -> impl Iterator<Item = Self> {
+    pub fn bit(self) -> u64 {
+        1 << (self.0 & 63)
+    }
+
+    /// The bits of this bank's whole rank.
+    #[inline]
+    pub fn rank_bits(self) -> u64 {
+        u64::from(u32::MAX) << (self.0 & 32)
+    }
+
+    /// The banks in one word of a set.
+    #[inline]
+    pub fn each(word: usize, mut bits: u64) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
-            let bank = (mask != 0).then(|| Self::new(rank, mask.trailing_zeros()))?;
-            mask &= mask - 1;
+            let bank =
+                (bits != 0).then(|| Self((word << 6) as u8 | bits.trailing_zeros() as u8))?;
+            bits &= bits - 1;
             Some(bank)
         })
     }
@@ -63,83 +74,108 @@ pub(crate) struct Location {
 #[derive(Debug, Clone)]
 pub(crate) struct Mapper {
     map: AddressMap,
-    /// Bits of a burst's number that lie below the channel.
-    stripe_bits: u32,
-    channels: u64,
-    ranks: u64,
-    column_bits: u32,
-    group_bits: u32,
+    /// Consecutive bursts that stay on one channel.
+    stripe: Bits,
+    channels: Radix,
+    ranks: Radix,
+    columns: Bits,
+    groups: Bits,
 }
+
+const BANKS: Bits = Bits::new(4);
 
 impl Mapper {
     pub fn new(settings: &DramSettings, spec: &Spec) -> Self {
         Self {
             map: settings.address_map,
-            stripe_bits: (settings.interleave.0 / u64::from(BURST_BYTES)).ilog2(),
-            channels: settings.channels as u64,
-            ranks: settings.ranks as u64,
-            column_bits: spec.bursts_per_row.ilog2(),
-            group_bits: spec.bank_groups.ilog2(),
+            stripe: Bits::new(settings.interleave.0 / u64::from(BURST_BYTES)),
+            channels: Radix::new(settings.channels as u64),
+            ranks: Radix::new(settings.ranks as u64),
+            columns: Bits::new(spec.bursts_per_row),
+            groups: Bits::new(spec.bank_groups),
         }
     }
 
     #[inline]
     pub fn channel_of(&self, address: Address) -> usize {
-        Digits((address.0 / u64::from(BURST_BYTES)) >> self.stripe_bits).take(self.channels)
-            as usize
+        self.split_channel(address).0
+    }
+
+    /// The channel, and the burst's number within it.
+    #[inline]
+    fn split_channel(&self, address: Address) -> (usize, u64) {
+        let mut rest = address.0 / u64::from(BURST_BYTES);
+        if self.channels.values == 1 {
+            return (0, rest);
+        }
+        let within_stripe = self.stripe.take(&mut rest);
+        let channel = self.channels.take(&mut rest);
+        (channel as usize, rest << self.stripe.count | within_stripe)
     }
 
     #[inline]
     pub fn locate(&self, address: Address) -> Location {
-        let mut rest = Digits(address.0 / u64::from(BURST_BYTES));
-        let within_stripe = rest.take_bits(self.stripe_bits);
-        let channel = rest.take(self.channels) as usize;
-        let mut rest = Digits(rest.0 << self.stripe_bits | within_stripe);
-        let column = rest.take_bits(self.column_bits);
+        let (channel, mut number) = self.split_channel(address);
+        let rest = &mut number;
+        let column = self.columns.take(rest);
         let (rank, group, bank) = match self.map {
-            AddressMap::Plain => {
-                (rest.take(self.ranks), rest.take_bits(self.group_bits), rest.take_bits(2))
-            }
+            AddressMap::Plain => (self.ranks.take(rest), self.groups.take(rest), BANKS.take(rest)),
             AddressMap::Xor => {
-                let (group, rank) = (rest.take_bits(self.group_bits), rest.take(self.ranks));
-                let bank = rest.take_bits(2);
-                let mut row = rest;
-                let group = group ^ (row.take_bits(self.group_bits - 1) << 1 | column & 1);
-                let turn = row.take(self.ranks);
+                let (group, rank, bank) =
+                    (self.groups.take(rest), self.ranks.take(rest), BANKS.take(rest));
+                // The column's lowest bit, then the row's digits, pair with those three.
+                let mixer = &mut (*rest << 1 | column & 1);
+                let (group, turn) = (group ^ self.groups.take(mixer), self.ranks.take(mixer));
                 // XOR would leave the range of three, five, six or seven ranks.
-                let rank = if self.ranks.is_power_of_two() {
-                    rank ^ turn
-                } else {
-                    (rank + turn) % self.ranks
+                let rank = match self.ranks.bits {
+                    Some(_) => rank ^ turn,
+                    None => (rank + turn) % self.ranks.values,
                 };
-                (rank, group, bank ^ row.take_bits(2))
+                (rank, group, bank ^ BANKS.take(mixer))
             }
         };
         let bank = BankId::new(rank as usize, (group << 2 | bank) as u32);
-        Location { channel, bank, row: rest.0, column }
+        Location { channel, bank, row: number, column }
     }
 }
 
-/// A number that is read from its low end, in mixed radix.
-#[derive(Clone, Copy)]
-struct Digits(u64);
+/// A field of an address with a power of two of values.
+#[derive(Debug, Clone, Copy)]
+struct Bits {
+    count: u32,
+    mask: u64,
+}
 
-impl Digits {
+impl Bits {
+    const fn new(values: u64) -> Self {
+        Self { count: values.ilog2(), mask: values - 1 }
+    }
+
+    /// Removes the field from the low end of `number`.
     #[inline]
-    fn take_bits(&mut self, bits: u32) -> u64 {
-        let digit = self.0 & ((1 << bits) - 1);
-        self.0 >>= bits;
-        digit
+    fn take(&self, number: &mut u64) -> u64 {
+        std::mem::replace(number, *number >> self.count) & self.mask
+    }
+}
+
+/// A field of an address with any number of values.
+#[derive(Debug, Clone, Copy)]
+struct Radix {
+    values: u64,
+    bits: Option<Bits>,
+}
+
+impl Radix {
+    fn new(values: u64) -> Self {
+        Self { values, bits: values.is_power_of_two().then(|| Bits::new(values)) }
     }
 
     #[inline]
-    fn take(&mut self, radix: u64) -> u64 {
-        if radix & (radix - 1) == 0 {
-            return self.take_bits(radix.trailing_zeros());
+    fn take(&self, number: &mut u64) -> u64 {
+        match &self.bits {
+            Some(bits) => bits.take(number),
+            None => std::mem::replace(number, *number / self.values) % self.values,
         }
-        let digit = self.0 % radix;
-        self.0 /= radix;
-        digit
     }
 }
 

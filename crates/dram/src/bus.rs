@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use cipherline_base::Picos;
 
+use crate::access::Direction;
 use crate::stats::Ledger;
 use crate::{Access, DramSettings, Stats};
 
@@ -45,7 +46,7 @@ impl Bus {
         self.width as f64 * 1e12 / self.beat.0 as f64
     }
 
-    pub fn has_room(&self, direction: usize) -> bool {
+    pub fn has_room(&self, direction: Direction) -> bool {
         self.room[direction] > 0
     }
 

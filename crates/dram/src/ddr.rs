@@ -1,5 +1,7 @@
 //! A set of DDR channels behind an address map.
 
+use std::hint::select_unpredictable;
+
 use cipherline_base::Picos;
 
 use crate::address_map::Mapper;
@@ -15,7 +17,9 @@ pub(crate) struct Ddr {
     pub mapper: Mapper,
     pub channels: Vec<Channel>,
     /// Each channel's next event, side by side for a quick search.
-    events: Vec<Picos>,
+    events: [Picos; 8],
+    /// The earliest of them, and its channel.
+    earliest: (Picos, usize),
     settings: DramSettings,
 }
 
@@ -25,14 +29,15 @@ impl Ddr {
             spec,
             mapper: Mapper::new(settings, &spec),
             channels: vec![Channel::new(settings, spec); settings.channels],
-            events: vec![Picos::NEVER; settings.channels],
+            events: [Picos::NEVER; 8],
+            earliest: (Picos::NEVER, 0),
             settings: settings.clone(),
         }
     }
 
     #[inline]
     pub fn next_event(&self) -> Picos {
-        self.events.iter().fold(Picos::NEVER, |earliest, &event| earliest.min(event))
+        self.earliest.0
     }
 
     #[inline]
@@ -40,17 +45,32 @@ impl Ddr {
         let location = self.mapper.locate(access.address);
         let channel = &mut self.channels[location.channel];
         let accepted = channel.offer(now, access, location, ledger);
-        self.events[location.channel] = channel.next_event();
+        self.note_event(location.channel);
         accepted
     }
 
     #[inline]
     pub fn advance(&mut self, now: Picos, ledger: &mut Ledger) {
-        for (channel, event) in self.channels.iter_mut().zip(&mut self.events) {
-            if *event <= now {
-                channel.serve(now, ledger);
-                *event = channel.next_event();
-            }
+        while let (event, channel) = self.earliest
+            && event <= now
+            && event != Picos::NEVER
+        {
+            self.channels[channel].serve(now, ledger);
+            self.note_event(channel);
+        }
+    }
+
+    #[inline]
+    fn note_event(&mut self, channel: usize) {
+        let event = self.channels[channel].next_event;
+        if self.channels.len() == 1 {
+            self.earliest.0 = event;
+        } else if std::mem::replace(&mut self.events[channel], event) != event {
+            let earlier = |one: (Picos, usize), other: (Picos, usize)| {
+                select_unpredictable(other.0 < one.0, other, one)
+            };
+            let events = self.events[..self.channels.len()].iter().copied().zip(0..);
+            self.earliest = events.fold((Picos::NEVER, 0), earlier);
         }
     }
 

@@ -3,7 +3,7 @@
 use cipherline_base::Picos;
 
 use crate::DramSettings;
-use crate::access::{READ, WRITE};
+use crate::access::Direction::{Read, Write};
 use crate::device::Spec;
 use crate::stats::Activity;
 
@@ -20,8 +20,8 @@ pub(crate) fn channel_energy_nj(
         power.idd0 * spec.rc as f64 - power.idd3n * spec.ras as f64 - power.idd2n * spec.rp as f64;
     let burst = |current: f64| (current - power.idd3n) * spec.burst as f64;
     let accesses = activity.activates as f64 * activate
-        + activity.bursts[READ] as f64 * burst(power.idd4r)
-        + activity.bursts[WRITE] as f64 * burst(power.idd4w);
+        + activity.bursts[Read] as f64 * burst(power.idd4r)
+        + activity.bursts[Write] as f64 * burst(power.idd4w);
 
     let rank_clocks = settings.ranks as f64 * end.0 as f64 / spec.tck.0 as f64;
     let upkeep = rank_clocks * power.idd2n

@@ -2,6 +2,7 @@
 
 use cipherline_base::{Address, Picos, Result};
 
+use crate::access::Direction;
 use crate::bus::Bus;
 use crate::ddr::Ddr;
 use crate::device::BURST_BYTES;
@@ -58,8 +59,8 @@ impl Memory {
     #[inline]
     pub fn has_room(&self, channel: usize, is_write: bool) -> bool {
         match &self.kind {
-            Kind::Ddr(ddr) => ddr.channels[channel].has_room(is_write.into()),
-            Kind::Bus(bus) => bus.has_room(is_write.into()),
+            Kind::Ddr(ddr) => ddr.channels[channel].has_room(Direction::new(is_write)),
+            Kind::Bus(bus) => bus.has_room(Direction::new(is_write)),
         }
     }
 
@@ -89,9 +90,12 @@ impl Memory {
     /// Does all that is due up to and including `now`.
     #[inline]
     pub fn advance(&mut self, now: Picos) {
-        if now < self.next_event {
-            return;
+        if now >= self.next_event {
+            self.serve(now);
         }
+    }
+
+    fn serve(&mut self, now: Picos) {
         self.next_event = match &mut self.kind {
             Kind::Ddr(ddr) => {
                 ddr.advance(now, &mut self.ledger);

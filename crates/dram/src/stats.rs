@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use cipherline_base::Picos;
 
-use crate::access::{READ, WRITE};
+use crate::access::Direction::{Read, Write};
 use crate::{Access, Completion};
 
 /// What the memory has done since time zero.
@@ -71,10 +71,10 @@ impl Ledger {
     pub fn stats(&self, clock: Picos) -> Stats {
         let clocks = self.total_read_latency as f64 / clock.0 as f64;
         Stats {
-            reads: self.accepted[READ],
-            writes: self.accepted[WRITE],
-            completed: self.finished[READ] + self.finished[WRITE],
-            read_latency_clocks: mean(clocks, self.finished[READ]),
+            reads: self.accepted[Read],
+            writes: self.accepted[Write],
+            completed: self.finished[Read] + self.finished[Write],
+            read_latency_clocks: mean(clocks, self.finished[Read]),
             ..Stats::default()
         }
     }

@@ -1,5 +1,6 @@
 //! Commands packed so that the one to issue is simply the least.
 
+use crate::access::Direction;
 use crate::address_map::BankId;
 use crate::device::Clock;
 
@@ -16,8 +17,8 @@ pub(crate) enum Command {
 
 impl Command {
     #[inline]
-    pub(super) fn column(direction: usize) -> Self {
-        if direction == crate::access::READ { Self::Read } else { Self::Write }
+    pub(super) fn column(direction: Direction) -> Self {
+        if direction == Direction::Read { Self::Read } else { Self::Write }
     }
 }
 
@@ -56,13 +57,24 @@ pub(super) struct Candidate(u128);
 impl Candidate {
     /// Loses to every command.
     pub const NONE: Self = Self(u128::MAX);
-    /// A remembered choice that must be made again. It lies in the past and survives `min`.
+    /// A remembered choice that must be made again. It lies in the past and survives `or`.
     pub const STALE: Self = Self(0);
 
     /// The one that goes first. Which that is cannot be predicted, so this does not branch.
     #[inline]
     pub fn or(self, other: Self) -> Self {
         Self(std::hint::select_unpredictable(other.0 < self.0, other.0, self.0))
+    }
+
+    /// Turns an ACT into a PRE, whose code has one more bit set.
+    #[inline]
+    pub fn into_precharge(self) -> Self {
+        Self(self.0 | (Command::Precharge as u128) << 8)
+    }
+
+    #[inline]
+    pub fn is_column(self) -> bool {
+        matches!(self.command(), Command::Read | Command::Write)
     }
 
     #[inline]

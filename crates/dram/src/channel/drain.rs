@@ -1,7 +1,7 @@
 //! Whether a channel serves its read queue or its write queue.
 
 use crate::DramSettings;
-use crate::access::{READ, WRITE};
+use crate::access::Direction::{self, Read, Write};
 
 /// Reads are passed by at most this many queues' worth of writes in a row. Watermarks alone would
 /// let a writer that keeps its queue full hold them off for ever.
@@ -10,7 +10,7 @@ const PATIENCE_IN_QUEUES: usize = 16;
 #[derive(Debug, Clone)]
 pub(super) struct Drain {
     /// The queue being served.
-    pub direction: usize,
+    pub direction: Direction,
     start_at: usize,
     stop_below: usize,
     patience: usize,
@@ -23,7 +23,7 @@ impl Drain {
     pub fn new(settings: &DramSettings) -> Self {
         let size = settings.write_queue;
         Self {
-            direction: READ,
+            direction: Read,
             start_at: ((settings.write_high * size as f64) as usize).min(size - 1) + 1,
             stop_below: ((settings.write_low * size as f64).ceil() as usize).clamp(1, size),
             patience: PATIENCE_IN_QUEUES * size,
@@ -34,8 +34,8 @@ impl Drain {
 
     /// Notes a finished request.
     #[inline]
-    pub fn count(&mut self, direction: usize, reads_waiting: usize) {
-        if direction == READ {
+    pub fn count(&mut self, direction: Direction, reads_waiting: usize) {
+        if direction == Read {
             self.writes_past_reads = 0;
             self.reads_owed = self.reads_owed.saturating_sub(1);
         } else if reads_waiting > 0 {
@@ -49,8 +49,8 @@ impl Drain {
     /// Chooses the queue after a change of their lengths, and says whether it is another one.
     #[inline]
     pub fn turns(&mut self, [reads, writes]: [usize; 2]) -> bool {
-        let enough = if self.direction == WRITE { self.stop_below } else { self.start_at };
+        let enough = if self.direction == Write { self.stop_below } else { self.start_at };
         let drains = self.reads_owed == 0 && writes >= if reads == 0 { 1 } else { enough };
-        std::mem::replace(&mut self.direction, drains.into()) != self.direction
+        std::mem::replace(&mut self.direction, Direction::new(drains)) != self.direction
     }
 }

@@ -3,6 +3,7 @@
 mod candidate;
 mod chain;
 mod drain;
+mod filter;
 mod queues;
 mod refresh;
 mod requests;
@@ -21,7 +22,7 @@ use self::requests::Request;
 use self::schedule::Best;
 use self::timeouts::Timeouts;
 use self::timing::Timing;
-use crate::access::{READ, WRITE};
+use crate::access::Direction::{self, Read};
 use crate::address_map::{BankId, Location};
 use crate::device::{BURST_BYTES, Clock, Spec};
 use crate::stats::{Activity, Ledger};
@@ -29,6 +30,8 @@ use crate::{Access, DramSettings, RowPolicy};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Channel {
+    /// No queue gains room and no read issues before this time.
+    pub next_event: Picos,
     ranks: usize,
     queue_sizes: [usize; 2],
     timing: Timing,
@@ -38,7 +41,6 @@ pub(crate) struct Channel {
     timeouts: Option<Timeouts>,
     best: Best,
     next: Candidate,
-    next_time: Picos,
     /// Requests accepted and not yet finished.
     waiting: usize,
     arrivals: u64,
@@ -53,6 +55,7 @@ impl Channel {
     pub fn new(settings: &DramSettings, spec: Spec) -> Self {
         let timeout = settings.row_timeout.0.div_ceil(spec.tck.0);
         let mut channel = Self {
+            next_event: Picos::NEVER,
             ranks: settings.ranks,
             queue_sizes: [settings.read_queue, settings.write_queue],
             timing: Timing::new(spec),
@@ -60,9 +63,8 @@ impl Channel {
             drain: Drain::new(settings),
             refresh: RefreshTimer::new(settings, &spec),
             timeouts: (settings.row_policy == RowPolicy::Timeout).then(|| Timeouts::new(timeout)),
-            best: Best::STALE,
+            best: Best::NONE,
             next: Candidate::NONE,
-            next_time: Picos::NEVER,
             waiting: 0,
             arrivals: 0,
             open_since: [0; 8],
@@ -75,37 +77,30 @@ impl Channel {
     }
 
     #[inline]
-    pub fn has_room(&self, direction: usize) -> bool {
+    pub fn has_room(&self, direction: Direction) -> bool {
         self.queues.queued[direction] < self.queue_sizes[direction]
-    }
-
-    /// The time of the next command, unless no request waits.
-    #[inline]
-    pub fn next_event(&self) -> Picos {
-        if self.waiting == 0 { Picos::NEVER } else { self.next_time }
     }
 
     /// A request accepted at `now` competes from the first clock after it.
     #[inline]
     pub fn offer(&mut self, now: Picos, access: Access, at: Location, ledger: &mut Ledger) -> bool {
-        if self.next_time <= now {
-            self.catch_up(now, ledger);
-        }
         let (direction, tck) = (access.direction(), self.timing.spec.tck);
+        let clock = now.0 / tck.0;
+        if self.next.clock() <= clock {
+            self.catch_up(clock, ledger);
+        }
         if self.queues.has_write_covering(&access, at) {
-            self.activity.forwarded_reads += u64::from(direction == READ);
+            self.activity.forwarded_reads += u64::from(direction == Read);
             ledger.finish(&access, now, now + tck);
             return true;
         }
         if !self.has_room(direction) {
             return false;
         }
-        if now >= tck * self.timing.floor {
-            self.timing.floor = now.0 / tck.0 + 1;
-        }
+        self.timing.floor = self.timing.floor.max(clock + 1);
         self.waiting += 1;
         self.arrivals += 1;
-        let is_first_of_its_kind = self.queues.push(Request {
+        let is_hit = self.queues.push(Request {
             access,
             arrival: now,
             sequence: self.arrivals,
@@ -114,117 +109,123 @@ impl Channel {
             bank: at.bank,
             ..Request::default()
         });
-        if self.drain.turns(self.queues.queued) {
-            self.best = Best::STALE;
-            self.plan();
-        } else if is_first_of_its_kind && direction == self.drain.direction {
-            self.nominate_miss(at.bank);
-            self.nominate_column(at.bank);
+        let changes_plan = if self.drain.turns(self.queues.queued) {
+            self.search_everything();
+            true
+        } else if direction != self.drain.direction {
+            false
+        } else if is_hit {
+            self.nominate_column(at.bank)
+        } else {
+            self.nominate_precharge(at.bank) || self.nominate_activate(at.bank)
+        };
+        if changes_plan {
             self.plan();
         }
+        self.next_event = self.foresee();
         true
     }
 
     /// Issues the commands due by `now`, for as long as requests wait.
-    #[inline]
+    #[inline(never)]
     pub fn serve(&mut self, now: Picos, ledger: &mut Ledger) {
-        while self.waiting > 0 && self.next_time <= now {
+        while self.waiting > 0 && self.timing.spec.tck * self.next.clock() <= now {
             self.issue(ledger);
         }
+        self.next_event = if self.waiting > 0 { self.foresee() } else { Picos::NEVER };
     }
 
     pub fn activity_until(&mut self, end: Picos, ledger: &mut Ledger) -> Activity {
-        self.catch_up(end, ledger);
         let end = end.0 / self.timing.spec.tck.0;
-        let open = (0..self.ranks).filter(|&rank| self.queues.ranks[rank].open != 0);
+        self.catch_up(end, ledger);
+        let open =
+            (0..self.ranks).filter(|&rank| self.queues.open_in_rank(BankId::new(rank, 0)) != 0);
         let still_open: u64 = open.map(|rank| end.saturating_sub(self.open_since[rank])).sum();
         Activity { open_clocks: self.activity.open_clocks + still_open, ..self.activity }
     }
 
-    /// Issues all commands due by `now`, those of an idle stretch included.
+    /// Issues the commands up to `clock` that nobody waited for, such as those of an idle stretch.
     #[inline(never)]
-    fn catch_up(&mut self, now: Picos, ledger: &mut Ledger) {
-        while self.next_time <= now && self.next != Candidate::NONE {
-            let only_refreshes = self.waiting == 0
-                && self.next.clock() == self.refresh.due
-                && self.queues.ranks.iter().all(|rank| rank.open == 0);
+    fn catch_up(&mut self, clock: Clock, ledger: &mut Ledger) {
+        while self.next.clock() <= clock {
+            let only_refreshes = self.next.clock() == self.refresh.due
+                && self.waiting == 0
+                && self.queues.sets.iter().all(|sets| sets.open == 0);
             if only_refreshes {
-                self.activity.refreshes +=
-                    self.refresh.skip_towards(now.0 / self.timing.spec.tck.0);
+                self.activity.refreshes += self.refresh.skip_towards(clock);
                 self.plan();
             }
             self.issue(ledger);
         }
     }
 
-    fn plan(&mut self) {
-        self.next = self.choose();
-        self.next_time = Picos(self.next.clock().saturating_mul(self.timing.spec.tck.0));
-    }
-
+    #[inline(always)]
     fn issue(&mut self, ledger: &mut Ledger) {
         let (clock, bank) = (self.next.clock(), self.next.bank());
         #[cfg(test)]
         self.log.push(crate::tests::Issued::new(clock, self.next.command(), bank));
         match self.next.command() {
             command @ (Command::Read | Command::Write) => {
-                let direction = if command == Command::Read { READ } else { WRITE };
-                self.column(clock, bank, direction, ledger);
+                self.column(clock, bank, Direction::new(command == Command::Write), ledger);
+                self.best.column = self.search_columns();
             }
-            Command::Activate => self.activate(clock, bank),
-            Command::Precharge => self.precharge(clock, bank),
+            Command::Activate => {
+                self.activate(clock, bank);
+                self.search_activates(bank);
+            }
+            Command::Precharge => {
+                self.precharge(clock, bank);
+                self.best.precharge = self.search_precharges();
+            }
             Command::PrechargeAll => {
-                for bank in BankId::each(bank.rank(), self.queues.ranks[bank.rank()].open) {
+                for bank in BankId::each(bank.word(), self.queues.open_in_rank(bank)) {
                     self.precharge(clock, bank);
                 }
+                self.search_everything();
             }
             Command::Refresh => {
                 self.timing.refresh(clock, bank.rank());
                 self.refresh.refreshed(bank.rank());
                 self.activity.refreshes += 1;
-                self.best = Best::STALE;
+                self.search_everything();
             }
         }
         self.plan();
     }
 
-    #[inline]
+    #[inline(always)]
     fn activate(&mut self, clock: Clock, bank: BankId) {
-        if self.queues.ranks[bank.rank()].open == 0 {
+        if self.queues.open_in_rank(bank) == 0 {
             self.open_since[bank.rank()] = clock;
         }
         self.timing.activate(clock, bank);
         self.queues.open(bank, self.drain.direction);
         self.activity.activates += 1;
-        self.best.activate = Candidate::STALE;
-        self.best.activate_in_rank[bank.rank()] = Candidate::STALE;
         self.nominate_column(bank);
         if self.drain.turns(self.queues.queued) {
-            self.best = Best::STALE;
+            self.search_everything();
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn precharge(&mut self, clock: Clock, bank: BankId) {
         self.timing.precharge(clock, bank);
         if self.queues.close(bank) {
             self.best.column = Candidate::STALE;
         }
-        if self.queues.ranks[bank.rank()].open == 0 {
+        if self.queues.open_in_rank(bank) == 0 {
             self.activity.open_clocks += clock - self.open_since[bank.rank()];
         }
         if let Some(timeouts) = &mut self.timeouts {
             timeouts.cancel(bank);
         }
-        self.best.precharge = Candidate::STALE;
-        self.nominate_miss(bank);
+        self.nominate_activate(bank);
     }
 
-    #[inline]
-    fn column(&mut self, clock: Clock, bank: BankId, direction: usize, ledger: &mut Ledger) {
+    #[inline(always)]
+    fn column(&mut self, clock: Clock, bank: BankId, direction: Direction, ledger: &mut Ledger) {
         self.timing.column(clock, bank, direction);
         self.activity.bursts[direction] += 1;
-        self.best.column = Candidate::STALE;
         if self.best.precharge.bank() == bank {
             self.best.precharge = Candidate::STALE;
         }
@@ -238,16 +239,16 @@ impl Channel {
             self.waiting -= 1;
             self.activity.served += 1;
             self.activity.row_hits += u64::from(!request.opened_a_row);
-            self.drain.count(direction, self.queues.waiting(READ));
+            self.drain.count(direction, self.queues.waiting(Read));
             if self.drain.turns(self.queues.queued) {
-                self.best = Best::STALE;
+                self.search_everything();
             }
         }
         if let Some(timeouts) = &mut self.timeouts
-            && self.queues.ranks[bank.rank()].held() & bank.bit() == 0
+            && self.queues.sets[bank.word()].held() & bank.bit() == 0
         {
             timeouts.restart(bank, clock);
         }
-        self.nominate_miss(bank);
+        self.nominate_precharge(bank);
     }
 }

@@ -1,5 +1,6 @@
 //! Storage for a channel's requests, and lists through it that allocate nothing.
 
+use std::hint::select_unpredictable;
 use std::ops::{Index, IndexMut};
 
 use cipherline_base::Picos;
@@ -10,7 +11,8 @@ use crate::address_map::BankId;
 /// A request's place in the [`Pool`].
 pub(super) type Slot = u16;
 
-const END: Slot = Slot::MAX;
+/// Ends a list. It is a real slot, so that reading or linking it needs no branch.
+const END: Slot = 0;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Request {
@@ -32,9 +34,10 @@ pub(super) struct Pool {
 }
 
 impl Pool {
+    /// A pool for one request fewer than `slots`.
     pub fn new(slots: Slot) -> Self {
         let free = |next| Request { next, ..Request::default() };
-        Self { requests: (1..=slots).map(free).collect(), first_free: 0 }
+        Self { requests: (1..=slots).map(free).collect(), first_free: 1 }
     }
 
     #[inline]
@@ -68,19 +71,24 @@ impl IndexMut<Slot> for Pool {
 }
 
 /// Requests, oldest first. A request is in one list at most.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct List {
     head: Slot,
     tail: Slot,
 }
 
-impl Default for List {
-    fn default() -> Self {
-        Self { head: END, tail: END }
-    }
-}
-
 impl List {
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.head == END
+    }
+
+    /// The age of the first request; meaningless if there is none.
+    #[inline]
+    pub fn first_sequence(self, pool: &Pool) -> u64 {
+        pool[self.head].sequence
+    }
+
     #[inline]
     pub fn first(self) -> Option<Slot> {
         (self.head != END).then_some(self.head)
@@ -88,11 +96,10 @@ impl List {
 
     #[inline]
     pub fn push(&mut self, pool: &mut Pool, slot: Slot) {
+        let is_empty = self.is_empty();
         pool[slot].next = END;
-        match self.first() {
-            Some(_) => pool[self.tail].next = slot,
-            None => self.head = slot,
-        }
+        pool[select_unpredictable(is_empty, END, self.tail)].next = slot;
+        self.head = select_unpredictable(is_empty, slot, self.head);
         self.tail = slot;
     }
 

@@ -1,12 +1,16 @@
 //! FR-FCFS without a scan of the queues.
 //!
-//! The best PRE, each rank's best ACT and the best column command are remembered. A new candidate
-//! is compared with the remembered one. A kind is searched again, over the banks that have such
-//! work, only when its best has issued, has been delayed or has slipped into the past.
+//! The best PRE, ACT and column command are remembered. A new candidate is compared with the
+//! remembered one. A kind is searched again, over the banks that have such work, only when its
+//! best has issued, has been delayed or has slipped into the past.
+
+use cipherline_base::Picos;
 
 use super::Channel;
 use super::candidate::{Candidate, Claim, Command, Priority};
+use crate::access::Direction::{self, Read, Write};
 use crate::address_map::BankId;
+use crate::device::Clock;
 
 /// The best command of each kind for the queue being served.
 #[derive(Debug, Clone)]
@@ -18,36 +22,43 @@ pub(super) struct Best {
 }
 
 impl Best {
-    pub const STALE: Self = Self {
-        precharge: Candidate::STALE,
-        activate: Candidate::STALE,
-        activate_in_rank: [Candidate::STALE; 8],
-        column: Candidate::STALE,
+    pub const NONE: Self = Self {
+        precharge: Candidate::NONE,
+        activate: Candidate::NONE,
+        activate_in_rank: [Candidate::NONE; 8],
+        column: Candidate::NONE,
     };
 }
 
 impl Channel {
-    /// The command that issues next unless a request arrives first.
-    #[inline]
-    pub(super) fn choose(&mut self) -> Candidate {
-        let (floor, direction) = (self.timing.floor, self.drain.direction);
-        if self.best.precharge.clock() < floor {
-            self.best.precharge = self.search_precharges();
+    /// Makes every choice anew.
+    #[cold]
+    pub(super) fn search_everything(&mut self) {
+        self.best = Best::NONE;
+        if self.queues.waiting(Read) + self.queues.waiting(Write) == 0 {
+            return;
         }
-        if self.best.activate.clock() < floor {
-            self.best.activate = self.search_activates();
-        }
-        if self.best.column.clock() < floor {
-            self.best.column = self.search_columns(direction, u32::MAX);
-            if self.queues.openers[direction ^ 1] > 0 {
-                self.best.column = self.best.column.or(self.search_columns(direction ^ 1, 0));
+        self.best.precharge = self.search_precharges();
+        self.best.column = self.search_columns();
+        for first in self.each_rank() {
+            if self.need_activate(first.word()) & first.rank_bits() != 0 {
+                self.search_activates(first);
             }
         }
-        let mut choice = self.best.precharge.or(self.best.activate).or(self.best.column);
-        if let Some(request) = self.queues.capped_oldest(direction) {
-            let (bank, command) = (request.bank, Command::column(direction));
+    }
+
+    /// Finds the command that issues next unless a request arrives first.
+    #[inline(always)]
+    pub(super) fn plan(&mut self) {
+        let Best { precharge, activate, column, .. } = self.best;
+        let mut choice = precharge.or(activate).or(column);
+        if choice.clock() < self.timing.floor {
+            choice = self.renew();
+        }
+        if let Some(request) = self.queues.capped_oldest(self.drain.direction) {
+            let (bank, command) = (request.bank, Command::column(self.drain.direction));
             let claim = Claim::new(Priority::Capped, request.sequence, command, bank);
-            choice = choice.or(claim.at(self.earliest_column(bank, direction)));
+            choice = choice.or(claim.at(self.earliest_column(bank)));
         }
         if let Some(timeouts) = &self.timeouts
             && let Some((bank, expiry)) = timeouts.first()
@@ -55,128 +66,202 @@ impl Channel {
             let claim = Claim::new(Priority::Timeout, 0, Command::Precharge, bank);
             choice = choice.or(claim.at(expiry.max(self.timing.earliest_precharge(bank))));
         }
-        if choice.clock() < self.refresh.due { choice } else { self.choose_for_refresh() }
+        let meets_refresh = choice.clock() >= self.refresh.due;
+        self.next = if meets_refresh { self.choose_for_refresh() } else { choice };
+    }
+
+    /// A time before which no read issues and no full queue gains room, while requests wait.
+    /// It spares the caller a visit for each PRE and most ACTs.
+    #[inline(always)]
+    pub(super) fn foresee(&self) -> Picos {
+        let (spec, next) = (&self.timing.spec, self.next.clock());
+        if self.next.is_column() || self.queues.capped_banks > 0 {
+            return spec.tck * next;
+        }
+        // An ACT makes room at once, and may turn the channel to the other queue's hits.
+        let direction = self.drain.direction;
+        let act_matters =
+            !self.has_room(direction) | (self.queues.queued[direction.opposite()] > 0);
+        let activate = self.best.activate.clock().min(next + spec.rp);
+        let after_activate = activate + u64::from(!act_matters) * spec.rcd;
+        spec.tck * after_activate.min(self.best.column.clock()).min(self.refresh.due).max(next)
+    }
+
+    #[inline(never)]
+    fn renew(&mut self) -> Candidate {
+        let floor = self.timing.floor;
+        if self.best.precharge.clock() < floor {
+            self.best.precharge = self.search_precharges();
+        }
+        while self.best.activate.clock() < floor {
+            self.search_activates(self.best.activate.bank());
+        }
+        if self.best.column.clock() < floor {
+            self.best.column = self.search_columns();
+        }
+        self.best.precharge.or(self.best.activate).or(self.best.column)
     }
 
     /// A waiting REF stalls both queues. Only openers go on, so that their rows can be closed.
     #[cold]
     fn choose_for_refresh(&self) -> Candidate {
-        if self.refresh.due == u64::MAX {
+        if self.refresh.due == Clock::MAX {
             return Candidate::NONE;
         }
-        let mut choice = self.search_columns(0, 0).or(self.search_columns(1, 0));
-        for rank in self.refresh.pending().filter(|&rank| self.queues.ranks[rank].held() == 0) {
-            let open = BankId::each(rank, self.queues.ranks[rank].open);
+        let mut choice = self.search_openers(Read).or(self.search_openers(Write));
+        for rank in self.refresh.pending() {
+            let first = BankId::new(rank, 0);
+            if self.queues.sets[first.word()].held() & first.rank_bits() != 0 {
+                continue;
+            }
+            let open = BankId::each(first.word(), self.queues.open_in_rank(first));
             let (command, ready) = match open.map(|bank| self.timing.earliest_precharge(bank)).max()
             {
                 Some(ready) => (Command::PrechargeAll, ready),
                 None => (Command::Refresh, self.timing.earliest_refresh(rank)),
             };
-            let claim = Claim::new(Priority::Normal, rank as u64, command, BankId::new(rank, 0));
+            let claim = Claim::new(Priority::Normal, rank as u64, command, first);
             choice = choice.or(claim.at(ready.max(self.refresh.due)));
         }
         choice
     }
 
-    /// Lets a bank's oldest miss compete, if it has one and may act on it.
-    #[inline]
-    pub(super) fn nominate_miss(&mut self, bank: BankId) {
-        let masks = &self.queues.ranks[bank.rank()];
-        if masks.misses[self.drain.direction] & !masks.held() & bank.bit() == 0 {
-            return;
+    /// Lets a bank's PRE compete, and says whether it needs one.
+    #[inline(always)]
+    pub(super) fn nominate_precharge(&mut self, bank: BankId) -> bool {
+        let is_needed = self.need_precharge(bank.word()) & bank.bit() != 0;
+        if is_needed {
+            let candidate = self.miss_claim(bank).at(self.timing.earliest_precharge(bank));
+            self.best.precharge = self.best.precharge.or(candidate.into_precharge());
         }
-        if masks.open & bank.bit() != 0 {
-            self.best.precharge = self.best.precharge.or(self.precharge_candidate(bank));
-        } else {
-            let candidate = self.activate_candidate(bank, self.timing.rank_activate(bank.rank()));
+        is_needed
+    }
+
+    /// Lets a bank's ACT compete, and says whether it needs one.
+    #[inline(always)]
+    pub(super) fn nominate_activate(&mut self, bank: BankId) -> bool {
+        let is_needed = self.need_activate(bank.word()) & bank.bit() != 0;
+        if is_needed {
+            let clock = self.timing.rank_activate(bank.rank()).max(self.timing.bank_activate(bank));
+            let candidate = self.miss_claim(bank).at(clock);
             let in_rank = &mut self.best.activate_in_rank[bank.rank()];
             *in_rank = in_rank.or(candidate);
             self.best.activate = self.best.activate.or(candidate);
         }
+        is_needed
     }
 
-    /// Lets a bank's opener or oldest hit compete, if it has one that may.
-    #[inline]
-    pub(super) fn nominate_column(&mut self, bank: BankId) {
-        let (masks, direction) = (&self.queues.ranks[bank.rank()], self.drain.direction);
-        if (masks.openers[direction] | masks.hits[direction] & !masks.capped) & bank.bit() != 0 {
-            let claim = self.queues.column_claims[direction][bank.index()];
-            self.best.column = self.best.column.or(claim.at(self.earliest_column(bank, direction)));
+    /// Lets a bank's opener or oldest hit compete, and says whether the plan may have changed.
+    #[inline(always)]
+    pub(super) fn nominate_column(&mut self, bank: BankId) -> bool {
+        if self.need_column(bank.word()) & bank.bit() == 0 {
+            return self.queues.queued[self.drain.direction] == 1;
         }
+        let claim = self.queues.column_claims[self.drain.direction][bank.index()];
+        let best = self.best.column.or(claim.at(self.earliest_column(bank)));
+        std::mem::replace(&mut self.best.column, best) != best
     }
 
-    #[inline]
-    fn earliest_column(&self, bank: BankId, direction: usize) -> u64 {
+    #[inline(always)]
+    pub(super) fn search_precharges(&self) -> Candidate {
+        let mut best = Candidate::NONE;
+        for word in self.each_word() {
+            for bank in BankId::each(word, self.need_precharge(word)) {
+                best = best.or(self.miss_claim(bank).at(self.timing.earliest_precharge(bank)));
+            }
+        }
+        best.into_precharge()
+    }
+
+    /// Searches the ACTs in the rank of `bank`, and relies on what is remembered of other ranks.
+    #[inline(always)]
+    pub(super) fn search_activates(&mut self, bank: BankId) {
+        let (word, ready) = (bank.word(), self.timing.rank_activate(bank.rank()));
+        self.best.activate_in_rank[bank.rank()] =
+            BankId::each(word, self.need_activate(word) & bank.rank_bits())
+                .map(|bank| self.miss_claim(bank).at(ready.max(self.timing.bank_activate(bank))))
+                .fold(Candidate::NONE, Candidate::or);
+        let in_rank = &self.best.activate_in_rank;
+        let pairs = self.each_word().map(|word| in_rank[2 * word].or(in_rank[2 * word + 1]));
+        self.best.activate = pairs.reduce(Candidate::or).unwrap_or(Candidate::NONE);
+    }
+
+    #[inline(always)]
+    pub(super) fn search_columns(&self) -> Candidate {
+        let (direction, owner) = (self.drain.direction, self.timing.bus_owner / 2 % 4);
+        let mut best = self.search_columns_among(direction, owner, self.need_column(owner));
+        if self.ranks > 2 && best.clock() >= self.timing.handover(direction) {
+            for word in self.each_word().filter(|&word| word != owner) {
+                best = best.or(self.search_columns_among(direction, word, self.need_column(word)));
+            }
+        }
+        if self.queues.openers[direction.opposite()] > 0 {
+            best = best.or(self.search_openers(direction.opposite()));
+        }
+        best
+    }
+
+    #[inline(never)]
+    fn search_openers(&self, direction: Direction) -> Candidate {
+        let openers = |word: usize| self.queues.sets[word].openers[direction];
+        self.each_word()
+            .map(|word| self.search_columns_among(direction, word, openers(word)))
+            .fold(Candidate::NONE, Candidate::or)
+    }
+
+    #[inline(always)]
+    fn search_columns_among(&self, direction: Direction, word: usize, banks: u64) -> Candidate {
+        if banks == 0 {
+            return Candidate::NONE;
+        }
+        let ready = [0, 1].map(|half| self.timing.rank_column(2 * word + half, direction));
+        let candidate = |bank: BankId| {
+            let clock = ready[bank.rank() % 2].max(self.timing.bank_column(bank, direction));
+            self.queues.column_claims[direction][bank.index()].at(clock)
+        };
+        BankId::each(word, banks).map(candidate).fold(Candidate::NONE, Candidate::or)
+    }
+
+    /// The first bank of each rank.
+    #[inline(always)]
+    fn each_rank(&self) -> impl Iterator<Item = BankId> + use<> {
+        (0..self.ranks).map(|rank| BankId::new(rank, 0))
+    }
+
+    /// The remainder tells the compiler that no bounds need checking.
+    #[inline(always)]
+    fn each_word(&self) -> impl Iterator<Item = usize> + use<> {
+        (0..self.ranks.div_ceil(2)).map(|word| word % 4)
+    }
+
+    #[inline(always)]
+    fn need_precharge(&self, word: usize) -> u64 {
+        let sets = &self.queues.sets[word];
+        sets.misses[self.drain.direction] & sets.open & !sets.held()
+    }
+
+    #[inline(always)]
+    fn need_activate(&self, word: usize) -> u64 {
+        let sets = &self.queues.sets[word];
+        sets.misses[self.drain.direction] & !sets.open
+    }
+
+    #[inline(always)]
+    fn need_column(&self, word: usize) -> u64 {
+        let (sets, direction) = (&self.queues.sets[word], self.drain.direction);
+        sets.openers[direction] | sets.hits[direction] & !sets.capped
+    }
+
+    #[inline(always)]
+    fn miss_claim(&self, bank: BankId) -> Claim {
+        self.queues.miss_claims[self.drain.direction][bank.index()]
+    }
+
+    #[inline(always)]
+    fn earliest_column(&self, bank: BankId) -> Clock {
+        let direction = self.drain.direction;
         self.timing
             .rank_column(bank.rank(), direction)
             .max(self.timing.bank_column(bank, direction))
-    }
-
-    #[inline]
-    fn miss_claim(&self, bank: BankId, command: Command) -> Claim {
-        let sequence = self.queues.miss_sequences[self.drain.direction & 1][bank.index()];
-        Claim::new(Priority::Normal, sequence, command, bank)
-    }
-
-    #[inline]
-    fn precharge_candidate(&self, bank: BankId) -> Candidate {
-        self.miss_claim(bank, Command::Precharge).at(self.timing.earliest_precharge(bank))
-    }
-
-    #[inline]
-    fn activate_candidate(&self, bank: BankId, rank_ready: u64) -> Candidate {
-        self.miss_claim(bank, Command::Activate).at(rank_ready.max(self.timing.bank_activate(bank)))
-    }
-
-    #[inline]
-    fn search_precharges(&self) -> Candidate {
-        let mut best = Candidate::NONE;
-        for (rank, masks) in self.queues.ranks[..self.ranks].iter().enumerate() {
-            let conflicts = masks.misses[self.drain.direction] & masks.open & !masks.held();
-            for bank in BankId::each(rank, conflicts) {
-                best = best.or(self.precharge_candidate(bank));
-            }
-        }
-        best
-    }
-
-    #[inline]
-    fn search_activates(&mut self) -> Candidate {
-        let mut best = Candidate::NONE;
-        for rank in 0..self.ranks {
-            if self.best.activate_in_rank[rank].clock() < self.timing.floor {
-                let masks = &self.queues.ranks[rank];
-                let ready = self.timing.rank_activate(rank);
-                self.best.activate_in_rank[rank] =
-                    BankId::each(rank, masks.misses[self.drain.direction] & !masks.open)
-                        .map(|bank| self.activate_candidate(bank, ready))
-                        .fold(Candidate::NONE, Candidate::or);
-            }
-            best = best.or(self.best.activate_in_rank[rank]);
-        }
-        best
-    }
-
-    /// The best column command for openers, and for hits in the banks of `hits_allowed`.
-    #[inline]
-    fn search_columns(&self, direction: usize, hits_allowed: u32) -> Candidate {
-        let direction = direction & 1;
-        let search = |rank: usize| {
-            let masks = &self.queues.ranks[rank];
-            let hits = masks.hits[direction] & !masks.capped & hits_allowed;
-            let ready = self.timing.rank_column(rank, direction);
-            BankId::each(rank, masks.openers[direction] | hits)
-                .map(|bank| {
-                    let clock = ready.max(self.timing.bank_column(bank, direction));
-                    self.queues.column_claims[direction][bank.index()].at(clock)
-                })
-                .fold(Candidate::NONE, Candidate::or)
-        };
-        let owner = self.timing.bus_owner;
-        let best = search(owner);
-        if best.clock() < self.timing.handover(direction) {
-            return best;
-        }
-        (0..self.ranks).filter(|&rank| rank != owner).map(search).fold(best, Candidate::or)
     }
 }

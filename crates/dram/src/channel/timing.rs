@@ -1,6 +1,8 @@
 //! The earliest clock at which each command is legal, kept up to date as commands issue.
 
-use crate::access::{READ, WRITE};
+use std::hint::select_unpredictable;
+
+use crate::access::Direction;
 use crate::address_map::BankId;
 use crate::device::{Clock, Spec};
 
@@ -88,25 +90,26 @@ impl Timing {
 
     /// A limit on column commands in every rank but the bus's owner.
     #[inline]
-    pub fn handover(&self, direction: usize) -> Clock {
+    pub fn handover(&self, direction: Direction) -> Clock {
         self.handover[direction]
     }
 
     #[inline]
-    pub fn rank_column(&self, rank: usize, direction: usize) -> Clock {
-        let bus = if rank == self.bus_owner { 0 } else { self.handover[direction] };
+    pub fn rank_column(&self, rank: usize, direction: Direction) -> Clock {
+        let bus = select_unpredictable(rank == self.bus_owner, 0, self.handover[direction]);
         self.ranks[rank].column[direction].max(bus).max(self.floor)
     }
 
     /// The limit on a column command, beyond [`Self::rank_column`].
     #[inline]
-    pub fn bank_column(&self, bank: BankId, direction: usize) -> Clock {
+    pub fn bank_column(&self, bank: BankId, direction: Direction) -> Clock {
         self.bank_use[bank.index()].max(self.group_column[direction][bank.group()])
     }
 
     #[inline]
     pub fn earliest_precharge(&self, bank: BankId) -> Clock {
-        self.bank_precharge[bank.index()].max(self.floor)
+        let own = self.bank_precharge[bank.index()];
+        select_unpredictable(own > self.floor, own, self.floor)
     }
 
     pub fn earliest_refresh(&self, rank: usize) -> Clock {
@@ -128,11 +131,11 @@ impl Timing {
     }
 
     #[inline]
-    pub fn column(&mut self, clock: Clock, bank: BankId, direction: usize) {
+    pub fn column(&mut self, clock: Clock, bank: BankId, direction: Direction) {
         let after = &self.after_column[direction];
         self.floor = clock + self.spec.long_command;
         raise(&mut self.bank_precharge[bank.index()], clock + after.precharge);
-        for next in [READ, WRITE] {
+        for next in Direction::BOTH {
             raise(&mut self.group_column[next][bank.group()], clock + after.same_group[next]);
             raise(&mut self.ranks[bank.rank()].column[next], clock + after.same_rank[next]);
             self.handover[next] = clock + after.other_rank[next];

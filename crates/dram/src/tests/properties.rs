@@ -99,10 +99,18 @@ struct Run {
 fn run(settings: &DramSettings, traffic: &[(Picos, Access)]) -> Run {
     let mut memory = Memory::new(settings).unwrap();
     let (mut now, mut offers) = (Picos::ZERO, Vec::new());
-    let wait = |memory: &mut Memory, now: &mut Picos| {
+    let mut completions = Vec::new();
+    let spec = settings.device.spec().unwrap();
+    let read_time = spec.tck * (spec.cl + spec.burst) + settings.controller_latency;
+    let mut wait = |memory: &mut Memory, now: &mut Picos| {
+        completions.extend(std::iter::from_fn(|| memory.take_completion()));
         assert!(*now < memory.next_event() && memory.next_event() < *now + Picos(20_000_000));
         *now = memory.next_event();
         memory.advance(*now);
+        while let Some(completion) = memory.take_completion() {
+            assert_eq!(completion.time, *now + read_time, "the read issued before the event");
+            completions.push(completion);
+        }
     };
     for &(gap, access) in traffic {
         now += gap;
@@ -112,7 +120,8 @@ fn run(settings: &DramSettings, traffic: &[(Picos, Access)]) -> Run {
         }
         while !memory.offer(now, access) {
             assert!(!memory.has_room(memory.channel_of(access.address), access.is_write));
-            offers.push((now, access, false));
+            // There must be no room until just before the event, either.
+            offers.push((memory.next_event() - Picos(1), access, false));
             wait(&mut memory, &mut now);
         }
         offers.push((now, access, true));
@@ -122,15 +131,16 @@ fn run(settings: &DramSettings, traffic: &[(Picos, Access)]) -> Run {
         wait(&mut memory, &mut now);
     }
     let stats = memory.stats(now);
-    let mut completions: Vec<_> = std::iter::from_fn(|| memory.take_completion()).collect();
+    completions.extend(std::iter::from_fn(|| memory.take_completion()));
     completions.sort_by_key(|completion| completion.tag);
     let Kind::Ddr(ddr) = memory.kind else { panic!("the bus has no commands") };
     let logs = ddr.channels.into_iter().map(|channel| channel.log).collect();
     Run { offers, completions, logs, end: now, stats }
 }
 
-/// Makes the same offers to naive channels, and compares all but the commands.
-fn rerun_naively(settings: &DramSettings, fast: &Run) -> Vec<Vec<Issued>> {
+/// Runs the traffic, then makes the same offers to naive channels.
+fn assert_naive_agrees(settings: &DramSettings, traffic: &[(Picos, Access)]) {
+    let fast = run(settings, traffic);
     let mapper = Mapper::new(settings, &settings.device.spec().unwrap());
     let mut channels: Vec<_> =
         (0..settings.channels).map(|_| NaiveChannel::new(settings)).collect();
@@ -146,7 +156,11 @@ fn rerun_naively(settings: &DramSettings, fast: &Run) -> Vec<Vec<Issued>> {
     let logs: Vec<_> = channels.into_iter().map(|channel| channel.log).collect();
     let refreshes = logs.iter().flatten().filter(|issued| issued.command == Command::Refresh);
     assert_eq!(fast.stats.refreshes, refreshes.count() as u64);
-    logs
+    for (fast, naive) in fast.logs.iter().zip(logs) {
+        // An idle channel counts the REFs of whole rounds without issuing them.
+        let is_kept = |issued: &Issued| issued.command != Command::Refresh || fast.contains(issued);
+        assert_same(fast, &naive.into_iter().filter(is_kept).collect::<Vec<_>>());
+    }
 }
 
 #[track_caller]
@@ -207,10 +221,7 @@ proptest! {
         settings in controllers(),
         traffic in traffic(900, 1_000_000),
     ) {
-        let fast = run(&settings, &traffic);
-        for (fast, naive) in fast.logs.iter().zip(rerun_naively(&settings, &fast)) {
-            assert_same_but_for_skipped_refreshes(fast, &naive);
-        }
+        assert_naive_agrees(&settings, &traffic);
     }
 
     #[test]
@@ -218,15 +229,6 @@ proptest! {
         settings in controllers(),
         traffic in traffic(30, 60_000_000),
     ) {
-        let fast = run(&settings, &traffic);
-        for (fast, naive) in fast.logs.iter().zip(rerun_naively(&settings, &fast)) {
-            assert_same_but_for_skipped_refreshes(fast, &naive);
-        }
+        assert_naive_agrees(&settings, &traffic);
     }
-}
-
-/// An idle channel counts the REFs of whole rounds without issuing them.
-fn assert_same_but_for_skipped_refreshes(fast: &[Issued], naive: &[Issued]) {
-    let kept = |issued: &&Issued| issued.command != Command::Refresh || fast.contains(issued);
-    assert_same(fast, &naive.iter().filter(kept).copied().collect::<Vec<_>>());
 }
