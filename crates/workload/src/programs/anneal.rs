@@ -28,6 +28,8 @@ const BYTES_PER_ELEMENT: u64 = ELEMENT_BYTES + PINS as u64 * 8 + 8;
 const FIXED_BYTES: u64 = Reduction::<i64>::BYTES;
 const TEMPERATURES: usize = 16;
 const COOLING: f64 = 1.5;
+/// Moves for which the host's cache is warmed at once.
+const AHEAD: usize = 16;
 
 pub struct Anneal {
     moves: usize,
@@ -114,7 +116,10 @@ impl Program for Anneal {
         let (mut temperature, mut change) = (self.sites.len().isqrt() as f64, 0);
         for stage in 0..TEMPERATURES {
             for done in moves * stage / TEMPERATURES..moves * (stage + 1) / TEMPERATURES {
-                change += self.try_swap(cpu, &mut random, temperature);
+                if done.is_multiple_of(AHEAD) {
+                    self.warm(random.clone());
+                }
+                change += self.try_swap(cpu, self.draw(&mut random), temperature);
                 cpu.progress(done, moves);
                 cpu.step(3).await; // add, count, branch
             }
@@ -125,9 +130,31 @@ impl Program for Anneal {
 }
 
 impl Anneal {
+    /// Two elements, and the luck that a swap for the worse has.
+    fn draw(&self, random: &mut Random) -> ([usize; 2], f64) {
+        ([(); 2].map(|()| below(random, self.elements.len())), random.random())
+    }
+
+    fn warm(&self, mut random: Random) {
+        let drawn = [(); AHEAD].map(|()| self.draw(&mut random).0);
+        let moved = drawn.into_iter().flatten();
+        let pins = moved.clone().flat_map(|element| element * PINS..(element + 1) * PINS);
+        self.first_pin.warm(moved.clone());
+        self.other_end.warm(pins.clone());
+        let touched = pins.map(|pin| self.elements.index(self.other_end.peek(pin))).chain(moved);
+        self.site.warm(touched.clone());
+        for axis in [&self.x, &self.y] {
+            axis.warm(touched.clone().map(|element| self.sites.index(self.site.peek(element))));
+        }
+    }
+
     /// Gives the change in length, which is 0 for a refused move.
-    fn try_swap(&self, cpu: &mut Thread, random: &mut Random, temperature: f64) -> i64 {
-        let (a, b) = (below(random, self.elements.len()), below(random, self.elements.len()));
+    fn try_swap(
+        &self,
+        cpu: &mut Thread,
+        ([a, b], luck): ([usize; 2], f64),
+        temperature: f64,
+    ) -> i64 {
         cpu.compute(24); // two random numbers
         let (site_a, site_b) = (cpu.load(&self.site, a), cpu.load(&self.site, b));
         let (at_a, at_b) = (self.sites.follow(site_a), self.sites.follow(site_b));
@@ -137,7 +164,7 @@ impl Anneal {
         cpu.compute(3); // add, compare, branch
         if change > 0 {
             cpu.compute(40); // a random number and an exponential
-            if random.random::<f64>() >= (-change as f64 / temperature).exp() {
+            if luck >= (-change as f64 / temperature).exp() {
                 return 0;
             }
         }

@@ -82,6 +82,8 @@ impl Bfs {
                 return;
             }
             for slot in cpu.share(level_end - level_start).map(|offset| level_start + offset) {
+                self.graph
+                    .look_ahead(&self.depth, slot..level_end, |at| self.queue.peek(at) as usize);
                 let vertex = cpu.load(&self.queue, slot);
                 for edge in self.graph.edges(cpu, vertex.into()) {
                     let other = cpu.load(&self.graph.neighbour, edge);

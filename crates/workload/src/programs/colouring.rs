@@ -73,7 +73,12 @@ impl Colouring {
                     cpu.progress_in(2 * iteration + half, 2 * self.iterations, slot, &block);
                 }
             };
+            let end = slots.end;
+            let look_ahead = |slot| {
+                self.graph.look_ahead(&self.colour, slot..end, |at| self.pending.peek(at) as usize)
+            };
             for slot in slots.clone() {
+                look_ahead(slot);
                 let vertex = cpu.load(&self.pending, slot);
                 let colour = self.least_free_colour(cpu, vertex.into()).await;
                 cpu.store(&self.colour, vertex, colour);
@@ -82,6 +87,7 @@ impl Colouring {
             }
             cpu.barrier().await;
             for slot in std::mem::replace(&mut slots, block.start..block.start) {
+                look_ahead(slot);
                 let vertex = cpu.load(&self.pending, slot);
                 if self.clashes_with_a_lower(cpu, vertex.into()).await {
                     cpu.store(&self.pending, slots.end, *vertex);

@@ -48,6 +48,7 @@ impl Program for Components {
             }
             cpu.barrier().await;
             for vertex in block.clone() {
+                self.graph.look_ahead(&self.parent, vertex..block.end, |vertex| vertex);
                 for edge in self.graph.edges(cpu, vertex.into()) {
                     let other = cpu.load(&self.graph.neighbour, edge);
                     cpu.compute(2); // compare, branch

@@ -3,6 +3,7 @@
 //! Both ends of an edge are drawn independently (the Chung-Lu model) as `n * u^3` for uniform `u`,
 //! which gives degrees an exponent of 2.5. Vertex numbers are then scrambled, as in Graph500.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cipherline_base::settings::{Auto, Section, Settings};
@@ -131,14 +132,39 @@ impl Graph {
         first.map(|first| first as usize).span(*degree as usize)
     }
 
+    /// Called for each of a run of `slots`, which `vertex` maps to vertices. Now and then it warms
+    /// the lists of the next few, and the `property` of their neighbours.
+    #[inline(always)]
+    pub fn look_ahead<T: Scalar>(
+        &self,
+        property: &Array<T>,
+        slots: Range<usize>,
+        vertex: impl Fn(usize) -> usize + Copy,
+    ) {
+        const AHEAD: usize = 64;
+        if slots.start.is_multiple_of(AHEAD) {
+            let vertices = slots.take(AHEAD).map(vertex);
+            self.degree.warm(vertices.clone());
+            self.neighbour.warm(vertices.clone().filter_map(|vertex| self.span(vertex).next()));
+            property.warm(vertices.flat_map(|vertex| self.list(vertex)));
+        }
+    }
+
+    #[inline(always)]
+    fn span(&self, vertex: usize) -> Range<usize> {
+        let first = self.first_edge.peek(vertex) as usize;
+        first..first + self.degree.peek(vertex) as usize
+    }
+
+    #[inline(always)]
+    fn list(&self, vertex: usize) -> impl Iterator<Item = usize> {
+        self.span(vertex).map(|edge| self.neighbour.peek(edge) as usize)
+    }
+
     /// Every edge in both directions.
     #[cfg(test)]
     pub fn pairs(&self) -> Vec<(usize, usize)> {
-        let list = |vertex| {
-            let first = self.first_edge.peek(vertex) as usize;
-            let edges = first..first + self.degree.peek(vertex) as usize;
-            edges.map(move |edge| (vertex, self.neighbour.peek(edge) as usize))
-        };
+        let list = |vertex| self.list(vertex).map(move |other| (vertex, other));
         (0..self.vertices()).flat_map(list).collect()
     }
 }

@@ -16,6 +16,9 @@ section! {
     }
 }
 
+/// Updates for which the host's cache is warmed at once.
+const AHEAD: usize = 256;
+
 pub struct Gups {
     updates: usize,
     table: Array<u64>,
@@ -40,9 +43,14 @@ impl Program for Gups {
     async fn run(&self, cpu: &mut Thread) {
         let mut random = self.randoms[cpu.id].clone();
         let updates = cpu.share(self.updates).len();
+        let index_of = |bits| ((u128::from(bits) * self.table.len() as u128) >> 64) as usize;
         for update in 0..updates {
+            if update.is_multiple_of(AHEAD) {
+                let mut ahead = random.clone();
+                self.table.warm((0..AHEAD).map(|_| index_of(ahead.next_u64())));
+            }
             let bits = random.next_u64();
-            let index = ((u128::from(bits) * self.table.len() as u128) >> 64) as usize;
+            let index = index_of(bits);
             cpu.progress(update, updates);
             cpu.step(7).await; // four for a shift register's next value, index, count, branch
             let old = cpu.load(&self.table, index);

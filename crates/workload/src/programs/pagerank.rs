@@ -52,6 +52,7 @@ impl Program for PageRank {
         for pass in 0..self.iterations {
             let (given, to_give) = (&self.contribution[pass % 2], &self.contribution[1 - pass % 2]);
             for vertex in block.clone() {
+                self.graph.look_ahead(given, vertex..block.end, |vertex| vertex);
                 let edges = self.graph.edges(cpu, vertex.into());
                 let (degree, mut received) = (edges.len(), 0.0);
                 for edge in edges {

@@ -84,6 +84,13 @@ impl<V: Values> Column<V> {
         self.values.at(index)
     }
 
+    /// Brings values into the host's cache. It leaves no records and only saves host time: a tight
+    /// loop overlaps many misses, whereas code that writes records waits for nearly every one.
+    #[inline]
+    pub fn warm(&self, indices: impl IntoIterator<Item = usize>) {
+        std::hint::black_box(indices.into_iter().fold(0, |sum, at| sum ^ self.peek(at).bits()));
+    }
+
     #[cfg(test)]
     pub fn to_vec(&self) -> Vec<V::Item> {
         (0..self.len).map(|index| self.peek(index)).collect()

@@ -92,3 +92,46 @@ impl Workload for Runner {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cipherline_base::Progress;
+
+    use crate::runtime::memory::FIRST_ADDRESS;
+    use crate::{Plan, Workload};
+
+    fn open(argument: &str) -> Box<dyn Workload> {
+        Plan::parse(argument, None).unwrap()[0].open(1, &Progress::default()).unwrap()
+    }
+
+    fn contents(program: &dyn Workload, address: u64, len: usize) -> Vec<u8> {
+        let mut bytes = vec![0xaa; len];
+        assert!(program.contents(address, &mut bytes));
+        bytes
+    }
+
+    #[test]
+    fn threads_that_the_caller_drops_are_still_brought_to_each_barrier() {
+        let final_memory = |threads| {
+            let mut program = open(&format!("stencil:size=128KiB,threads={threads}"));
+            let mut batch = Vec::new();
+            program.fill(0, &mut batch).unwrap();
+            while !batch.is_empty() {
+                program.fill(0, &mut batch).unwrap();
+            }
+            contents(&*program, FIRST_ADDRESS, 128 << 10)
+        };
+        assert!(final_memory(4) == final_memory(1));
+    }
+
+    #[test]
+    fn contents_can_be_read_at_any_alignment_and_are_zero_outside() {
+        let table = open("gups:size=4KiB");
+        let words = [0, 0].into_iter().chain(0..512).chain([0, 0]);
+        let expected = Vec::from_iter(words.flat_map(u64::to_le_bytes));
+        for (offset, window) in expected.windows(13).enumerate() {
+            assert_eq!(contents(&*table, FIRST_ADDRESS - 16 + offset as u64, 13), window);
+        }
+        assert_eq!(contents(&*table, u64::MAX - 3, 8), [0; 8]);
+    }
+}

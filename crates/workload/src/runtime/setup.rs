@@ -139,3 +139,19 @@ impl Setup {
         self.input_field(&mut table, values)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_in_use_is_shared_under_the_same_key_and_seed_only() {
+        let input = |key: &str, seed| {
+            Setup::new(seed, 1, &Progress::default()).shared(key, |_| Ok(0u8)).unwrap()
+        };
+        let first = input("one", 1);
+        assert!(!Arc::ptr_eq(&first, &input("another", 1)));
+        assert!(!Arc::ptr_eq(&first, &input("one", 2)));
+        assert!(Arc::ptr_eq(&first, &input("one", 1)));
+    }
+}

@@ -2,6 +2,8 @@
 
 use cipherline_base::Warning;
 
+use super::digits::{leading_decimal, leading_hex};
+
 /// A field that is not what the format expects.
 #[derive(Debug, Clone, Copy)]
 pub struct Fault {
@@ -16,19 +18,6 @@ pub struct Fields<'a> {
     latest_field: usize,
     doubts: &'a mut Vec<Warning>,
 }
-
-/// The value of each hex digit, and 16 for other bytes.
-const DIGITS: [u8; 256] = {
-    let mut digits = [16; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        if let Some(digit) = (byte as u8 as char).to_digit(16) {
-            digits[byte] = digit as u8;
-        }
-        byte += 1;
-    }
-    digits
-};
 
 impl<'a> Fields<'a> {
     pub(super) fn new(text: &'a [u8], doubts: &'a mut Vec<Warning>) -> Self {
@@ -48,7 +37,7 @@ impl<'a> Fields<'a> {
     pub fn hex_address(&mut self, expected: &'static str) -> Result<u64, Fault> {
         let negative = self.sign();
         self.skip_hex_prefix();
-        let value = self.digits::<16>();
+        let value = self.hex_digits();
         self.finish(value.map(|value| wrap(value, negative)), expected)
     }
 
@@ -59,7 +48,7 @@ impl<'a> Fields<'a> {
         let value = if self.peek(0) != b'0' {
             self.decimal_digits()
         } else if self.skip_hex_prefix() {
-            self.digits::<16>()
+            self.hex_digits()
         } else {
             if self.peek(1).is_ascii_digit() {
                 self.doubt("octal-address", "addresses with a leading 0 were read as octal");
@@ -80,6 +69,12 @@ impl<'a> Fields<'a> {
         expected: &'static str,
     ) -> Result<T, Fault> {
         self.latest_field = self.at;
+        for &(word, meaning) in words {
+            if self.text[self.at..].starts_with(word.as_bytes()) && self.peek(word.len()) == b' ' {
+                self.at += word.len();
+                return self.finish(Some(meaning), expected);
+            }
+        }
         while self.peek(0).is_ascii_alphanumeric() || self.peek(0) == b'_' {
             self.at += 1;
         }
@@ -206,14 +201,11 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn digits<const BASE: u64>(&mut self) -> Option<u64> {
         let (start, mut value) = (self.at, 0u64);
-        loop {
-            let digit = u64::from(DIGITS[usize::from(self.peek(0))]);
-            if digit >= BASE {
-                return (self.at > start).then_some(value);
-            }
-            value = value.checked_mul(BASE)?.checked_add(digit)?;
+        while let Some(digit) = char::from(self.peek(0)).to_digit(BASE as u32) {
+            value = value.checked_mul(BASE)?.checked_add(digit.into())?;
             self.at += 1;
         }
+        (self.at > start).then_some(value)
     }
 
     /// Reads up to 15 decimal digits eight at a time, and anything else one by one.
@@ -222,18 +214,34 @@ impl<'a> Fields<'a> {
         const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
         if let Some(&bytes) = self.text[self.at..].first_chunk() {
             let bytes = u128::from_le_bytes(bytes);
-            let (high, count) = leading_digits(bytes as u64);
+            let (high, count) = leading_decimal(bytes as u64);
             if count < 8 {
                 self.at += count;
                 return (count > 0).then_some(high);
             }
-            let (low, count) = leading_digits((bytes >> 64) as u64);
+            let (low, count) = leading_decimal((bytes >> 64) as u64);
             if count < 8 {
                 self.at += 8 + count;
                 return Some(high * POWERS[count] + low);
             }
         }
         self.digits::<10>()
+    }
+
+    /// Reads up to 15 hex digits eight at a time, and anything else one by one.
+    #[inline(always)]
+    fn hex_digits(&mut self) -> Option<u64> {
+        if let Some(&bytes) = self.text[self.at..].first_chunk() {
+            let bytes = u128::from_le_bytes(bytes);
+            let (high, count) = leading_hex(bytes as u64);
+            // Without a branch on the length, which random addresses would defeat.
+            let (low, more) = leading_hex((bytes >> 64) as u64 * (count / 8) as u64);
+            if more < 8 {
+                self.at += count + more;
+                return (count > 0).then_some(high << (4 * more) | low);
+            }
+        }
+        self.digits::<16>()
     }
 
     #[cold]
@@ -256,18 +264,4 @@ pub(super) fn quote(text: &[u8]) -> String {
 #[inline(always)]
 fn wrap(value: u64, negative: bool) -> u64 {
     if negative { value.wrapping_neg() } else { value }
-}
-
-/// The value and the number of the decimal digits with which eight little-endian bytes start.
-#[inline(always)]
-fn leading_digits(bytes: u64) -> (u64, usize) {
-    const EACH: u64 = u64::MAX / 255;
-    let digits = bytes ^ (EACH * b'0' as u64);
-    // Adding 0x76 sets a byte's top bit from 10 on. Carries only reach bytes past the first such.
-    let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
-    let count = others.trailing_zeros() / 8;
-    let digits = digits.unbounded_shl(64 - 8 * count);
-    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    ((fours & 0xffff) * 10_000 + (fours >> 32), count as usize)
 }

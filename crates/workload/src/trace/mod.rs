@@ -1,6 +1,7 @@
 //! Reading a trace: its origin, its wrappings, and the choice of a format.
 
 mod archive;
+mod digits;
 mod fields;
 mod input;
 mod origin;

@@ -98,7 +98,9 @@ impl Program for MinCostFlow {
             let arc_of = |member| iteration % groups + member * groups;
             // An offer is a gain and a member in one word, so that the greatest is the best.
             let mut offer = 0;
-            for member in cpu.share(ARCS_PER_GROUP).filter(|&at| arc_of(at) < self.arcs.len()) {
+            let members = cpu.share(ARCS_PER_GROUP).filter(|&at| arc_of(at) < self.arcs.len());
+            self.warm(members.clone().map(arc_of));
+            for member in members {
                 if *cpu.load(&self.is_basic, arc_of(member)) == 0 {
                     let gain = -self.price(cpu, arc_of(member).into()).reduced_cost;
                     offer = offer.max(gain.max(0) as u64 * ARCS_PER_GROUP as u64 + member as u64);
@@ -125,6 +127,15 @@ impl Program for MinCostFlow {
 }
 
 impl MinCostFlow {
+    fn warm(&self, arcs: impl Iterator<Item = usize> + Clone) {
+        self.is_basic.warm(arcs.clone());
+        self.cost.warm(arcs.clone());
+        for ends in [&self.tail, &self.head] {
+            let nodes = arcs.clone().map(|arc| self.basis.nodes.index(ends.peek(arc)));
+            self.basis.potential.warm(nodes);
+        }
+    }
+
     #[inline(always)]
     fn price(&self, cpu: &mut Thread, arc: Traced<usize>) -> Entering {
         let cost = *cpu.load(&self.cost, arc);
