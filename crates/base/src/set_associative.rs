@@ -86,6 +86,11 @@ impl<T: Default> SetAssociative<T> {
         Some(std::mem::take(&mut self.values[way]))
     }
 
+    /// Every key with its value.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+        self.keys.iter().copied().zip(&self.values).filter(|(key, _)| *key != EMPTY)
+    }
+
     /// Takes everything out.
     pub fn drain(&mut self) -> impl Iterator<Item = (u64, T)> {
         self.last_used.fill(0);

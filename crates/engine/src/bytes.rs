@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{LINE_BYTES, SIDEBAND_BYTES};
+use crate::{Block, LINE_BYTES, SIDEBAND_BYTES};
 
 /// Bytes of a line with its sideband.
 pub(crate) const STORED_BYTES: usize = LINE_BYTES + SIDEBAND_BYTES;
@@ -35,6 +35,12 @@ impl Bytes {
     #[inline]
     pub fn line(&self) -> &[u8; LINE_BYTES] {
         self.0.first_chunk().expect("a stored line starts with the line")
+    }
+
+    /// The line as cipher blocks.
+    #[inline]
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        self.0[..LINE_BYTES].as_chunks_mut().0
     }
 
     /// The little-endian 64-bit word at `index`.
@@ -86,6 +92,14 @@ impl Node {
         let (word, shift) = (offset / 64, offset % 64);
         let pair = u128::from(self.0[word]) | u128::from(self.0[(word + 1) % 8]) << 64;
         (pair >> shift) as u64 & u64::MAX >> (64 - width)
+    }
+
+    /// The same node with everything from bit `count` up cleared.
+    #[inline]
+    #[must_use]
+    pub fn low_bits(self, count: usize) -> Self {
+        let kept = |word: usize| !u64::MAX.unbounded_shl(count.saturating_sub(word * 64) as u32);
+        Self(std::array::from_fn(|word| self.0[word] & kept(word)))
     }
 
     /// Sets a field to a `value` that fits it.

@@ -1,13 +1,12 @@
 //! A scheme in one of the four modes, between the last-level cache and memory.
 
-use cipherline_base::settings::Settings;
 use cipherline_base::{Picos, StepId};
 
 use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
-    Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, TrafficCounts,
-    UntrustedMemory,
+    Blueprint, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme,
+    TrafficCounts, UntrustedMemory,
 };
 
 /// A line of plaintext.
@@ -37,13 +36,14 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Puts a `scheme` that protects the first `lines` of memory on the hardware in `settings`.
-    pub fn new(scheme: Box<dyn Scheme>, lines: u64, settings: &Settings, mode: Mode) -> Self {
-        let (cipher, limits): (CipherSettings, _) = (settings.section(), settings.section());
+    /// Builds the scheme of a blueprint and the hardware around it.
+    pub fn new(blueprint: &Blueprint, mode: Mode) -> cipherline_base::Result<Self> {
+        let (scheme, lines) = (blueprint.scheme()?, blueprint.lines);
+        let (cipher, limits): (CipherSettings, _) = (blueprint.section(), blueprint.section());
         let schedule = mode.timed.then(|| Schedule::new(&cipher, &limits));
         let payloads = mode.exact.then(|| Payloads::new(UntrustedMemory::new(scheme.boot_image())));
         let cx = Cx::new(cipher.clone(), schedule, payloads);
-        Self { cx, scheme, lines, cipher, limits, locked: None }
+        Ok(Self { cx, scheme, lines, cipher, limits, locked: None })
     }
 
     /// Ends an untimed warm-up: statistics start again, and so does the clock, from zero.
@@ -143,6 +143,11 @@ impl Engine {
     /// AES blocks computed in the measured window.
     pub fn aes_blocks(&self) -> u64 {
         self.cx.aes_blocks
+    }
+
+    /// Faulty lines that were repaired, in an exact run.
+    pub fn repairs(&self) -> u64 {
+        self.cx.repairs
     }
 
     /// Queueing at the AES units, in a timed run.

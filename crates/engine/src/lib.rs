@@ -5,19 +5,37 @@
 
 mod bus;
 mod bytes;
+mod catalog;
+mod counters;
+mod crypto;
 mod cx;
 mod engine;
+mod layouts;
+mod lines;
+mod metadata_cache;
+mod pads;
 mod request;
 mod scheme;
+mod schemes;
 pub mod settings;
+#[cfg(test)]
+mod testing;
+mod trees;
 mod untrusted;
 
 pub use bus::TrafficCounts;
 pub use bytes::{Bytes, Node};
+pub use catalog::{Blueprint, Catalog, Part};
+pub use counters::{CounterFormat, Formats};
+pub use crypto::{Aes, Block, Keys};
 pub use cx::{CipherUse, Cx, Held, Moment, Value, Verified, Work};
 pub use engine::{Engine, Mode, Plaintext};
+pub use layouts::{Layout, NodeId, Placement};
+pub use pads::{Counter, Nonce, PadFunction, PadSource, Purpose};
 pub use request::{
     AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
 pub use untrusted::UntrustedMemory;
+
+use scheme::{share, stats_of};

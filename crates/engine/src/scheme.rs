@@ -48,6 +48,12 @@ pub trait BootImage {
     fn line(&self, line: Line) -> Bytes;
 }
 
+impl<F: Fn(Line) -> Bytes> BootImage for F {
+    fn line(&self, line: Line) -> Bytes {
+        self(line)
+    }
+}
+
 /// The outcome of a read.
 #[derive(Debug, Clone, Copy)]
 pub struct Release {
@@ -65,7 +71,7 @@ pub enum Fault {
     #[error("the line at {} failed its integrity check", .0.address())]
     Tampered(Line),
     /// A counter cannot rise any more.
-    #[error("a counter in the line at {} is exhausted", .0.address())]
+    #[error("the counter of the line at {} is exhausted", .0.address())]
     Exhausted(Line),
     /// The request lies outside protected memory. Nothing was changed.
     #[error("{} lies outside protected memory", .0.address())]
@@ -115,4 +121,14 @@ pub struct TreeLevel {
     pub arity: usize,
     /// Whether it is the root, which never leaves the chip.
     pub on_chip: bool,
+}
+
+/// `part` as a share of `whole`, if there is any.
+pub(crate) fn share(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// The entries of a JSON object.
+pub(crate) fn stats_of(object: serde_json::Value) -> Stats {
+    serde_json::from_value(object).expect("statistics are an object")
 }

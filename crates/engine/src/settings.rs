@@ -57,9 +57,9 @@ section! {
         hash_units: usize = "2", "1" ..= "4096";
         /// Time between two lines entering one hash unit.
         hash_interval: Picos = "1ns", "0" ..= "100us";
-        /// Latency of applying a pad.
+        /// Latency of applying a pad or a MAC mask.
         xor_latency: Picos = "250ps", "0" ..= "100us";
-        /// Latency of a MAC's Galois-field dot product and comparison.
+        /// Latency of a MAC's Galois-field dot product.
         dot_product_latency: Picos = "750ps", "0" ..= "100us";
     }
 }

@@ -1,14 +1,15 @@
 //! System and scheme files: TOML tables of settings.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
 use super::Settings;
-use crate::{Result, bad_input};
+use crate::{Result, bad_input, unknown_name};
 
 const FORMAT_VERSION: &str = "1";
+const LONGEST_CHAIN: usize = 32;
 const LARGEST_FILE: u64 = 1 << 20;
 
 /// A parsed system or scheme file.
@@ -30,6 +31,30 @@ struct Assignment {
 }
 
 impl SettingsFile {
+    /// The preset or file called `name`, after all that it extends. `presets` pairs the names of
+    /// this `kind` of thing with their text. A relative `extends` starts from its file's folder.
+    pub fn chain(kind: &str, name: &str, presets: &[(&str, &str)]) -> Result<Vec<Self>> {
+        let (mut name, mut folder) = (name.trim().to_owned(), PathBuf::new());
+        let mut chain: Vec<Self> = Vec::new();
+        loop {
+            let path = folder.join(&name);
+            let file = match presets.iter().find(|preset| preset.0.eq_ignore_ascii_case(&name)) {
+                Some((name, text)) => Self::parse(name, text),
+                None if name.contains(['/', '.']) || path.is_file() => Self::load(&path),
+                None => Err(unknown_name(kind, &name, presets.iter().map(|preset| preset.0))),
+            };
+            let file = file.map_err(|error| {
+                chain.iter().take(1).fold(error, |error, by| error.at(&by.origin))
+            })?;
+            if chain.len() == LONGEST_CHAIN {
+                return Err(bad_input!("{}: `extends` goes round in a circle", file.origin));
+            }
+            chain.insert(0, file);
+            let Some(base) = &chain[0].extends else { return Ok(chain) };
+            (name, folder) = (base.clone(), path.parent().map(Path::to_owned).unwrap_or_default());
+        }
+    }
+
     /// Reads a file in UTF-8 or UTF-16, with or without a byte-order mark.
     pub fn load(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();

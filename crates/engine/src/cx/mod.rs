@@ -42,9 +42,9 @@ pub struct Moment(Ready);
 pub enum Work {
     /// Nothing: bits are only moved.
     Wires,
-    /// Applying a pad.
+    /// Applying a pad or a mask.
     Xor,
-    /// The Galois-field dot product of a MAC, and its comparison.
+    /// The Galois-field dot product of a MAC.
     DotProduct,
     /// So many blocks through the AES pipelines.
     Aes(u32),
@@ -61,6 +61,7 @@ pub struct Cx {
     pub(crate) traffic: TrafficCounts,
     pub(crate) log: Option<BusLog>,
     pub(crate) aes_blocks: u64,
+    pub(crate) repairs: u64,
     pub(crate) now: Picos,
     /// The length of the warm-up, which keeps the scheme's clock from going back.
     pub(crate) epoch: Picos,
@@ -115,6 +116,7 @@ impl Cx {
             traffic: TrafficCounts::default(),
             log: None,
             aes_blocks: 0,
+            repairs: 0,
             now: Picos::ZERO,
             epoch: Picos::ZERO,
             packed: PackedStore::default(),
@@ -269,6 +271,11 @@ impl Cx {
             schedule.end_overflow(end.ready);
         }
         Ok(())
+    }
+
+    /// Notes that a faulty line was repaired.
+    pub fn count_repair(&mut self) {
+        self.repairs += 1;
     }
 
     pub(crate) fn input(&mut self, bytes: &[u8]) -> Value {

@@ -1,0 +1,67 @@
+//! Counter formats: pure codecs over the 512 bits of a counter line.
+
+mod monolithic;
+mod split;
+mod start;
+
+use std::ops::Range;
+
+use cipherline_base::Picos;
+
+pub(crate) use self::start::{Start, StartSettings};
+use crate::{Node, Part};
+
+pub(crate) const PARTS: &[Part<Formats>] = &[monolithic::PART, split::PART];
+
+/// The format of each tree level from the leaves up. The last one serves all higher levels.
+pub type Formats = Vec<std::rc::Rc<dyn CounterFormat>>;
+
+/// How the counters of `arity` children are packed into one line.
+///
+/// The all-zero node holds all zeros. No method may panic on any bits, since a line that is only
+/// encrypted, and not tagged, decrypts to noise when it is tampered with.
+pub trait CounterFormat {
+    /// How many counters a node holds.
+    fn arity(&self) -> usize;
+
+    /// How many of the low bits it uses. Up to 448 leave room for the node's tag; otherwise the
+    /// tag goes into the sideband.
+    fn bits(&self) -> usize;
+
+    /// The time to extract one counter.
+    fn decode_latency(&self) -> Picos {
+        Picos::ZERO
+    }
+
+    /// The counter in `slot`.
+    fn get(&self, node: &Node, slot: usize) -> u64;
+
+    /// Raises `slot` to exactly `value` if no other counter need change. If not, changes nothing.
+    fn try_raise(&self, node: &mut Node, slot: usize, value: u64) -> bool;
+
+    /// Handles an overflow: gives `slot` and its neighbours one new value above all their old
+    /// ones, and returns which they are, or `None` if the counters are exhausted. The new value
+    /// is `round_up` of the least that would do.
+    fn relevel(
+        &self,
+        node: &mut Node,
+        slot: usize,
+        round_up: &dyn Fn(u64) -> u64,
+    ) -> Option<Range<usize>>;
+
+    /// A valid node of unrelated counters below 2^31, made from `random` words.
+    fn scatter(&self, random: &mut dyn FnMut() -> u64) -> Node;
+
+    /// Raises `slot` by one, or to `at_least`. Returns the slots that changed, or `None` if the
+    /// counters are exhausted.
+    fn advance(&self, node: &mut Node, slot: usize, at_least: u64) -> Option<Range<usize>> {
+        let value = self.get(node, slot).checked_add(1)?.max(at_least);
+        if self.try_raise(node, slot, value) {
+            return Some(slot..slot + 1);
+        }
+        self.relevel(node, slot, &|least| least.max(value))
+    }
+}
+
+#[cfg(test)]
+mod tests;

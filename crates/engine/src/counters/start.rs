@@ -1,0 +1,105 @@
+//! The counters of untouched memory, as a pure function of the seed and the node.
+
+use std::rc::Rc;
+
+use cipherline_base::{Result, Size, bad_input, choice, section};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, RngExt, SeedableRng};
+
+use super::{CounterFormat, Formats};
+use crate::{Blueprint, LINE_BYTES, Node, NodeId, PadSource};
+
+choice! {
+    pub(crate) enum StartKind {
+        Fresh = "fresh",
+        Aged = "aged",
+        Scattered = "scattered",
+    }
+}
+
+section! {
+    pub(crate) struct StartSettings in "counters" {
+        /// Counters at the start: all zero, aged by random writes, or random values.
+        start: StartKind = "fresh";
+        /// The region that is literally aged. Other nodes are drawn from its nodes.
+        aged_region: Size = "1MiB", "4KiB" ..= "1GiB";
+        /// Mean writes to each line of the aged region.
+        aged_writes: u64 = "256", "1" ..= "10M";
+    }
+}
+
+pub(crate) struct Start {
+    kind: StartKind,
+    seed: u64,
+    formats: Formats,
+    /// For each level, the nodes that were literally aged.
+    aged: Vec<Rc<[Node]>>,
+}
+
+impl Start {
+    /// `formats` has an entry for each level of counters. Ageing trains `pads` as it goes.
+    pub fn new(blueprint: &Blueprint, formats: Formats, pads: &mut dyn PadSource) -> Result<Self> {
+        let settings: StartSettings = blueprint.section();
+        let mut aged = Vec::new();
+        if settings.start == StartKind::Aged {
+            for (level, format) in formats.iter().enumerate() {
+                // A level that is written just like the one below draws from the same sample.
+                let is_alike =
+                    level > pads.special_levels() && Rc::ptr_eq(format, &formats[level - 1]);
+                aged.push(match aged.last() {
+                    Some(below) if is_alike => Rc::clone(below),
+                    _ => age(blueprint, &settings, level, format.as_ref(), pads)?.into(),
+                });
+            }
+            pads.reset_stats();
+        }
+        Ok(Self { kind: settings.start, seed: blueprint.seed, formats, aged })
+    }
+
+    #[inline]
+    pub fn node(&self, id: NodeId) -> Node {
+        let generator = || {
+            Xoshiro256PlusPlus::seed_from_u64(self.seed ^ (id.index << 8 | id.level as u64) << 16)
+        };
+        match self.kind {
+            StartKind::Fresh => Node::default(),
+            StartKind::Aged => {
+                let sample = &self.aged[id.level];
+                let drawn = || &sample[generator().random_range(0..sample.len() as u64) as usize];
+                *sample.get(id.index as usize).unwrap_or_else(drawn)
+            }
+            StartKind::Scattered => {
+                let mut generator = generator();
+                self.formats[id.level].scatter(&mut || generator.next_u64())
+            }
+        }
+    }
+}
+
+fn age(
+    blueprint: &Blueprint,
+    settings: &StartSettings,
+    level: usize,
+    format: &dyn CounterFormat,
+    pads: &mut dyn PadSource,
+) -> Result<Vec<Node>> {
+    let arity = format.arity() as u64;
+    let mut nodes = vec![
+        Node::default();
+        (settings.aged_region.0 / LINE_BYTES as u64).div_ceil(arity) as usize
+    ];
+    let counters = nodes.len() as u64 * arity;
+    let writes = counters * settings.aged_writes;
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(!blueprint.seed ^ level as u64);
+    for write in 0..writes {
+        if write % (1 << 16) == 0 {
+            blueprint.progress.report("ageing counters", Some(write as f64 / writes as f64))?;
+        }
+        let node = generator.random_range(0..nodes.len() as u64) as usize;
+        let slot = generator.random_range(0..arity) as usize;
+        pads.age(level, format, &mut nodes[node], slot).ok_or_else(|| {
+            bad_input!("counters.aged_writes: so many writes exhaust the counters")
+        })?;
+    }
+    Ok(nodes)
+}

@@ -1,0 +1,13 @@
+//! The ciphers and hashes, as pure functions of keys and bytes.
+
+mod aes;
+mod carryless;
+mod keys;
+mod sha3_mac;
+mod xts;
+
+pub use self::aes::{Aes, Block};
+pub(crate) use self::carryless::dot_product;
+pub use self::keys::Keys;
+pub(crate) use self::sha3_mac::Sha3Mac;
+pub(crate) use self::xts::Xts;

@@ -1,0 +1,52 @@
+//! Layouts: which leaf counts for a line, and where each tree node lives.
+
+mod linear;
+
+use std::rc::Rc;
+
+use cipherline_base::Result;
+
+use crate::{Blueprint, Line, Part, TreeLevel};
+
+pub(crate) const PARTS: &[Part<Placement>] = &[linear::PART];
+
+/// Lays out a tree of the given levels, from the first line after the data.
+pub type Placement = fn(&Blueprint, &[TreeLevel]) -> Result<Rc<dyn Layout>>;
+
+/// A node of the tree.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct NodeId {
+    /// 0 for leaves.
+    pub level: usize,
+    /// Its position in its level. Its parent's is this divided by the parent's arity.
+    pub index: u64,
+}
+
+/// Two pure bijections: between data lines and leaf slots, and between nodes and their lines.
+pub trait Layout {
+    /// The leaf and slot that count for a data line.
+    fn leaf_of(&self, line: Line) -> (u64, usize);
+
+    /// The data line in a leaf's slot. It may lie beyond the end of the data.
+    fn line_under(&self, leaf: u64, slot: usize) -> Line;
+
+    /// Where a node below the root is stored.
+    fn line_of(&self, node: NodeId) -> Line;
+
+    /// The node stored in `line`, if any.
+    fn node_in(&self, line: Line) -> Option<NodeId>;
+
+    /// The first line after the tree.
+    fn end(&self) -> Line;
+}
+
+/// `value` divided by `divisor`, and the remainder. Arities are nearly always powers of two.
+#[inline]
+pub(crate) fn divide(value: u64, divisor: usize) -> (u64, usize) {
+    let divisor = divisor as u64;
+    if divisor.is_power_of_two() {
+        (value >> divisor.trailing_zeros(), (value & (divisor - 1)) as usize)
+    } else {
+        (value / divisor, (value % divisor) as usize)
+    }
+}

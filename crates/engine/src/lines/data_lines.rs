@@ -1,0 +1,200 @@
+//! Data lines in counter mode, with their MACs and parity in the ECC chips or in lines apart.
+
+use cipherline_base::{Size, bad_input};
+
+use super::parity_cache::ParityCache;
+use super::{MAC_WORD, PARITY_WORD, Tagger, chipkill};
+use crate::metadata_cache::{Entry, MetadataCache, Place};
+use crate::schemes::{Kept, SchemeSettings};
+use crate::{
+    Blueprint, Bytes, Cx, Fault, LINE_BYTES, Line, Profile, Traffic, Value, Verified, Work,
+};
+
+/// MACs or parities in a line.
+const WORDS: u64 = 8;
+
+pub(crate) struct DataLines {
+    image: DataImage,
+    parity_cache: ParityCache,
+}
+
+/// Where everything is, and what it holds before the first write.
+#[derive(Clone)]
+pub(crate) struct DataImage {
+    tagger: Tagger,
+    mac: Kept,
+    parity: Kept,
+    lines: u64,
+    /// The first line of MACs or of parity. At most one of the two is kept apart.
+    apart: Line,
+}
+
+/// A data line on its way in.
+#[derive(Clone, Copy)]
+pub(crate) struct Fetched {
+    pub line: Line,
+    pub stored: Value,
+    macs: Option<(Value, usize)>,
+}
+
+impl DataLines {
+    /// Whatever is kept apart starts at `apart`.
+    pub fn new(blueprint: &Blueprint, apart: Line) -> cipherline_base::Result<Self> {
+        let SchemeSettings { mac, mac_bits, parity, .. } = blueprint.section();
+        if mac == Kept::Nowhere {
+            return Err(bad_input!(
+                "scheme.mac = none: a tree over counters protects nothing unless data has a MAC"
+            ));
+        }
+        if parity != Kept::Nowhere && mac != Kept::InEcc {
+            return Err(bad_input!(
+                "scheme.parity needs scheme.mac = ecc: it repairs what a MAC in the ECC chip detects"
+            ));
+        }
+        let tagger = Tagger::new(&blueprint.keys, mac_bits, MAC_WORD, parity == Kept::InEcc);
+        let image = DataImage { tagger, mac, parity, lines: blueprint.lines, apart };
+        Ok(Self { image, parity_cache: ParityCache::new(&blueprint.section())? })
+    }
+
+    pub fn image(&self) -> &DataImage {
+        &self.image
+    }
+
+    /// Fetches a line and, if that is apart, its MAC.
+    #[inline]
+    pub fn fetch(
+        &self,
+        cx: &mut Cx,
+        cache: &mut MetadataCache,
+        start: Value,
+        line: Line,
+        traffic: Traffic,
+    ) -> Fetched {
+        let stored = cx.fetch_after(start, line, traffic);
+        let macs = (self.image.mac == Kept::Apart).then(|| {
+            let (place, word) = self.mac_line(cx, cache, start, line);
+            (cx.recall(&cache[place].contents), word)
+        });
+        Fetched { line, stored, macs }
+    }
+
+    /// Checks a line under the mask in `pad`, and repairs it if there is parity to do so.
+    #[inline]
+    pub fn check(
+        &mut self,
+        cx: &mut Cx,
+        fetched: Fetched,
+        pad: Value,
+    ) -> Result<(Value, Verified), Fault> {
+        let Fetched { line, stored, macs } = fetched;
+        let parity = match (self.image.tagger.check(cx, line, stored, macs, pad), self.image.parity)
+        {
+            (Ok(checked), _) => return Ok((stored, checked)),
+            (Err(fault), Kept::Nowhere) => return Err(fault),
+            (Err(_), Kept::InEcc) => (stored, PARITY_WORD),
+            (Err(_), Kept::Apart) => {
+                let (parities, word) = self.image.word_apart(line);
+                (self.parity_cache.read(cx, stored, parities, word), word)
+            }
+        };
+        self.image.tagger.repair(cx, line, stored, parity, pad)
+    }
+
+    /// Tags and stores a ciphertext.
+    #[inline]
+    pub fn store(
+        &mut self,
+        cx: &mut Cx,
+        cache: &mut MetadataCache,
+        line: Line,
+        traffic: Traffic,
+        body: Value,
+        pad: Value,
+    ) -> Value {
+        let mut sealed = self.image.tagger.seal(cx, body, pad);
+        if self.image.parity == Kept::Apart {
+            let (parities, word) = self.image.word_apart(line);
+            self.parity_cache.write(cx, parities, word, sealed);
+        }
+        if self.image.mac == Kept::Apart {
+            let (place, word) = self.mac_line(cx, cache, Value::NOTHING, line);
+            let entry = &mut cache[place];
+            let old = cx.recall(&entry.contents);
+            let new = cx.compute(Work::Wires, [old, sealed], |[old, sealed]| {
+                old.with_word(word, sealed.word(MAC_WORD))
+            });
+            cx.hold(new, &mut entry.contents);
+            entry.is_dirty = true;
+            // The write keeps its queue entry until its MAC has a line to go into.
+            sealed =
+                cx.compute(Work::Wires, [sealed, new], |[sealed, _]| Bytes::new(sealed.line()));
+        }
+        cx.store(line, traffic, sealed)
+    }
+
+    pub fn flush(&mut self, cx: &mut Cx) {
+        self.parity_cache.flush(cx);
+    }
+
+    pub fn describe(&self, profile: &mut Profile) {
+        let apart = Size(self.image.lines.div_ceil(WORDS) * LINE_BYTES as u64);
+        for (name, kept) in [("mac", self.image.mac), ("parity", self.image.parity)] {
+            match kept {
+                Kept::Nowhere => {}
+                Kept::InEcc => profile.sideband_bits += 64,
+                Kept::Apart => profile.dram.push((name, apart)),
+            }
+        }
+        if self.image.parity == Kept::Apart {
+            profile.on_chip.push(("parity_cache", self.parity_cache.size()));
+        }
+    }
+
+    fn mac_line(
+        &self,
+        cx: &mut Cx,
+        cache: &mut MetadataCache,
+        start: Value,
+        line: Line,
+    ) -> (Place, usize) {
+        let (macs, word) = self.image.word_apart(line);
+        let place = cache.find(macs).unwrap_or_else(|| {
+            let missed = cache.answer(cx, start);
+            let fetched = cx.fetch_after(missed, macs, Traffic::Mac);
+            let mut entry = Entry::default();
+            cx.hold(fetched, &mut entry.contents);
+            cache.insert(macs, entry)
+        });
+        (place, word)
+    }
+}
+
+impl DataImage {
+    /// The boot contents of a line of data, MACs or parity, given each data line's first pad.
+    pub fn line(&self, line: Line, pad_of: impl Fn(Line) -> Bytes) -> Bytes {
+        let sealed = |line| {
+            let pad = pad_of(line);
+            self.tagger.sealed(&pad, &pad)
+        };
+        let has_macs_apart = self.mac == Kept::Apart;
+        if line.0 < self.lines {
+            let sealed = sealed(line);
+            return if has_macs_apart { Bytes::new(sealed.line()) } else { sealed };
+        }
+        if line < self.apart || !(has_macs_apart || self.parity == Kept::Apart) {
+            return Bytes::ZERO;
+        }
+        let first = (line.0 - self.apart.0).saturating_mul(WORDS);
+        (first..self.lines).take(WORDS as usize).fold(Bytes::ZERO, |words, data| {
+            let sealed = sealed(Line(data));
+            let word =
+                if has_macs_apart { sealed.word(MAC_WORD) } else { chipkill::parity(&sealed) };
+            words.with_word((data - first) as usize, word)
+        })
+    }
+
+    #[inline]
+    fn word_apart(&self, line: Line) -> (Line, usize) {
+        (Line(self.apart.0 + line.0 / WORDS), (line.0 % WORDS) as usize)
+    }
+}

@@ -1,0 +1,79 @@
+//! Parity in lines of its own, behind a cache that gathers writes (ITESP, ISCA 2020).
+//!
+//! A parity word never depends on its old value, so nothing is read: an evicted line is written
+//! under a mask of the words that changed.
+
+use cipherline_base::{Result, SetAssociative, Size, section};
+
+use super::chipkill;
+use crate::metadata_cache::sets_of;
+use crate::{Cx, Held, LINE_BYTES, Line, Traffic, Value, Work};
+
+section! {
+    pub(crate) struct ParitySettings in "parity_cache" {
+        /// Capacity of the cache that gathers parity writes. With 0, each data write costs one.
+        size: Size = "16KiB", "0B" ..= "256MiB";
+        /// Lines in each of its sets.
+        ways: usize = "8", "1" ..= "4194304";
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    contents: Held,
+    words: u16,
+}
+
+pub(super) struct ParityCache(Option<SetAssociative<Gathered>>);
+
+impl ParityCache {
+    pub fn new(settings: &ParitySettings) -> Result<Self> {
+        let sets = || sets_of("parity_cache.size", settings.size, settings.ways);
+        Ok(Self((settings.size.0 > 0).then(sets).transpose()?))
+    }
+
+    pub fn size(&self) -> Size {
+        Size(self.0.as_ref().map_or(0, |sets| sets.capacity() * LINE_BYTES) as u64)
+    }
+
+    /// Records the parity of `sealed` as word `word` of `line`.
+    pub fn write(&mut self, cx: &mut Cx, line: Line, word: usize, sealed: Value) {
+        let update = |cx: &mut Cx, old| {
+            cx.compute(Work::Wires, [old, sealed], |[old, sealed]| {
+                old.with_word(word, chipkill::parity(sealed))
+            })
+        };
+        let Some(sets) = &mut self.0 else {
+            let alone = update(cx, Value::NOTHING);
+            cx.store_words(line, Traffic::Other, alone, 1 << word);
+            return;
+        };
+        let way = sets.touch(line.0).unwrap_or_else(|| {
+            let (way, victim) = sets.insert(line.0, Gathered::default());
+            victim.into_iter().for_each(|victim| write_back(cx, victim));
+            way
+        });
+        let old = cx.recall(&sets[way].contents);
+        let new = update(cx, old);
+        cx.hold(new, &mut sets[way].contents);
+        sets[way].words |= 1 << word;
+    }
+
+    /// A line whose word `word` is the current parity.
+    pub fn read(&mut self, cx: &mut Cx, start: Value, line: Line, word: usize) -> Value {
+        let gathered = self.0.as_ref().and_then(|sets| Some(&sets[sets.peek(line.0)?]));
+        match gathered {
+            Some(gathered) if gathered.words >> word & 1 == 1 => cx.recall(&gathered.contents),
+            _ => cx.fetch_after(start, line, Traffic::Other),
+        }
+    }
+
+    pub fn flush(&mut self, cx: &mut Cx) {
+        self.0.iter_mut().flat_map(SetAssociative::drain).for_each(|line| write_back(cx, line));
+    }
+}
+
+fn write_back(cx: &mut Cx, (key, gathered): (u64, Gathered)) {
+    let contents = cx.recall(&gathered.contents);
+    cx.store_words(Line(key), Traffic::Other, contents, gathered.words);
+}

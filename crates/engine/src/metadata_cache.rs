@@ -1,0 +1,155 @@
+//! The on-chip cache of verified metadata, and the buffer through which dirty lines leave it.
+
+use std::ops::{Index, IndexMut};
+
+use cipherline_base::{Picos, Result, SetAssociative, Size, Way, bad_input, section};
+
+use crate::{Cx, Held, LINE_BYTES, Line, Node, NodeId, Value, Verified, Work};
+
+section! {
+    pub(crate) struct CacheSettings in "metadata_cache" {
+        /// Capacity of the cache of counters, tree nodes and MAC lines.
+        size: Size = "128KiB", "64B" ..= "256MiB";
+        /// Lines in each of its sets. More than it holds makes it fully associative.
+        ways: usize = "8", "1" ..= "4194304";
+        /// Time to look up a line's whole path in it, before a hit is used or a miss is fetched.
+        latency: Picos = "0ns", "0" ..= "100us";
+    }
+}
+
+/// A line of metadata on the chip.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Entry {
+    /// Which tree node it is. MAC lines are none.
+    pub node: Option<NodeId>,
+    pub is_dirty: bool,
+    pub counters: Node,
+    /// Its arrival, with its bytes unless `counters` stands for them.
+    pub contents: Held,
+    pub checked: Verified,
+    /// Under eager updates, the line as it will be stored.
+    pub sealed: Held,
+}
+
+/// Where an entry is, until the next insertion or write-back.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Place {
+    Cached(Way),
+    Leaving(usize),
+    Pinned(usize),
+}
+
+pub(crate) struct MetadataCache {
+    sets: SetAssociative<Entry>,
+    /// Dirty victims of the current request. Lookups must see them: memory's copy is stale.
+    leaving: Vec<(Line, Entry)>,
+    /// The tree's root, which takes no room in the sets.
+    pinned: Vec<Entry>,
+    latency: Picos,
+}
+
+/// The sets of a cache of `size`, which the setting `key` gave.
+pub(crate) fn sets_of<T: Default>(key: &str, size: Size, ways: usize) -> Result<SetAssociative<T>> {
+    if !size.0.is_multiple_of(LINE_BYTES as u64) {
+        return Err(bad_input!("{key}: {size} is not a whole number of {LINE_BYTES} B lines"));
+    }
+    SetAssociative::new(size.0 as usize / LINE_BYTES, ways).map_err(|error| error.at(key))
+}
+
+impl MetadataCache {
+    pub fn new(settings: &CacheSettings, pinned: Vec<Entry>) -> Result<Self> {
+        let sets = sets_of("metadata_cache.size", settings.size, settings.ways)?;
+        Ok(Self { sets, leaving: Vec::new(), pinned, latency: settings.latency })
+    }
+
+    pub fn size(&self) -> Size {
+        Size((self.sets.capacity() * LINE_BYTES) as u64)
+    }
+
+    /// When a lookup that begins at `start` has its answer.
+    #[inline]
+    pub fn answer(&self, cx: &mut Cx, start: Value) -> Value {
+        if self.latency == Picos::ZERO {
+            return start;
+        }
+        cx.compute(Work::Logic(self.latency), [start], |[start]| *start)
+    }
+
+    /// Finds a line and counts a use of it.
+    #[inline]
+    pub fn find(&mut self, line: Line) -> Option<Place> {
+        self.sets.touch(line.0).map(Place::Cached).or_else(|| self.find_leaving(line))
+    }
+
+    /// Finds a line and leaves the replacement order alone.
+    pub fn peek(&self, line: Line) -> Option<Place> {
+        self.sets.peek(line.0).map(Place::Cached).or_else(|| self.find_leaving(line))
+    }
+
+    #[inline]
+    pub fn insert(&mut self, line: Line, entry: Entry) -> Place {
+        let (way, victim) = self.sets.insert(line.0, entry);
+        if let Some((key, victim)) = victim
+            && victim.is_dirty
+        {
+            self.leaving.push((Line(key), victim));
+        }
+        Place::Cached(way)
+    }
+
+    /// The next dirty line to write back: the lowest, so that a parent leaves after its children.
+    #[inline]
+    pub fn take_leaving(&mut self) -> Option<(Line, Entry)> {
+        let level = |at: &usize| self.leaving[*at].1.node.map(|node| node.level);
+        let lowest = (0..self.leaving.len()).min_by_key(level)?;
+        Some(self.leaving.swap_remove(lowest))
+    }
+
+    /// The dirty lines in the sets, lowest first.
+    pub fn dirty_lines(&self) -> Vec<Line> {
+        let mut dirty: Vec<_> = self.sets.iter().filter(|(_, entry)| entry.is_dirty).collect();
+        dirty.sort_by_key(|(key, entry)| (entry.node.map(|node| node.level), *key));
+        dirty.into_iter().map(|(key, _)| Line(key)).collect()
+    }
+
+    /// Pushes a line out of the sets, if it is there.
+    pub fn evict(&mut self, line: Line) {
+        if let Some(entry) = self.sets.remove(line.0).filter(|entry| entry.is_dirty) {
+            self.leaving.push((line, entry));
+        }
+    }
+
+    /// Forgets every line. None may be dirty.
+    pub fn clear(&mut self) {
+        self.sets.drain().for_each(|(_, entry)| debug_assert!(!entry.is_dirty));
+    }
+
+    #[inline]
+    fn find_leaving(&self, line: Line) -> Option<Place> {
+        self.leaving.iter().position(|(held, _)| *held == line).map(Place::Leaving)
+    }
+}
+
+impl Index<Place> for MetadataCache {
+    type Output = Entry;
+
+    #[inline]
+    fn index(&self, place: Place) -> &Entry {
+        match place {
+            Place::Cached(way) => &self.sets[way],
+            Place::Leaving(at) => &self.leaving[at].1,
+            Place::Pinned(at) => &self.pinned[at],
+        }
+    }
+}
+
+impl IndexMut<Place> for MetadataCache {
+    #[inline]
+    fn index_mut(&mut self, place: Place) -> &mut Entry {
+        match place {
+            Place::Cached(way) => &mut self.sets[way],
+            Place::Leaving(at) => &mut self.leaving[at].1,
+            Place::Pinned(at) => &mut self.pinned[at],
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Counter-mode encryption with a MAC on each line and a tree over the counters, as in SGX.
+//!
+//! The pad needs only the counter, so AES hides behind the fetch whenever the counter is cached.
+//! It does not hide which lines are accessed, or when.
+
+use std::rc::Rc;
+
+use cipherline_base::Warning;
+
+use super::SchemeSettings;
+use crate::lines::DataLines;
+use crate::trees::{Raised, Sibling, Tree};
+use crate::{
+    Blueprint, BootImage, Counter, Cx, Fault, Line, Part, Profile, Purpose, Release, Request,
+    Scheme, Stats, Threat, Traffic, Value,
+};
+
+pub(super) const PART: Part<Box<dyn Scheme>> = Part { name: "counter-mode", settings: &[], build };
+
+struct CounterMode {
+    tree: Tree,
+    lines: DataLines,
+}
+
+fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
+    let settings: SchemeSettings = blueprint.section();
+    let pads = blueprint.build(&blueprint.catalog.pad_sources, "scheme.pads", &settings.pads)?;
+    let tree = Tree::new(blueprint, pads)?;
+    let lines = DataLines::new(blueprint, tree.shape().layout.end())?;
+    Ok(Box::new(CounterMode { tree, lines }))
+}
+
+impl Scheme for CounterMode {
+    fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
+        let fetched =
+            self.lines.fetch(cx, &mut self.tree.cache, Value::NOTHING, request.line, Traffic::Data);
+        let counter = self.tree.counter(cx, request.line)?;
+        let pad = self.tree.pads.pad(cx, &counter, Purpose::Read);
+        let (stored, checked) = self.lines.check(cx, fetched, pad)?;
+        let release =
+            Release { plain: cx.xor(stored, pad), checked: cx.both(checked, counter.checked) };
+        if self.tree.pads.wants_rewrite(counter.nonce) {
+            let trusted = cx.after(release.plain, release.checked);
+            self.write_line(cx, request.line, Traffic::Other, trusted)?;
+        }
+        self.tree.settle(cx)?;
+        Ok(release)
+    }
+
+    fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
+        self.write_line(cx, request.line, Traffic::Data, plain)?;
+        self.tree.settle(cx)
+    }
+
+    fn flush(&mut self, cx: &mut Cx) -> Result<(), Fault> {
+        self.lines.flush(cx);
+        self.tree.flush(cx)
+    }
+
+    fn boot_image(&self) -> Box<dyn BootImage> {
+        let (shape, data) = (Rc::clone(self.tree.shape()), self.lines.image().clone());
+        Box::new(move |line| match shape.layout.node_in(line) {
+            Some(node) => shape.first_line(node),
+            None => data.line(line, |line| shape.first_pad(line)),
+        })
+    }
+
+    fn profile(&self) -> Profile {
+        let mut profile = Profile { protects_against: Threat::ALL.to_vec(), ..Profile::default() };
+        self.tree.describe(&mut profile);
+        self.lines.describe(&mut profile);
+        profile
+    }
+
+    fn stats(&self) -> Stats {
+        self.tree.stats()
+    }
+
+    fn reset_stats(&mut self) {
+        self.tree.reset_stats();
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.tree.pads.warnings()
+    }
+}
+
+impl CounterMode {
+    fn write_line(
+        &mut self,
+        cx: &mut Cx,
+        line: Line,
+        traffic: Traffic,
+        plain: Value,
+    ) -> Result<(), Fault> {
+        let Raised { counter, overflow } = self.tree.advance(cx, line)?;
+        // A pad under a counter that was rolled back would give the plaintext away.
+        let plain = cx.after(plain, counter.checked);
+        self.encrypt_and_store(cx, &counter, traffic, plain);
+        let Some(overflow) = overflow else { return Ok(()) };
+        let siblings = self.tree.siblings(overflow, counter);
+        cx.overflow(plain, siblings, |cx, sibling, turn| self.reencrypt(cx, &sibling, turn))
+    }
+
+    fn reencrypt(&mut self, cx: &mut Cx, sibling: &Sibling, turn: Value) -> Result<Value, Fault> {
+        let [old, new] = sibling.counters_from(cx, turn);
+        let fetched =
+            self.lines.fetch(cx, &mut self.tree.cache, turn, sibling.line, Traffic::Overflow);
+        let pad = self.tree.pads.pad(cx, &old, Purpose::Write);
+        let (stored, checked) = self.lines.check(cx, fetched, pad)?;
+        let plain = cx.xor(stored, pad);
+        let plain = cx.after(plain, checked);
+        Ok(self.encrypt_and_store(cx, &new, Traffic::Overflow, plain))
+    }
+
+    fn encrypt_and_store(
+        &mut self,
+        cx: &mut Cx,
+        counter: &Counter,
+        traffic: Traffic,
+        plain: Value,
+    ) -> Value {
+        let pad = self.tree.pads.pad(cx, counter, Purpose::Write);
+        let body = cx.xor(plain, pad);
+        self.lines.store(cx, &mut self.tree.cache, counter.nonce.line, traffic, body, pad)
+    }
+}

@@ -1,0 +1,59 @@
+//! Families of schemes. A named scheme is a preset that picks a family and its parts.
+
+mod counter_mode;
+mod direct;
+mod unprotected;
+
+use cipherline_base::{choice, section};
+
+use crate::{Part, Scheme};
+
+pub(crate) const PARTS: &[Part<Box<dyn Scheme>>] =
+    &[unprotected::PART, direct::PART, counter_mode::PART];
+
+choice! {
+    /// Where a data line's MAC or parity is.
+    pub(crate) enum Kept {
+        Nowhere = "none",
+        InEcc = "ecc",
+        Apart = "separate",
+    }
+}
+
+choice! {
+    pub(crate) enum TreeKind {
+        Counters = "counters",
+        Hashes64 = "hashes-64",
+        Hashes128 = "hashes-128",
+    }
+}
+
+choice! {
+    pub(crate) enum Leaves {
+        Plain = "plain",
+        Encrypted = "encrypted",
+    }
+}
+
+section! {
+    pub(crate) struct SchemeSettings in "scheme" {
+        /// How reads and writes are handled.
+        family: String = "unprotected";
+        /// The counter format.
+        counters: String = "monolithic";
+        /// Where pads come from.
+        pads: String = "computed";
+        /// Where tree nodes are placed.
+        layout: String = "linear";
+        /// What the nodes above the leaves hold: counters, or hashes of 64 or 128 bits.
+        tree: TreeKind = "counters";
+        /// Whether leaves are encrypted, in place of carrying a MAC.
+        leaves: Leaves = "plain";
+        /// Where a data line's MAC is: nowhere, in its ECC bits, or in lines of eight MACs.
+        mac: Kept = "none";
+        /// Length of a MAC.
+        mac_bits: u32 = "64", "1" ..= "64";
+        /// Where the parity that repairs a failed chip is.
+        parity: Kept = "none";
+    }
+}

@@ -1,0 +1,146 @@
+//! The ways in which a parent vouches for a stored node.
+
+use super::Shape;
+use crate::crypto::{Sha3Mac, Xts};
+use crate::lines::{PARITY_WORD, Tagger};
+use crate::{
+    Bytes, Counter, Cx, Fault, Line, NodeId, Nonce, PadSource, Purpose, Value, Verified, Work,
+};
+
+pub(super) enum Link {
+    /// The node carries a MAC under its parent's counter, as in SGX.
+    Tag(Tagger),
+    /// The node is encrypted under its parent's counter and has no MAC, as VAULT's leaves are.
+    /// A forged leaf yields wrong counters, which only the data's MAC then detects.
+    Cipher(Xts),
+    /// The parent holds the node's hash, as in a Bonsai Merkle tree. A hash is never zero: zero
+    /// marks a node that has not been written since boot.
+    Hash(Sha3Mac),
+}
+
+impl Shape {
+    /// Checks or decrypts a stored node, given what its parent says.
+    #[inline]
+    pub(super) fn open(
+        &self,
+        cx: &mut Cx,
+        pads: &mut dyn PadSource,
+        node: NodeId,
+        stored: Value,
+        anchor: &Counter,
+        purpose: Purpose,
+    ) -> Result<(Value, Verified), Fault> {
+        let line = anchor.nonce.line;
+        match &self.levels[node.level].link {
+            Link::Tag(tagger) => {
+                let pad = pads.pad(cx, anchor, purpose);
+                match tagger.check(cx, line, stored, None, pad) {
+                    Err(_) if self.has_parity => {
+                        tagger.repair(cx, line, stored, (stored, PARITY_WORD), pad)
+                    }
+                    checked => Ok((stored, checked?)),
+                }
+            }
+            Link::Cipher(xts) => {
+                let tweak = tweak(cx, xts, anchor);
+                let opened = cx.compute(Work::Aes(4), [stored, tweak], |[stored, tweak]| {
+                    xts.decrypt(stored, tweak)
+                });
+                Ok((opened, Verified::UNCHECKED))
+            }
+            Link::Hash(mac) => {
+                let digest = cx.compute(Work::Hash, [stored], |[stored]| hash(mac, line, stored));
+                let slot = self.hash_slot(node);
+                let checked = cx.verify(
+                    line,
+                    Work::Xor,
+                    [stored, digest, anchor.known],
+                    |[stored, digest, hashes]| match &hashes[slot.clone()] {
+                        unwritten if unwritten.iter().all(|&byte| byte == 0) => {
+                            stored.line() == Bytes::from(self.first_counters(node)).line()
+                        }
+                        expected => *expected == digest[..expected.len()],
+                    },
+                )?;
+                Ok((stored, checked))
+            }
+        }
+    }
+
+    /// The line to store for a node, under its parent's `counter`.
+    #[inline]
+    pub(super) fn seal(
+        &self,
+        cx: &mut Cx,
+        pads: &mut dyn PadSource,
+        node: NodeId,
+        plain: Value,
+        counter: &Counter,
+    ) -> Value {
+        match &self.levels[node.level].link {
+            Link::Tag(tagger) => {
+                let pad = pads.pad(cx, counter, Purpose::Write);
+                tagger.seal(cx, plain, pad)
+            }
+            Link::Cipher(xts) => {
+                let tweak = tweak(cx, xts, counter);
+                cx.compute(Work::Aes(4), [plain, tweak], |[plain, tweak]| xts.encrypt(plain, tweak))
+            }
+            Link::Hash(_) => plain,
+        }
+    }
+
+    /// A parent's `hashes`, with that of `node` brought up to date.
+    pub(super) fn with_hash_of(
+        &self,
+        cx: &mut Cx,
+        node: NodeId,
+        line: Line,
+        plain: Value,
+        hashes: Value,
+    ) -> Value {
+        let Link::Hash(mac) = &self.levels[node.level].link else { return hashes };
+        let digest = cx.compute(Work::Hash, [plain], |[plain]| hash(mac, line, plain));
+        let slot = self.hash_slot(node);
+        cx.compute(Work::Wires, [hashes, digest], |[hashes, digest]| {
+            let mut hashes = *hashes;
+            hashes[slot.clone()].copy_from_slice(&digest[..slot.len()]);
+            hashes
+        })
+    }
+
+    /// What a stored node holds at boot.
+    pub fn first_line(&self, node: NodeId) -> Bytes {
+        let plain = Bytes::from(self.first_counters(node));
+        let nonce = || {
+            let (parent, slot) = self.parent_of(node);
+            self.first_nonce(parent, slot, self.layout.line_of(node))
+        };
+        match &self.levels[node.level].link {
+            Link::Tag(tagger) => tagger.sealed(&plain, &self.pads.pad(nonce())),
+            Link::Cipher(xts) => xts.encrypt(&plain, &xts.tweak(unit(nonce()))),
+            Link::Hash(_) => plain,
+        }
+    }
+
+    fn hash_slot(&self, node: NodeId) -> std::ops::Range<usize> {
+        let width = crate::LINE_BYTES / self.levels[node.level + 1].arity;
+        let start = self.parent_of(node).1 * width;
+        start..start + width
+    }
+}
+
+/// A fixed key with a tweak binds each block to its line, position and counter.
+fn tweak(cx: &mut Cx, xts: &Xts, counter: &Counter) -> Value {
+    cx.compute(Work::Aes(1), [counter.known], |_| xts.tweak(unit(counter.nonce)))
+}
+
+fn unit(nonce: Nonce) -> u128 {
+    u128::from(nonce.counter) << 64 | u128::from(nonce.line.0)
+}
+
+fn hash(mac: &Sha3Mac, line: Line, body: &Bytes) -> Bytes {
+    let mut digest = mac.of_line(line, 0, body);
+    digest[0] |= 1;
+    digest
+}

@@ -1,0 +1,213 @@
+//! The integrity tree: one walker for every counter format, link and update policy.
+//!
+//! State changes when a request arrives; only the timing waits. A node that is on the chip is
+//! trusted, and whoever uses it waits for its arrival and its checks.
+
+mod link;
+mod shape;
+mod stats;
+mod update;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use cipherline_base::{Size, choice, section};
+
+use self::link::Link;
+pub(crate) use self::shape::Shape;
+use self::stats::TreeStats;
+pub(crate) use self::update::Sibling;
+use crate::metadata_cache::{Entry, MetadataCache, Place};
+use crate::{
+    Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
+    Purpose, Stats, Traffic, Value, Work,
+};
+
+choice! {
+    pub(crate) enum Updates {
+        Lazy = "lazy",
+        Eager = "eager",
+    }
+}
+
+section! {
+    pub(crate) struct TreeSettings in "tree" {
+        /// Whether a parent changes when its dirty child is evicted, or on every write below it.
+        updates: Updates = "lazy";
+        /// On-chip room for the top of the tree. The first level that fits is the root.
+        root_size: Size = "64B", "64B" ..= "16MiB";
+    }
+}
+
+pub(crate) struct Tree {
+    pub cache: MetadataCache,
+    pub pads: Box<dyn PadSource>,
+    shape: Rc<Shape>,
+    updates: Updates,
+    stats: TreeStats,
+}
+
+/// A counter that has just been raised.
+pub(crate) struct Raised {
+    pub counter: Counter,
+    pub overflow: Option<Overflow>,
+}
+
+/// The other counters that had to change with it. Their children must be rewritten.
+pub(crate) struct Overflow {
+    node: NodeId,
+    slots: Range<usize>,
+    written_slot: usize,
+    old: Node,
+    new: Node,
+}
+
+impl Tree {
+    pub fn new(
+        blueprint: &Blueprint,
+        mut pads: Box<dyn PadSource>,
+    ) -> cipherline_base::Result<Self> {
+        let settings: TreeSettings = blueprint.section();
+        let shape = Shape::new(blueprint, &settings, pads.as_mut())?;
+        let level = shape.levels.len() - 1;
+        let root = |index| Entry {
+            counters: shape.first_counters(NodeId { level, index }),
+            ..Entry::default()
+        };
+        let cache = MetadataCache::new(
+            &blueprint.section(),
+            (0..shape.levels[level].nodes).map(root).collect(),
+        )?;
+        let stats = TreeStats::new(shape.levels.len());
+        Ok(Self { cache, pads, shape: Rc::new(shape), updates: settings.updates, stats })
+    }
+
+    pub fn shape(&self) -> &Rc<Shape> {
+        &self.shape
+    }
+
+    /// The counter of a data line that is being read.
+    #[inline]
+    pub fn counter(&mut self, cx: &mut Cx, line: Line) -> Result<Counter, Fault> {
+        let (index, slot) = self.shape.layout.leaf_of(line);
+        let start = self.cache.answer(cx, Value::NOTHING);
+        let fetches = self.stats.fetches;
+        let counter = self.anchor(cx, start, NodeId { level: 0, index }, slot, line)?;
+        self.stats.count_read(self.stats.fetches - fetches);
+        Ok(counter)
+    }
+
+    pub fn describe(&self, profile: &mut Profile) {
+        profile.tree = self.shape.outline();
+        let size = |nodes: u64| Size(nodes * LINE_BYTES as u64);
+        let (root, stored) = profile.tree.split_last().expect("a tree has a root");
+        let leaves = stored.first().map_or(0, |leaves| leaves.nodes);
+        let above = stored.iter().skip(1).map(|level| level.nodes).sum();
+        profile.dram.extend([("counter", size(leaves)), ("tree", size(above))]);
+        profile.on_chip.extend([("metadata_cache", self.cache.size()), ("root", size(root.nodes))]);
+        self.pads.describe(profile);
+    }
+
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.stats.report();
+        self.pads.report(&mut stats);
+        stats
+    }
+
+    pub fn reset_stats(&mut self) {
+        self.stats = TreeStats::new(self.shape.levels.len());
+        self.pads.reset_stats();
+    }
+
+    /// What `slot` of `node` says about its child in `line`.
+    #[inline]
+    fn anchor(
+        &mut self,
+        cx: &mut Cx,
+        start: Value,
+        node: NodeId,
+        slot: usize,
+        line: Line,
+    ) -> Result<Counter, Fault> {
+        let fetches = self.stats.fetches;
+        let place = self.load(cx, start, node)?;
+        let counter = self.read_slot(cx, start, place, node.level, slot, line);
+        Ok(Counter { was_fetched: self.stats.fetches > fetches, ..counter })
+    }
+
+    /// In a node of hashes, the counter's `known` carries the node and its value is the slot.
+    #[inline]
+    fn read_slot(
+        &self,
+        cx: &mut Cx,
+        start: Value,
+        place: Place,
+        level: usize,
+        slot: usize,
+        line: Line,
+    ) -> Counter {
+        let (entry, shape) = (&self.cache[place], &self.shape.levels[level]);
+        let value =
+            shape.format.as_ref().map_or(slot as u64, |format| format.get(&entry.counters, slot));
+        let contents = cx.recall(&entry.contents);
+        let known =
+            cx.compute(Work::Logic(shape.decode_latency), [contents, start], |[contents, _]| {
+                *contents
+            });
+        Counter {
+            nonce: Nonce::new(line, level, value),
+            known,
+            checked: entry.checked,
+            was_fetched: false,
+        }
+    }
+
+    /// Brings a node on chip. All missing ancestors are fetched at once, from `start`.
+    #[inline]
+    fn load(&mut self, cx: &mut Cx, start: Value, node: NodeId) -> Result<Place, Fault> {
+        if node.level == self.shape.levels.len() - 1 {
+            return Ok(Place::Pinned(node.index as usize));
+        }
+        let line = self.shape.layout.line_of(node);
+        let found = self.cache.find(line);
+        self.stats.count_lookup(node.level, found.is_some());
+        found.map_or_else(|| self.fetch(cx, start, node, line), Ok)
+    }
+
+    fn fetch(
+        &mut self,
+        cx: &mut Cx,
+        start: Value,
+        node: NodeId,
+        line: Line,
+    ) -> Result<Place, Fault> {
+        let stored = cx.fetch_after(start, line, traffic_of(node));
+        let (parent, slot) = self.shape.parent_of(node);
+        let anchor = self.anchor(cx, start, parent, slot, line)?;
+        let Shape { levels, .. } = self.shape.as_ref();
+        let (opened, checked) =
+            self.shape.open(cx, self.pads.as_mut(), node, stored, &anchor, Purpose::Read)?;
+        let mut entry = Entry {
+            node: Some(node),
+            checked: cx.both(checked, anchor.checked),
+            ..Entry::default()
+        };
+        if let Some(format) = &levels[node.level].format {
+            entry.counters =
+                cx.reveal(line, opened, || self.shape.first_counters(node)).low_bits(format.bits());
+            cx.hold(opened.moment().into(), &mut entry.contents);
+        } else {
+            cx.hold(opened, &mut entry.contents);
+        }
+        // A dirty node gets a new counter when it leaves, which is all that a rewrite is for.
+        let can_rewrite =
+            self.updates == Updates::Lazy && matches!(levels[node.level].link, Link::Tag(_));
+        entry.is_dirty = can_rewrite && self.pads.wants_rewrite(anchor.nonce);
+        Ok(self.cache.insert(line, entry))
+    }
+}
+
+#[inline]
+fn traffic_of(node: NodeId) -> Traffic {
+    if node.level == 0 { Traffic::Counter } else { Traffic::Tree }
+}

@@ -1,0 +1,167 @@
+//! What never changes in a tree: its levels, its layout, its keys and its counters at boot.
+
+use std::rc::Rc;
+
+use cipherline_base::{Picos, Result, bad_input};
+
+use super::TreeSettings;
+use super::link::Link;
+use crate::counters::Start;
+use crate::crypto::Sha3Mac;
+use crate::layouts::divide;
+use crate::lines::{MAC_WORD, Tagger};
+use crate::schemes::{Kept, Leaves, SchemeSettings, TreeKind};
+use crate::{
+    Blueprint, Bytes, CounterFormat, LINE_BYTES, Layout, Line, Node, NodeId, Nonce, PadFunction,
+    PadSource, TreeLevel,
+};
+
+pub(crate) struct Shape {
+    pub layout: Rc<dyn Layout>,
+    /// From the leaves to the root.
+    pub(super) levels: Vec<Level>,
+    pub(super) pads: Rc<dyn PadFunction>,
+    pub(super) has_parity: bool,
+    start: Start,
+    lines: u64,
+}
+
+pub(super) struct Level {
+    pub nodes: u64,
+    pub arity: usize,
+    /// `None` for a level of hashes.
+    pub format: Option<Rc<dyn CounterFormat>>,
+    pub decode_latency: Picos,
+    pub link: Link,
+}
+
+impl Shape {
+    pub(super) fn new(
+        blueprint: &Blueprint,
+        tree: &TreeSettings,
+        pads: &mut dyn PadSource,
+    ) -> Result<Self> {
+        let scheme: SchemeSettings = blueprint.section();
+        let levels = levels(blueprint, &scheme, tree.root_size.0 / LINE_BYTES as u64)?;
+        let place = blueprint.build(&blueprint.catalog.layouts, "scheme.layout", &scheme.layout)?;
+        let layout = place(blueprint, &outline(&levels))?;
+        let start = Start::new(
+            blueprint,
+            levels.iter().filter_map(|level| level.format.clone()).collect(),
+            pads,
+        )?;
+        let has_parity = scheme.parity != Kept::Nowhere;
+        Ok(Self {
+            layout,
+            levels,
+            pads: pads.function(),
+            has_parity,
+            start,
+            lines: blueprint.lines,
+        })
+    }
+
+    /// The pad of a data line at boot.
+    pub fn first_pad(&self, line: Line) -> Bytes {
+        self.pads.pad(self.first_data_nonce(line))
+    }
+
+    /// The nonce of a data line at boot.
+    pub fn first_data_nonce(&self, line: Line) -> Nonce {
+        let (index, slot) = self.layout.leaf_of(line);
+        self.first_nonce(NodeId { level: 0, index }, slot, line)
+    }
+
+    pub(super) fn outline(&self) -> Vec<TreeLevel> {
+        outline(&self.levels)
+    }
+
+    #[inline]
+    pub(super) fn holds_counters(&self, node: NodeId) -> bool {
+        self.levels[node.level].format.is_some()
+    }
+
+    #[inline]
+    pub(super) fn first_counters(&self, node: NodeId) -> Node {
+        if self.holds_counters(node) { self.start.node(node) } else { Node::default() }
+    }
+
+    pub(super) fn first_nonce(&self, node: NodeId, slot: usize, child: Line) -> Nonce {
+        let format = self.levels[node.level].format.as_ref();
+        Nonce::new(
+            child,
+            node.level,
+            format.map_or(0, |format| format.get(&self.start.node(node), slot)),
+        )
+    }
+
+    #[inline]
+    pub(super) fn parent_of(&self, node: NodeId) -> (NodeId, usize) {
+        let level = node.level + 1;
+        let (index, slot) = divide(node.index, self.levels[level].arity);
+        (NodeId { level, index }, slot)
+    }
+
+    /// Where the child in `slot` is stored, if it exists.
+    pub(super) fn child_line(&self, node: NodeId, slot: usize) -> Option<Line> {
+        let Some(level) = node.level.checked_sub(1) else {
+            return Some(self.layout.line_under(node.index, slot))
+                .filter(|line| line.0 < self.lines);
+        };
+        let index = node.index * self.levels[node.level].arity as u64 + slot as u64;
+        (index < self.levels[level].nodes).then(|| self.layout.line_of(NodeId { level, index }))
+    }
+}
+
+fn levels(blueprint: &Blueprint, scheme: &SchemeSettings, root_nodes: u64) -> Result<Vec<Level>> {
+    if scheme.tree != TreeKind::Counters && scheme.leaves == Leaves::Encrypted {
+        return Err(bad_input!(
+            "scheme.leaves = encrypted needs scheme.tree = counters: a leaf is encrypted under its parent's counter"
+        ));
+    }
+    let formats =
+        blueprint.build(&blueprint.catalog.counter_formats, "scheme.counters", &scheme.counters)?;
+    let mut levels: Vec<Level> = Vec::new();
+    while levels.last().is_none_or(|top| top.nodes > root_nodes) {
+        let format = formats.get(levels.len()).or(formats.last()).cloned();
+        let format = format.filter(|_| levels.is_empty() || scheme.tree == TreeKind::Counters);
+        let arity = match &format {
+            Some(format) => format.arity(),
+            None if scheme.tree == TreeKind::Hashes64 => 8,
+            None => 4,
+        };
+        if arity < 2 {
+            return Err(bad_input!("scheme.counters: a node must hold at least two counters"));
+        }
+        let link = match &format {
+            Some(_) if levels.is_empty() && scheme.leaves == Leaves::Encrypted => {
+                Link::Cipher(blueprint.keys.xts("leaf"))
+            }
+            Some(format) if scheme.tree == TreeKind::Counters => {
+                let tag_word = if format.bits() <= 448 { MAC_WORD - 1 } else { MAC_WORD };
+                Link::Tag(Tagger::new(
+                    &blueprint.keys,
+                    scheme.mac_bits,
+                    tag_word,
+                    scheme.parity != Kept::Nowhere,
+                ))
+            }
+            _ => Link::Hash(Sha3Mac::new(blueprint.keys.bytes("hash"))),
+        };
+        let nodes =
+            levels.last().map_or(blueprint.lines, |below| below.nodes).div_ceil(arity as u64);
+        let decode_latency = format.as_ref().map_or(Picos::ZERO, |format| format.decode_latency());
+        levels.push(Level { nodes, arity, format, decode_latency, link });
+    }
+    Ok(levels)
+}
+
+fn outline(levels: &[Level]) -> Vec<TreeLevel> {
+    let on_chip = |position| position == levels.len() - 1;
+    let outline = |(position, level): (usize, &Level)| TreeLevel {
+        nodes: level.nodes,
+        arity: level.arity,
+        on_chip: on_chip(position),
+    };
+    levels.iter().enumerate().map(outline).collect()
+}

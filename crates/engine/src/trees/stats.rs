@@ -1,0 +1,62 @@
+//! What the tree counts.
+
+use serde_json::json;
+
+use crate::{Nonce, Stats};
+
+pub(super) struct TreeStats {
+    /// Nodes fetched for the cache, at all levels.
+    pub fetches: u64,
+    lookups: Vec<u64>,
+    misses: Vec<u64>,
+    overflows: Vec<u64>,
+    reads_by_nodes_fetched: Vec<u64>,
+    largest_counter: Option<u64>,
+}
+
+impl TreeStats {
+    pub fn new(levels: usize) -> Self {
+        Self {
+            fetches: 0,
+            lookups: vec![0; levels - 1],
+            misses: vec![0; levels - 1],
+            overflows: vec![0; levels],
+            reads_by_nodes_fetched: vec![0; levels],
+            largest_counter: None,
+        }
+    }
+
+    #[inline]
+    pub fn count_lookup(&mut self, level: usize, hit: bool) {
+        self.lookups[level] += 1;
+        self.misses[level] += u64::from(!hit);
+        self.fetches += u64::from(!hit);
+    }
+
+    #[inline]
+    pub fn count_read(&mut self, nodes_fetched: u64) {
+        self.reads_by_nodes_fetched[nodes_fetched as usize] += 1;
+    }
+
+    #[inline]
+    pub fn count_raise(&mut self, nonce: Nonce, overflowed: bool) {
+        self.overflows[nonce.level] += u64::from(overflowed);
+        if nonce.level == 0 {
+            self.largest_counter = self.largest_counter.max(Some(nonce.counter));
+        }
+    }
+
+    pub fn report(&self) -> Stats {
+        let hit_rate = |(&lookups, &misses): (&u64, &u64)| crate::share(lookups - misses, lookups);
+        let hit_rates: Vec<_> = self.lookups.iter().zip(&self.misses).map(hit_rate).collect();
+        crate::stats_of(json!({
+            "counter_hit_rate": hit_rates.first(),
+            "hit_rate_by_level": hit_rates,
+            "fetches_by_level": self.misses,
+            "reads_by_nodes_fetched": self.reads_by_nodes_fetched,
+            "overflows": self.overflows.iter().sum::<u64>(),
+            "overflows_by_level": self.overflows,
+            "largest_counter": self.largest_counter,
+        }))
+    }
+}

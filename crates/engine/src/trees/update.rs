@@ -1,0 +1,200 @@
+//! Writing to the tree: raising counters, write-backs and overflows.
+
+use std::rc::Rc;
+
+use super::link::Link;
+use super::{Overflow, Raised, Tree, Updates, traffic_of};
+use crate::metadata_cache::{Entry, Place};
+use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Purpose, Traffic, Value, Work};
+
+/// A child whose counter changed in an overflow.
+pub(crate) struct Sibling {
+    pub line: Line,
+    old: Counter,
+    new: Counter,
+}
+
+impl Sibling {
+    /// Its old and its new counter, held back until its `turn` so that no cipher starts early.
+    pub fn counters_from(&self, cx: &mut Cx, turn: Value) -> [Counter; 2] {
+        let known = cx.after(self.old.known, turn);
+        [self.old, self.new].map(|counter| Counter { known, ..counter })
+    }
+}
+
+impl Tree {
+    /// Raises the counter of a data line that is being written.
+    #[inline]
+    pub fn advance(&mut self, cx: &mut Cx, line: Line) -> Result<Raised, Fault> {
+        let (index, slot) = self.shape.layout.leaf_of(line);
+        let mut node = NodeId { level: 0, index };
+        let raised = self.raise(cx, node, slot, line)?;
+        while self.updates == Updates::Eager && node.level < self.shape.levels.len() - 1 {
+            let line = self.shape.layout.line_of(node);
+            let plain = contents(
+                cx,
+                line,
+                &self.cache[self.dirty_place(line)],
+                self.shape.holds_counters(node),
+            );
+            let sealed = self.seal_under_parent(cx, node, line, plain)?;
+            let place = self.dirty_place(line);
+            cx.hold(sealed, &mut self.cache[place].sealed);
+            node = self.shape.parent_of(node).0;
+        }
+        Ok(raised)
+    }
+
+    /// Writes back the dirty lines that this request pushed out. Each dirties its parent, which may
+    /// push out more, but dirt only moves up, so the cascade ends.
+    #[inline]
+    pub fn settle(&mut self, cx: &mut Cx) -> Result<(), Fault> {
+        while let Some((line, entry)) = self.cache.take_leaving() {
+            let (value, traffic) = match entry.node {
+                None => (cx.recall(&entry.contents), Traffic::Mac),
+                Some(node) if self.updates == Updates::Eager => {
+                    (cx.recall(&entry.sealed), traffic_of(node))
+                }
+                Some(node) => {
+                    let plain = contents(cx, line, &entry, self.shape.holds_counters(node));
+                    (self.seal_under_parent(cx, node, line, plain)?, traffic_of(node))
+                }
+            };
+            cx.store(line, traffic, value);
+        }
+        Ok(())
+    }
+
+    /// Writes back and empties the cache.
+    pub fn flush(&mut self, cx: &mut Cx) -> Result<(), Fault> {
+        loop {
+            let dirty = self.cache.dirty_lines();
+            if dirty.is_empty() {
+                self.cache.clear();
+                return Ok(());
+            }
+            for line in dirty {
+                self.cache.evict(line);
+                self.settle(cx)?;
+            }
+        }
+    }
+
+    /// The lines, other than the written one, whose counters changed in `overflow`.
+    pub fn siblings(
+        &self,
+        overflow: Overflow,
+        written: Counter,
+    ) -> impl Iterator<Item = Sibling> + use<> {
+        let shape = Rc::clone(&self.shape);
+        let Overflow { node, slots, written_slot, old, new } = overflow;
+        slots.filter(move |&slot| slot != written_slot).filter_map(move |slot| {
+            let line = shape.child_line(node, slot)?;
+            let format = shape.levels[node.level].format.as_ref()?;
+            let counter = |counters| Counter {
+                nonce: Nonce::new(line, node.level, format.get(counters, slot)),
+                was_fetched: false,
+                ..written
+            };
+            Some(Sibling { line, old: counter(&old), new: counter(&new) })
+        })
+    }
+
+    fn raise(
+        &mut self,
+        cx: &mut Cx,
+        node: NodeId,
+        slot: usize,
+        line: Line,
+    ) -> Result<Raised, Fault> {
+        let start = self.cache.answer(cx, Value::NOTHING);
+        let place = self.load(cx, start, node)?;
+        let format =
+            self.shape.levels[node.level].format.as_deref().expect("only counters are raised");
+        let entry = &mut self.cache[place];
+        let old = entry.counters;
+        let slots = self
+            .pads
+            .advance(node.level, format, &mut entry.counters, slot)
+            .ok_or(Fault::Exhausted(line))?;
+        entry.is_dirty = true;
+        let overflow = (slots.len() > 1).then(|| Overflow {
+            node,
+            slots,
+            written_slot: slot,
+            old,
+            new: entry.counters,
+        });
+        let counter = self.read_slot(cx, start, place, node.level, slot, line);
+        self.stats.count_raise(counter.nonce, overflow.is_some());
+        Ok(Raised { counter, overflow })
+    }
+
+    /// Records new contents of `node` in its parent, and returns the line to store.
+    fn seal_under_parent(
+        &mut self,
+        cx: &mut Cx,
+        node: NodeId,
+        line: Line,
+        plain: Value,
+    ) -> Result<Value, Fault> {
+        let (parent, slot) = self.shape.parent_of(node);
+        if matches!(self.shape.levels[node.level].link, Link::Hash(_)) {
+            let start = self.cache.answer(cx, Value::NOTHING);
+            let place = self.load(cx, start, parent)?;
+            let entry = &mut self.cache[place];
+            let hashes = cx.recall(&entry.contents);
+            let hashes = self.shape.with_hash_of(cx, node, line, plain, hashes);
+            cx.hold(hashes, &mut entry.contents);
+            entry.is_dirty = true;
+            return Ok(cx.after(plain, entry.checked));
+        }
+        let Raised { counter, overflow } = self.raise(cx, parent, slot, line)?;
+        let sealed = self.shape.seal(cx, self.pads.as_mut(), node, plain, &counter);
+        if let Some(overflow) = overflow {
+            let siblings = self.siblings(overflow, counter);
+            cx.overflow(counter.checked.into(), siblings, |cx, sibling, turn| {
+                self.reseal(cx, &sibling, turn)
+            })?;
+        }
+        Ok(cx.after(sealed, counter.checked))
+    }
+
+    /// Binds a node to the counter that an overflow in its parent gave it.
+    fn reseal(&mut self, cx: &mut Cx, sibling: &Sibling, turn: Value) -> Result<Value, Fault> {
+        let line = &sibling.line;
+        let node = self.shape.layout.node_in(*line).expect("a sibling is a stored node");
+        let place = self.cache.peek(*line);
+        let dirty_place = place.filter(|&place| self.cache[place].is_dirty);
+        if dirty_place.is_some() && self.updates == Updates::Lazy {
+            return Ok(turn);
+        }
+        let [old, new] = sibling.counters_from(cx, turn);
+        let plain = if let Some(place) = place {
+            contents(cx, *line, &self.cache[place], true)
+        } else {
+            let stored = cx.fetch_after(turn, *line, Traffic::Overflow);
+            let (opened, checked) =
+                self.shape.open(cx, self.pads.as_mut(), node, stored, &old, Purpose::Write)?;
+            cx.after(opened, checked)
+        };
+        let sealed = self.shape.seal(cx, self.pads.as_mut(), node, plain, &new);
+        if let Some(place) = dirty_place {
+            cx.hold(sealed, &mut self.cache[place].sealed);
+            return Ok(sealed);
+        }
+        Ok(cx.store(*line, Traffic::Overflow, sealed))
+    }
+
+    fn dirty_place(&self, line: Line) -> Place {
+        self.cache.peek(line).expect("a dirty node stays on the chip until its request settles")
+    }
+}
+
+/// A node's bytes, once it has arrived and passed its checks.
+#[inline]
+fn contents(cx: &mut Cx, line: Line, entry: &Entry, holds_counters: bool) -> Value {
+    let held = cx.recall(&entry.contents);
+    let trusted = cx.compute(Work::Wires, [held, entry.checked.into()], |[held, _]| *held);
+    if holds_counters { cx.conceal(line, &entry.counters, trusted) } else { trusted }
+}
