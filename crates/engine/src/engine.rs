@@ -1,6 +1,6 @@
 //! A scheme in one of the four modes, between the last-level cache and memory.
 
-use cipherline_base::{Picos, StepId};
+use cipherline_base::{Picos, StepId, Warning};
 
 use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
@@ -133,6 +133,24 @@ impl Engine {
     /// The scheme, for its profile and statistics.
     pub fn scheme(&self) -> &dyn Scheme {
         self.scheme.as_ref()
+    }
+
+    /// What to be careful of in the results so far.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.scheme.warnings();
+        let cache =
+            self.scheme.profile().on_chip.into_iter().find(|part| part.0 == "metadata_cache");
+        if let (Some((_, size)), Some(schedule)) = (cache, &self.cx.schedule)
+            && schedule.most_metadata_in_flight * 4 * LINE_BYTES as u64 > size.0
+        {
+            let message = format!(
+                "up to {} metadata lines were in flight, over a quarter of the {size} cache; lines \
+                 take their place in it when requested, not when they arrive, so hit rates may be off",
+                schedule.most_metadata_in_flight
+            );
+            warnings.push(Warning { code: "small-metadata-cache", message });
+        }
+        warnings
     }
 
     /// Lines moved in the measured window.

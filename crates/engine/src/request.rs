@@ -47,6 +47,13 @@ impl Request {
     pub fn new(line: Line) -> Self {
         Self { line, space: AddressSpace(0), is_prefetch: false }
     }
+
+    /// The same request from another address space.
+    #[inline]
+    #[must_use]
+    pub fn owned_by(self, space: AddressSpace) -> Self {
+        Self { space, ..self }
+    }
 }
 
 choice! {

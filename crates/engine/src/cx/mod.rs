@@ -141,7 +141,7 @@ impl Cx {
     pub fn fetch_after(&mut self, start: Value, line: Line, traffic: Traffic) -> Value {
         let slot = self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.load(line));
         self.count(line, traffic, false, slot);
-        Value { ready: self.timed(|schedule| schedule.fetch(line, start.ready)), slot }
+        Value { ready: self.timed(|schedule| schedule.fetch(line, traffic, start.ready)), slot }
     }
 
     /// Writes a line and its sideband. The result is ready when memory has taken it.

@@ -19,7 +19,7 @@ pub(crate) enum Occupant {
 
 #[derive(Debug, Clone, Copy)]
 enum Action {
-    Fetch(Line),
+    Fetch { line: Line, is_metadata: bool },
     Store(Line, Option<Occupant>),
     Aes(u32),
     Hash,
@@ -30,6 +30,8 @@ enum Action {
 pub(crate) struct Schedule {
     pub memory_requests: VecDeque<MemoryRequest>,
     pub responses: VecDeque<Response>,
+    pub most_metadata_in_flight: u64,
+    metadata_in_flight: u64,
     timeline: Timeline<Action>,
     aes: Pipelines,
     hash: Pipelines,
@@ -45,6 +47,8 @@ impl Schedule {
         Self {
             memory_requests: VecDeque::new(),
             responses: VecDeque::new(),
+            most_metadata_in_flight: 0,
+            metadata_in_flight: 0,
             timeline: Timeline::default(),
             aes: Pipelines::new(cipher.aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
             hash: Pipelines::new(cipher.hash_units, cipher.hash_latency, cipher.hash_interval),
@@ -102,8 +106,10 @@ impl Schedule {
     /// Ends a fetch at its data's arrival, or a store at its acceptance.
     #[inline]
     pub fn complete(&mut self, id: StepId, time: Picos) {
-        if let Action::Store(_, occupant) = self.timeline.action(id) {
-            self.vacate(occupant);
+        match self.timeline.action(id) {
+            Action::Store(_, occupant) => self.vacate(occupant),
+            Action::Fetch { is_metadata: true, .. } => self.metadata_in_flight -= 1,
+            _ => {}
         }
         self.timeline.finish(id, time);
     }
@@ -136,8 +142,11 @@ impl Schedule {
     }
 
     #[inline]
-    pub(super) fn fetch(&mut self, line: Line, start: Ready) -> Ready {
-        self.timeline.when(start, Ready::NOW, Action::Fetch(line))
+    pub(super) fn fetch(&mut self, line: Line, traffic: Traffic, start: Ready) -> Ready {
+        let is_metadata = matches!(traffic, Traffic::Counter | Traffic::Tree | Traffic::Mac);
+        self.metadata_in_flight += u64::from(is_metadata);
+        self.most_metadata_in_flight = self.most_metadata_in_flight.max(self.metadata_in_flight);
+        self.timeline.when(start, Ready::NOW, Action::Fetch { line, is_metadata })
     }
 
     #[inline]
@@ -177,7 +186,7 @@ impl Schedule {
     #[inline]
     fn start(&mut self, id: StepId, action: Action, now: Picos) {
         let end = match action {
-            Action::Fetch(line) | Action::Store(line, _) => {
+            Action::Fetch { line, .. } | Action::Store(line, _) => {
                 let is_write = matches!(action, Action::Store(..));
                 return self.memory_requests.push_back(MemoryRequest { id, line, is_write });
             }

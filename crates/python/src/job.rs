@@ -1,0 +1,55 @@
+//! Work on a thread of its own, so that Python stays free to draw progress and to hear Ctrl-C,
+//! even while the work is blocked on a pipe.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use cipherline_base::settings::Json;
+use cipherline_base::{Error, Progress, Result};
+use pyo3::prelude::*;
+
+use crate::exception;
+
+#[pyclass(frozen, module = "cipherline._native")]
+pub(crate) struct Job {
+    progress: Progress,
+    outcome: Mutex<Receiver<Result<String>>>,
+}
+
+impl Job {
+    pub fn start(work: impl FnOnce(&Progress) -> Result<Json> + Send + 'static) -> PyResult<Self> {
+        let (progress, (sender, receiver)) = (Progress::default(), channel());
+        let shared = progress.clone();
+        // Sending fails only if nobody wants the outcome any more.
+        std::thread::Builder::new()
+            .spawn(move || sender.send(work(&shared).map(|json| json.to_string())).ok())?;
+        Ok(Self { progress, outcome: Mutex::new(receiver) })
+    }
+}
+
+#[pymethods]
+impl Job {
+    /// The outcome, if it comes within `milliseconds`. It is given once.
+    fn wait(&self, py: Python<'_>, milliseconds: u64) -> PyResult<Option<String>> {
+        let outcome = py.detach(|| {
+            let receiver = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
+            receiver.recv_timeout(Duration::from_millis(milliseconds))
+        });
+        match outcome {
+            Ok(outcome) => outcome.map(Some).map_err(exception),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(exception(Error::Failed(
+                "internal error; please report it with the command".to_owned(),
+            ))),
+        }
+    }
+
+    fn progress(&self) -> (&'static str, Option<f64>) {
+        self.progress.latest()
+    }
+
+    fn stop(&self) {
+        self.progress.stop();
+    }
+}

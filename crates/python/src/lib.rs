@@ -1,0 +1,74 @@
+//! The Python module `cipherline._native`. Documents cross the boundary as JSON text.
+
+mod job;
+
+use cipherline_base::Error;
+use cipherline_engine::Catalog;
+use cipherline_sim::Spec;
+use pyo3::create_exception;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::job::Job;
+
+create_exception!(
+    cipherline,
+    InputError,
+    PyValueError,
+    "A name, value or file that the user can fix."
+);
+create_exception!(
+    cipherline,
+    SimulationError,
+    PyRuntimeError,
+    "A run failed through no fault of its input."
+);
+
+/// A scheme, a system and changed settings.
+type Choices = (String, String, Vec<(String, String)>);
+
+fn spec((scheme, system, changes): Choices) -> Spec {
+    changes.iter().fold(Spec::new(&scheme, &system), |spec, (key, value)| spec.with(key, value))
+}
+
+fn exception(error: Error) -> PyErr {
+    match error {
+        Error::BadInput(message) => InputError::new_err(message),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Failed(message) => SimulationError::new_err(message),
+    }
+}
+
+#[pyfunction]
+fn start_run(choices: Choices, workload: String) -> PyResult<Job> {
+    Job::start(move |progress| {
+        cipherline_sim::run(&Catalog::default(), &spec(choices), &workload, progress)
+    })
+}
+
+#[pyfunction]
+fn check(choices: Choices, workload: &str) -> PyResult<bool> {
+    cipherline_sim::check(&Catalog::default(), &spec(choices), workload).map_err(exception)
+}
+
+#[pyfunction]
+fn show(choices: Choices) -> PyResult<String> {
+    Ok(cipherline_sim::show(&Catalog::default(), &spec(choices)).map_err(exception)?.to_string())
+}
+
+#[pyfunction]
+fn listing(kind: &str) -> PyResult<String> {
+    Ok(cipherline_sim::list(&Catalog::default(), kind).map_err(exception)?.to_string())
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("InputError", module.py().get_type::<InputError>())?;
+    module.add("SimulationError", module.py().get_type::<SimulationError>())?;
+    module.add_class::<Job>()?;
+    module.add_function(wrap_pyfunction!(start_run, module)?)?;
+    module.add_function(wrap_pyfunction!(check, module)?)?;
+    module.add_function(wrap_pyfunction!(show, module)?)?;
+    module.add_function(wrap_pyfunction!(listing, module)?)
+}

@@ -1,0 +1,175 @@
+//! Everything that a run consists of, put together and checked.
+
+use cipherline_base::settings::Settings;
+use cipherline_base::{Error, Picos, Progress, Result, Size, bad_input};
+use cipherline_dram::{DramSettings, Memory};
+use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, LINE_BYTES, Mode};
+use cipherline_workload::{Pacing, Plan, Workload};
+
+use crate::caches::{CacheStats, Caches, Origin};
+use crate::paging::Paging;
+use crate::settings::{CoreSettings, RunSettings};
+use crate::stream::Stream;
+
+/// A workload argument that fits the machine.
+pub(crate) struct Plans {
+    /// The argument without the folders of its traces.
+    pub name: String,
+    pub members: Vec<Plan>,
+}
+
+pub(crate) struct Machine {
+    pub run: RunSettings,
+    pub core: CoreSettings,
+    /// Each copy of each member of the mix, in an address space of its own.
+    pub programs: Vec<Box<dyn Workload>>,
+    /// One for each busy core.
+    pub streams: Vec<Stream>,
+    pub caches: Caches,
+    pub engine: Engine,
+    pub dram: Memory,
+    /// The nominal time of the last untimed stretch.
+    pub nominal_time: Picos,
+}
+
+impl Plans {
+    pub fn new(argument: &str, settings: &Settings) -> Result<Self> {
+        let (run, core, dram): (RunSettings, CoreSettings, DramSettings) =
+            (settings.section(), settings.section(), settings.section());
+        let members = Plan::parse(argument, run.format.0.as_deref())?;
+        let cores = run.copies * members.iter().map(Plan::threads).sum::<usize>();
+        if cores > core.count {
+            return Err(bad_input!(
+                "{argument} needs {cores} cores, one for each thread of each copy, but core.count is {}",
+                core.count
+            ));
+        }
+        if run.copies > 1 && members.iter().any(Plan::is_stream) {
+            return Err(bad_input!(
+                "a pipe can be read only once, so it cannot have copies; save it to a file"
+            ));
+        }
+        let sizes = members.iter().filter_map(Plan::footprint);
+        let footprint = sizes
+            .fold(0u64, |sum, size| sum.saturating_add(size.0))
+            .saturating_mul(run.copies as u64);
+        if footprint > dram.capacity.0 {
+            return Err(bad_input!(
+                "{argument} has a footprint of {}, which exceeds dram.capacity, {}",
+                Size(footprint.checked_next_multiple_of(1 << 20).unwrap_or(footprint)),
+                dram.capacity
+            ));
+        }
+        let name = members.iter().filter_map(Plan::path).fold(argument.to_owned(), |name, path| {
+            let file = path.file_name().unwrap_or(path.as_os_str());
+            name.replacen(path.to_string_lossy().as_ref(), &file.to_string_lossy(), 1)
+        });
+        Ok(Self { name, members })
+    }
+}
+
+impl Machine {
+    pub fn new(
+        catalog: &Catalog,
+        settings: &Settings,
+        plans: &Plans,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let run: RunSettings = settings.section();
+        let cores = run.copies * plans.members.iter().map(Plan::threads).sum::<usize>();
+        let mut machine = Self::idle(catalog, settings, cores, progress)?;
+        for plan in plans.members.iter().flat_map(|plan| std::iter::repeat_n(plan, run.copies)) {
+            machine.load(plan.open(run.seed, progress)?);
+        }
+        if let [only] = machine.programs.as_slice()
+            && only.description().physical
+        {
+            machine.caches.paging.keep_addresses();
+        }
+        Ok(machine)
+    }
+
+    /// The hardware, with nothing to run.
+    pub fn idle(
+        catalog: &Catalog,
+        settings: &Settings,
+        cores: usize,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (run, dram): (RunSettings, DramSettings) = (settings.section(), settings.section());
+        let paging = Paging::new(&settings.section(), dram.capacity, run.seed)?;
+        let mut blueprint = Blueprint::new(
+            catalog.clone(),
+            settings.clone(),
+            dram.capacity.0 / LINE_BYTES as u64,
+            run.seed,
+        );
+        blueprint.progress = progress.clone();
+        Ok(Self {
+            run,
+            core: settings.section(),
+            programs: Vec::new(),
+            streams: Vec::new(),
+            caches: Caches::new(settings, cores, paging)?,
+            dram: Memory::new(&dram)?,
+            engine: Engine::new(&blueprint, Mode { timed: false, exact: false })?,
+            nominal_time: Picos::ZERO,
+        })
+    }
+
+    /// Ends the warm-up.
+    pub fn begin_measuring(&mut self, timed: bool) {
+        self.engine.begin_measuring(timed);
+        self.caches.stats.fill(CacheStats::default());
+        for stream in &mut self.streams {
+            (stream.taken, stream.limit) = (0, self.run.instructions.0.unwrap_or(u64::MAX));
+        }
+    }
+
+    fn load(&mut self, workload: Box<dyn Workload>) {
+        let (description, program) = (workload.description(), self.programs.len());
+        for thread in 0..description.threads {
+            let origin = Origin {
+                core: self.streams.len(),
+                space: AddressSpace(program as u8),
+                filtered: description.filtered,
+            };
+            self.streams.push(Stream::new(
+                origin,
+                program,
+                thread,
+                description.pacing == Pacing::DramClock,
+            ));
+        }
+        self.programs.push(workload);
+    }
+}
+
+/// How far the measurement has got, if that is known.
+pub(crate) fn fraction_measured(
+    streams: &[Stream],
+    programs: &[Box<dyn Workload>],
+    has_warmed_up: bool,
+) -> Option<f64> {
+    let of_stream = |stream: &Stream| {
+        let of_limit =
+            (stream.limit != u64::MAX).then(|| stream.taken as f64 / stream.limit as f64);
+        match (of_limit, programs[stream.program].fraction_done()) {
+            (Some(of_limit), Some(of_workload)) if !has_warmed_up => {
+                Some(of_limit.max(of_workload))
+            }
+            (of_limit, of_workload) => of_limit.or(of_workload),
+        }
+    };
+    streams.iter().map(of_stream).sum::<Option<f64>>().map(|sum| sum / streams.len() as f64)
+}
+
+/// Nobody tampers in a simulation, so a fault means that the counters are too short for the run.
+pub(crate) fn refusal(fault: Fault) -> Error {
+    match fault {
+        Fault::Exhausted(_) => {
+            bad_input!("{fault}: the scheme's counters are too narrow for this run")
+        }
+        _ => Error::Failed(fault.to_string()),
+    }
+}

@@ -1,0 +1,17 @@
+//! Tagged next-line prefetching: a miss, or the first use of a prefetched line, fetches the next.
+
+use super::{Observation, Prefetcher};
+
+struct NextLine;
+
+pub(super) fn make(_degree: u64) -> Box<dyn Prefetcher> {
+    Box::new(NextLine)
+}
+
+impl Prefetcher for NextLine {
+    fn observe(&mut self, access: Observation, distances: &mut Vec<i64>) {
+        if access.is_new {
+            distances.push(1);
+        }
+    }
+}

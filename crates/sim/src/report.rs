@@ -1,0 +1,206 @@
+//! The result of a run, as the document that users' scripts read.
+
+use cipherline_base::settings::Json;
+use cipherline_base::{Count, Picos, Warning};
+use cipherline_engine::{LINE_BYTES, Traffic};
+use cipherline_workload::{Description, Pacing};
+use serde_json::json;
+
+use crate::FORMAT_VERSION;
+use crate::caches::CacheStats;
+use crate::machine::{Machine, Plans};
+use crate::show::scheme_summary;
+use crate::spec::Resolved;
+use crate::timed::{Latencies, Timing};
+
+pub(crate) fn of_run(
+    resolved: &Resolved,
+    plans: &Plans,
+    machine: &Machine,
+    timing: Option<&Timing>,
+) -> Json {
+    let end = timing.and_then(|timing| timing.ends.iter().copied().max());
+    let instructions_of = |core: usize| {
+        Some(&machine.streams[core])
+            .filter(|stream| !stream.is_clocked)
+            .map_or(0, |stream| stream.taken)
+    };
+    let cores = (0..machine.streams.len()).map(|core| {
+        let mut figures =
+            pace(machine, instructions_of(core), timing.map(|timing| timing.ends[core]));
+        let CacheStats { reads, writes, .. } = machine.caches.stats[core];
+        extend(&mut figures, json!({ "reads": reads, "writes": writes }));
+        figures
+    });
+    let mut scheme = scheme_summary(resolved, machine);
+    extend(&mut scheme, json!({ "stats": machine.engine.scheme().stats() }));
+    let members = machine
+        .programs
+        .iter()
+        .step_by(machine.run.copies)
+        .map(|program| member(machine, program.description()));
+    let paths: Vec<_> =
+        plans.members.iter().filter_map(|plan| Some(plan.path()?.to_string_lossy())).collect();
+
+    let mut result = json!({
+        "format_version": FORMAT_VERSION,
+        "version": env!("CARGO_PKG_VERSION"),
+        "system": resolved.system,
+        "settings": resolved.settings.resolved(),
+        "workload": {
+            "name": plans.name,
+            "members": members.collect::<Vec<_>>(),
+            "touched_bytes": machine.caches.paging.footprint().map(|size| size.0),
+        },
+        "warnings": warnings(resolved, machine, timing),
+    });
+    extend(&mut result, pace(machine, (0..machine.streams.len()).map(instructions_of).sum(), end));
+    extend(
+        &mut result,
+        json!({
+            "nominal_ns": timing.is_none().then(|| machine.nominal_time.as_ns()),
+            "cores": cores.collect::<Vec<_>>(),
+            "miss_latency_ns": timing.map_or_else(|| Latencies::default().summary(), |timing| timing.latencies.summary()),
+            "caches": caches(&machine.caches.stats),
+            "traffic": traffic(machine),
+            "dram": dram(machine, timing, end),
+            "cipher": {
+                "aes_blocks": machine.engine.aes_blocks(),
+                "aes_wait_ns": machine.engine.aes_use().and_then(|used| ratio(used.queued.as_ns(), used.steps as f64)),
+            },
+            "scheme": scheme,
+            "host": { "paths": paths },
+        }),
+    );
+    result
+}
+
+pub(crate) fn extend(object: &mut Json, more: Json) {
+    if let (Json::Object(object), Json::Object(more)) = (object, more) {
+        object.extend(more);
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
+
+fn pace(machine: &Machine, instructions: u64, end: Option<Picos>) -> Json {
+    let cycles = end.map(|end| {
+        (u128::from(end.0) * u128::from(machine.core.frequency.0)).div_ceil(1_000_000_000_000)
+            as u64
+    });
+    json!({
+        "instructions": instructions,
+        "cycles": cycles,
+        "ipc": cycles.filter(|_| instructions > 0).and_then(|cycles| ratio(instructions as f64, cycles as f64)),
+        "simulated_ns": end.map(Picos::as_ns),
+    })
+}
+
+fn member(machine: &Machine, description: &Description) -> Json {
+    let carried = [
+        ("instructions", description.pacing == Pacing::Instructions),
+        ("dependences", description.has_dependences),
+        ("contents", description.has_contents),
+    ];
+    json!({
+        "name": description.name,
+        "format": description.format,
+        "parameters": description.parameters,
+        "threads": description.threads,
+        "caches_applied": !description.filtered && machine.caches.has_caches(),
+        "lacks": carried.iter().filter(|what| !what.1).map(|what| what.0).collect::<Vec<_>>(),
+    })
+}
+
+fn caches(cores: &[CacheStats]) -> Json {
+    let sum = |figure: &dyn Fn(&CacheStats) -> u64| cores.iter().map(figure).sum::<u64>();
+    let level = |rank: usize| json!({ "accesses": sum(&|core| core.accesses[rank]), "misses": sum(&|core| core.misses[rank]) });
+    json!({
+        "l1": level(0),
+        "l2": level(1),
+        "llc": level(2),
+        "tlb_misses": sum(&|core| core.tlb_misses),
+        "prefetches": sum(&|core| core.prefetches),
+    })
+}
+
+fn traffic(machine: &Machine) -> Json {
+    let counts = machine.engine.traffic();
+    let of_kind = |&kind: &Traffic| {
+        let (reads, writes) = (counts.reads(kind), counts.writes(kind));
+        (
+            kind.name(),
+            json!({ "reads": reads, "writes": writes, "bytes": (reads + writes) * LINE_BYTES as u64 }),
+        )
+    };
+    Traffic::ALL.iter().map(of_kind).collect()
+}
+
+fn dram(machine: &Machine, timing: Option<&Timing>, end: Option<Picos>) -> Json {
+    let counts = machine.engine.traffic();
+    let stats = timing.map(|timing| &timing.dram);
+    let bandwidth = stats.zip(end).and_then(|(stats, end)| ratio(stats.bytes as f64, end.as_ns()));
+    json!({
+        "reads": stats.map_or_else(|| Traffic::ALL.iter().map(|&kind| counts.reads(kind)).sum(), |stats| stats.reads),
+        "writes": stats.map_or_else(|| Traffic::ALL.iter().map(|&kind| counts.writes(kind)).sum(), |stats| stats.writes),
+        "completed": stats.map(|stats| stats.completed),
+        "bandwidth_gb_per_s": bandwidth,
+        "utilisation": bandwidth.map(|bandwidth| bandwidth * 1e9 / machine.dram.peak_bytes_per_second()),
+        "read_latency_dram_clocks": stats.and_then(|stats| stats.read_latency_clocks),
+        "row_hit_rate": stats.and_then(|stats| stats.row_hit_rate),
+        "energy_nj": stats.and_then(|stats| stats.energy_nj),
+    })
+}
+
+fn warnings(resolved: &Resolved, machine: &Machine, timing: Option<&Timing>) -> Vec<Warning> {
+    let mut warnings = machine.engine.warnings();
+    let mut warn = |code, message| warnings.push(Warning { code, message });
+    for stream in &machine.streams {
+        let description = machine.programs[stream.program].description();
+        let name = &description.name;
+        if let Some(asked) = machine.run.instructions.0.filter(|&asked| stream.taken < asked) {
+            warn(
+                "short-workload",
+                format!("{name} ended before the {} that were to be measured", Count(asked)),
+            );
+        }
+        if timing.is_some() && stream.is_clocked {
+            warn(
+                "no-core",
+                format!(
+                    "{name} has no instructions, so nothing waits for its reads: compare latency and traffic, not time"
+                ),
+            );
+        } else if timing.is_some() && !description.has_dependences {
+            warn(
+                "no-dependences",
+                format!(
+                    "{name} has no load dependences, so its misses overlap freely and added latency costs less than in the real program"
+                ),
+            );
+        }
+    }
+    if let moved @ 1.. = machine.caches.paging.moved_pages() {
+        let capacity = resolved.settings.section::<cipherline_dram::DramSettings>().capacity;
+        warn(
+            "pages-moved",
+            format!(
+                "{moved} pages of the trace do not fit below {capacity} and were given free frames"
+            ),
+        );
+    }
+    if timing.is_none() {
+        warn("nominal-clock", "lifetime mode measures no time; schemes that react to bandwidth follow a nominal clock (run.nominal_ipc)".to_owned());
+    }
+    warnings.extend(machine.programs.iter().flat_map(|program| program.warnings()));
+    let mut distinct = Vec::new();
+    warnings.retain(|warning| {
+        !distinct.contains(warning) && {
+            distinct.push(warning.clone());
+            true
+        }
+    });
+    warnings
+}

@@ -1,0 +1,122 @@
+//! Settings of a run and of the processor.
+
+use cipherline_base::settings::{Auto, Section, Settings};
+use cipherline_base::{Hertz, Picos, Size, choice, section};
+use cipherline_dram::DramSettings;
+
+use crate::paging::PagingSettings;
+
+choice! {
+    pub(crate) enum RunMode {
+        Timed = "timed",
+        Lifetime = "lifetime",
+    }
+}
+
+section! {
+    pub(crate) struct RunSettings in "run" {
+        /// Whether to time the run, or only count its traffic, which is faster.
+        mode: RunMode = "timed";
+        /// Instructions per core that run untimed before the measurement.
+        warmup: u64 = "0", "0" ..= "1000T";
+        /// Instructions per core to measure. With auto, the workload runs to its end.
+        instructions: Auto<u64> = "auto", "1" ..= "1000T";
+        /// Copies of the workload, each in an address space of its own.
+        copies: usize = "1", "1" ..= "64";
+        /// The format of traces. With auto, it is detected from their content.
+        format: Auto<String> = "auto";
+        /// Decides built-in programs' input, page placement, keys and first counters.
+        seed: u64 = "1";
+        /// Instructions per cycle of the nominal clock that untimed stretches follow.
+        nominal_ipc: f64 = "1", "0.001" ..= "64";
+    }
+}
+
+section! {
+    pub(crate) struct CoreSettings in "core" {
+        /// Cores. Those that the workload does not need stay idle.
+        count: usize = "8", "1" ..= "64";
+        /// Clock frequency.
+        frequency: Hertz = "3.2GHz", "1MHz" ..= "100GHz";
+        /// Instructions dispatched and retired per cycle.
+        width: u64 = "4", "1" ..= "64";
+        /// Instructions between dispatch and retirement.
+        window: u64 = "192", "1" ..= "65536";
+        /// Last-level misses, prefetches included, that a core may have in memory at once.
+        miss_registers: usize = "16", "1" ..= "65536";
+        /// Store misses, prefetches and write-backs that a core may leave behind before it stalls.
+        write_buffer: usize = "64", "1" ..= "65536";
+    }
+}
+
+section! {
+    pub(crate) struct L1Settings in "l1" {
+        /// Capacity of each core's first-level data cache; 0 for none.
+        size: Size = "32KiB", "0B" ..= "16MiB";
+        /// Lines in each of its sets.
+        ways: usize = "8", "1" ..= "65536";
+        /// Its latency. The latencies of the levels add up.
+        latency: Picos = "1.25ns", "0" ..= "100us";
+        /// Its prefetchers, joined by +, or none.
+        prefetchers: String = "none";
+        /// Strides that its stride prefetcher runs ahead.
+        prefetch_degree: u64 = "1", "1" ..= "64";
+    }
+}
+
+section! {
+    pub(crate) struct L2Settings in "l2" {
+        /// Capacity of each core's second-level cache; 0 for none.
+        size: Size = "512KiB", "0B" ..= "64MiB";
+        /// Lines in each of its sets.
+        ways: usize = "8", "1" ..= "65536";
+        /// Its latency.
+        latency: Picos = "4ns", "0" ..= "100us";
+        /// Its prefetchers, joined by +, or none.
+        prefetchers: String = "stride";
+        /// Strides that its stride prefetcher runs ahead.
+        prefetch_degree: u64 = "4", "1" ..= "64";
+    }
+}
+
+section! {
+    pub(crate) struct LlcSettings in "llc" {
+        /// Capacity of the shared last-level cache; 0 for none.
+        size: Size = "16MiB", "0B" ..= "4GiB";
+        /// Lines in each of its sets.
+        ways: usize = "16", "1" ..= "65536";
+        /// Its latency.
+        latency: Picos = "15ns", "0" ..= "100us";
+        /// Prefetchers into it, one set for each core, joined by +, or none.
+        prefetchers: String = "none";
+        /// Strides that its stride prefetcher runs ahead.
+        prefetch_degree: u64 = "4", "1" ..= "64";
+    }
+}
+
+section! {
+    pub(crate) struct TlbSettings in "tlb" {
+        /// Entries in each core's data TLB; 0 makes translation free.
+        entries: usize = "1536", "0" ..= "1048576";
+        /// Entries in each of its sets.
+        ways: usize = "6", "1" ..= "65536";
+        /// Time that a miss adds. The page walk makes no memory traffic.
+        miss_penalty: Picos = "20ns", "0" ..= "100us";
+    }
+}
+
+/// Adds the settings of everything but the engine.
+pub(crate) fn declare(settings: &mut Settings) {
+    for declarations in [
+        RunSettings::DECLARATIONS,
+        CoreSettings::DECLARATIONS,
+        L1Settings::DECLARATIONS,
+        L2Settings::DECLARATIONS,
+        LlcSettings::DECLARATIONS,
+        TlbSettings::DECLARATIONS,
+        PagingSettings::DECLARATIONS,
+        DramSettings::DECLARATIONS,
+    ] {
+        settings.declare(declarations);
+    }
+}

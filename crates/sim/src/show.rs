@@ -1,0 +1,66 @@
+//! What a scheme is and needs on a system, without simulating it.
+
+use cipherline_base::settings::Json;
+use cipherline_base::{Progress, Result, Size};
+use cipherline_dram::DramSettings;
+use cipherline_engine::settings::CipherSettings;
+use cipherline_engine::{Catalog, LINE_BYTES};
+use serde_json::json;
+
+use crate::machine::Machine;
+use crate::report::extend;
+use crate::spec::Resolved;
+use crate::{FORMAT_VERSION, Spec};
+
+/// The resolved settings, the tree's shape, the storage and the demand for AES.
+pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
+    let resolved = spec.resolve(catalog)?;
+    // Nothing shown depends on the first counters, and ageing them takes time.
+    let mut unaged = resolved.settings.clone();
+    unaged.set("counters.start", "fresh")?;
+    let machine = Machine::idle(catalog, &unaged, 1, &Progress::default())?;
+    let profile = machine.engine.scheme().profile();
+    let cipher: CipherSettings = resolved.settings.section();
+    let peak = machine.dram.peak_bytes_per_second();
+    let demand = peak / LINE_BYTES as f64 * f64::from(profile.aes_blocks_per_line);
+    let busy_units = demand * cipher.aes_interval.as_ns() / 1e9;
+    let mut scheme = scheme_summary(&resolved, &machine);
+    extend(&mut scheme, json!({ "tree": profile.tree }));
+    Ok(json!({
+        "format_version": FORMAT_VERSION,
+        "version": env!("CARGO_PKG_VERSION"),
+        "system": resolved.system,
+        "scheme": scheme,
+        "cipher": {
+            "aes_latency_ns": cipher.keyed_aes_latency().as_ns(),
+            "peak_gb_per_s": peak / 1e9,
+            "aes_blocks_per_line": profile.aes_blocks_per_line,
+            "aes_blocks_per_s_at_peak": demand,
+            "aes_units_needed": busy_units.ceil() as u64,
+            "aes_units": cipher.aes_units,
+        },
+        "warnings": machine.engine.warnings(),
+        "settings": resolved.settings.resolved(),
+    }))
+}
+
+/// A scheme's name, its guarantees and its storage.
+pub(crate) fn scheme_summary(resolved: &Resolved, machine: &Machine) -> Json {
+    let profile = machine.engine.scheme().profile();
+    let capacity = resolved.settings.section::<DramSettings>().capacity;
+    let total = |parts: &[(&str, Size)]| parts.iter().map(|part| part.1.0).sum::<u64>();
+    let by_name =
+        |parts: &[(&str, Size)]| parts.iter().map(|(name, size)| (*name, size.0)).collect::<Json>();
+    json!({
+        "name": resolved.scheme,
+        "protects_against": profile.protects_against.iter().map(|threat| threat.name()).collect::<Vec<_>>(),
+        "storage": {
+            "dram_overhead": total(&profile.dram) as f64 / capacity.0 as f64,
+            "dram_bytes": total(&profile.dram),
+            "dram_parts": by_name(&profile.dram),
+            "ecc_bits_per_line": profile.sideband_bits,
+            "on_chip_bytes": total(&profile.on_chip),
+            "on_chip_parts": by_name(&profile.on_chip),
+        },
+    })
+}

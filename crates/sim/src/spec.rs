@@ -1,0 +1,92 @@
+//! What the user chose, and how it becomes one table of settings.
+
+use std::path::Path;
+
+use cipherline_base::settings::{Settings, SettingsFile};
+use cipherline_base::{Result, bad_input};
+use cipherline_engine::Catalog;
+
+macro_rules! systems {
+    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../systems/", $name, ".toml")))),+] };
+}
+
+pub(crate) const SYSTEMS: &[(&str, &str)] = systems!["default", "ddr4-reference",];
+
+/// A scheme on a system. Defaults come first, then the system, the scheme and the changes.
+#[derive(Debug, Clone)]
+pub struct Spec {
+    scheme: String,
+    system: String,
+    changes: Vec<(String, String)>,
+}
+
+pub(crate) struct Resolved {
+    pub scheme: String,
+    pub system: String,
+    pub settings: Settings,
+}
+
+impl Spec {
+    /// A scheme and a system, each by name or by the path of a TOML file.
+    pub fn new(scheme: &str, system: &str) -> Self {
+        Self { scheme: scheme.to_owned(), system: system.to_owned(), changes: Vec::new() }
+    }
+
+    /// The same with one setting changed.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl ToString) -> Self {
+        self.changes.push((key.trim().to_lowercase(), value.to_string()));
+        self
+    }
+
+    pub(crate) fn resolve(&self, catalog: &Catalog) -> Result<Resolved> {
+        let mut of_engine = Settings::default();
+        catalog.declare(&mut of_engine);
+        let mut settings = declared(catalog);
+        for file in SettingsFile::chain("system", &self.system, SYSTEMS)? {
+            file.apply(&mut settings)?;
+            if let Some(key) = file.keys().find(|key| key.starts_with("scheme.")) {
+                return Err(bad_input!(
+                    "{}: {key} belongs in a scheme file, not a system's",
+                    self.system
+                ));
+            }
+        }
+        for file in catalog.scheme_files(&self.scheme)? {
+            file.apply(&mut settings)?;
+            // Otherwise a comparison would measure two different machines.
+            if let Some(key) = file.keys().find(|key| of_engine.text(key).is_none()) {
+                return Err(bad_input!(
+                    "{}: {key} belongs in a system file, not a scheme's",
+                    self.scheme
+                ));
+            }
+        }
+        self.changes.iter().try_for_each(|(key, text)| settings.set(key, text))?;
+        let (scheme, system) =
+            (short_name(&self.scheme, &catalog.presets), short_name(&self.system, SYSTEMS));
+        Ok(Resolved { scheme, system, settings })
+    }
+}
+
+/// Every setting, at its default.
+pub(crate) fn declared(catalog: &Catalog) -> Settings {
+    let mut settings = Settings::default();
+    crate::settings::declare(&mut settings);
+    catalog.declare(&mut settings);
+    settings
+}
+
+/// A preset's own name, or a file's name without its folder and, if that is no preset's, its ending.
+fn short_name(given: &str, presets: &[(&str, &str)]) -> String {
+    let preset =
+        |name: &str| presets.iter().find(|preset| preset.0.eq_ignore_ascii_case(name.trim()));
+    let text =
+        |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
+    let stem = text(Path::new(given).file_stem());
+    match preset(given) {
+        Some((name, _)) => (*name).to_owned(),
+        None if preset(&stem).is_some() => text(Path::new(given).file_name()),
+        None => stem,
+    }
+}

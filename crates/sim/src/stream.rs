@@ -1,0 +1,92 @@
+//! One core's records, up to its limit.
+
+use cipherline_base::Result;
+use cipherline_workload::{Kind, Record, Workload};
+
+use crate::caches::Origin;
+
+pub(crate) struct Stream {
+    pub origin: Origin,
+    /// Which of the machine's programs it is a thread of.
+    pub program: usize,
+    /// A memory trace has no instructions, so its limits count requests.
+    pub is_clocked: bool,
+    /// Instructions or requests taken, and how many may be.
+    pub taken: u64,
+    pub limit: u64,
+    /// The clock of the last record taken.
+    pub clock: u64,
+    thread: usize,
+    records: Vec<Record>,
+    position: usize,
+    has_ended: bool,
+}
+
+impl Stream {
+    pub fn new(origin: Origin, program: usize, thread: usize, is_clocked: bool) -> Self {
+        let (taken, limit, clock) = (0, 0, 0);
+        Self {
+            origin,
+            program,
+            is_clocked,
+            taken,
+            limit,
+            clock,
+            thread,
+            records: Vec::new(),
+            position: 0,
+            has_ended: false,
+        }
+    }
+
+    /// The next record, cut short at the limit. `None` at the limit or the end.
+    #[inline]
+    pub fn peek(&mut self, workload: &mut dyn Workload) -> Result<Option<Record>> {
+        if self.is_at_end(workload)? {
+            return Ok(None);
+        }
+        let (record, left) = (self.records[self.position], self.limit - self.taken);
+        let cost = self.cost_of(&record);
+        // A write-back goes with the load before it, even if that was the last.
+        if cost < left || cost == left && record.kind != Kind::Barrier {
+            return Ok(Some(record));
+        }
+        Ok((left > 0).then(|| Record {
+            kind: Kind::Compute,
+            gap: left as u32,
+            ..Record::default()
+        }))
+    }
+
+    /// Takes the record that [`Stream::peek`] gave. A barrier stays until it is passed.
+    #[inline]
+    pub fn take(&mut self, record: &Record) {
+        self.taken += self.cost_of(record);
+        self.clock = record.clock;
+        let whole = &mut self.records[self.position];
+        if whole.kind == record.kind && whole.gap == record.gap && record.kind != Kind::Barrier {
+            self.position += 1;
+        } else {
+            whole.gap -= record.gap;
+        }
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.position += 1;
+    }
+
+    /// Whether the workload has no more records for this core.
+    #[inline]
+    pub fn is_at_end(&mut self, workload: &mut dyn Workload) -> Result<bool> {
+        if self.position == self.records.len() && !self.has_ended {
+            workload.fill(self.thread, &mut self.records)?;
+            (self.position, self.has_ended) = (0, self.records.is_empty());
+        }
+        Ok(self.has_ended)
+    }
+
+    #[inline]
+    fn cost_of(&self, record: &Record) -> u64 {
+        if self.is_clocked { 1 } else { record.instructions() }
+    }
+}

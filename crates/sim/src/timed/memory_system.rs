@@ -1,0 +1,212 @@
+//! The queues from the last-level cache to the engine, and from the engine to DRAM.
+//!
+//! A request enters the engine only when its own channel's controller could take it. Without
+//! protection the cache therefore talks to the controller as if the engine were not there.
+
+use std::collections::VecDeque;
+
+use cipherline_base::{Picos, Result, StepId};
+use cipherline_dram::{Access, Memory};
+use cipherline_engine::{Engine, LINE_BYTES, MemoryRequest, Request};
+
+use crate::machine::refusal;
+
+/// A miss or write-back, and who waits for it.
+#[derive(Clone, Copy)]
+pub(super) struct Transaction {
+    pub request: Request,
+    pub is_write: bool,
+    pub core: u8,
+    /// The core's step. A memory trace has none, and waits for admission only.
+    pub step: Option<StepId>,
+    pub issued: Picos,
+}
+
+pub(super) enum Notice {
+    /// The engine took a write-back, or any request of a memory trace.
+    Admitted(Transaction),
+    /// A read's line is at the core.
+    Released(Transaction),
+}
+
+pub(super) struct MemorySystem<'a> {
+    engine: &'a mut Engine,
+    dram: &'a mut Memory,
+    now: Picos,
+    /// For each channel, in order of arrival, what the engine has not admitted.
+    waiting: Queues<Transaction>,
+    /// For each channel and direction, what the controller has refused.
+    refused: Queues<MemoryRequest>,
+    /// Reads in the engine, by tag, and the tags that are free.
+    reads: Vec<Transaction>,
+    free_tags: Vec<usize>,
+    admitted: VecDeque<Transaction>,
+}
+
+/// Queues with a bit mask of those that hold anything.
+struct Queues<T> {
+    queues: Vec<VecDeque<T>>,
+    occupied: u32,
+}
+
+impl<'a> MemorySystem<'a> {
+    pub fn new(engine: &'a mut Engine, dram: &'a mut Memory) -> Self {
+        let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
+        let (reads, free_tags, admitted) = Default::default();
+        Self { engine, dram, now: Picos::ZERO, waiting, refused, reads, free_tags, admitted }
+    }
+
+    #[inline]
+    pub fn clock(&self) -> Picos {
+        self.dram.clock()
+    }
+
+    #[inline]
+    pub fn next_event(&self) -> Picos {
+        self.engine.next_event().min(self.dram.next_event())
+    }
+
+    #[inline]
+    pub fn advance(&mut self, now: Picos) -> Result<()> {
+        self.now = now;
+        self.dram.advance(now);
+        self.engine.advance(now);
+        for lane in self.refused.occupied() {
+            while self.refused.queues[lane]
+                .front()
+                .copied()
+                .is_some_and(|request| self.offer(request))
+            {
+                self.refused.pop(lane);
+            }
+        }
+        self.exchange();
+        while let Some(channel) = self.oldest_admissible() {
+            let transaction = self.waiting.pop(channel);
+            self.admit(transaction)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn submit(&mut self, transaction: Transaction) -> Result<()> {
+        let channel = self.dram.channel_of(transaction.request.line.address());
+        if self.waiting.is_empty(channel) && self.has_room(channel, transaction.is_write) {
+            return self.admit(transaction);
+        }
+        self.waiting.push(channel, transaction);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn take_notice(&mut self) -> Option<Notice> {
+        if let Some(transaction) = self.admitted.pop_front() {
+            return Some(Notice::Admitted(transaction));
+        }
+        let tag = self.engine.take_response()?.tag as usize;
+        self.free_tags.push(tag);
+        Some(Notice::Released(self.reads[tag]))
+    }
+
+    #[inline]
+    fn oldest_admissible(&self) -> Option<usize> {
+        let head = |channel: &usize| &self.waiting.queues[*channel][0];
+        let admissible = self
+            .waiting
+            .occupied()
+            .filter(|channel| self.has_room(*channel, head(channel).is_write));
+        admissible.min_by_key(|channel| head(channel).issued)
+    }
+
+    #[inline]
+    fn has_room(&self, channel: usize, is_write: bool) -> bool {
+        self.dram.has_room(channel, is_write)
+            && self.refused.is_empty(lane(channel, is_write))
+            && self.engine.has_room(is_write)
+    }
+
+    #[inline]
+    fn admit(&mut self, transaction: Transaction) -> Result<()> {
+        if transaction.is_write {
+            self.engine.write(transaction.request, &[0; LINE_BYTES]).map_err(refusal)?;
+        } else {
+            let tag = self.free_tags.pop().unwrap_or_else(|| {
+                self.reads.push(transaction);
+                self.reads.len() - 1
+            });
+            self.reads[tag] = transaction;
+            self.engine.read(transaction.request, tag as u64).map_err(refusal)?;
+        }
+        if transaction.is_write || transaction.step.is_none() {
+            self.admitted.push_back(transaction);
+        }
+        self.engine.advance(self.now);
+        self.exchange();
+        Ok(())
+    }
+
+    /// Passes the engine's requests to DRAM, and DRAM's answers back.
+    #[inline]
+    fn exchange(&mut self) {
+        while let Some(request) = self.engine.take_memory_request() {
+            let lane = lane(self.dram.channel_of(request.line.address()), request.is_write);
+            if !(self.refused.is_empty(lane) && self.offer(request)) {
+                self.refused.push(lane, request);
+            }
+        }
+        while let Some(completion) = self.dram.take_completion() {
+            self.engine.complete(StepId(completion.tag), completion.time);
+        }
+    }
+
+    #[inline]
+    fn offer(&mut self, request: MemoryRequest) -> bool {
+        let MemoryRequest { id, line, is_write, .. } = request;
+        let access =
+            Access { address: line.address(), bytes: LINE_BYTES as u32, is_write, tag: id.0 };
+        let is_taken = self.dram.offer(self.now, access);
+        if is_taken && is_write {
+            self.engine.complete(id, self.now);
+        }
+        is_taken
+    }
+}
+
+#[inline]
+fn lane(channel: usize, is_write: bool) -> usize {
+    2 * channel + usize::from(is_write)
+}
+
+impl<T> Queues<T> {
+    fn new(count: usize) -> Self {
+        Self { queues: (0..count).map(|_| VecDeque::new()).collect(), occupied: 0 }
+    }
+
+    #[inline]
+    fn is_empty(&self, queue: usize) -> bool {
+        self.occupied >> queue & 1 == 0
+    }
+
+    #[inline]
+    fn occupied(&self) -> impl Iterator<Item = usize> + use<T> {
+        let mut left = self.occupied;
+        std::iter::from_fn(move || {
+            let queue = (left != 0).then(|| left.trailing_zeros() as usize);
+            left &= left.wrapping_sub(1);
+            queue
+        })
+    }
+
+    #[inline]
+    fn push(&mut self, queue: usize, item: T) {
+        self.queues[queue].push_back(item);
+        self.occupied |= 1 << queue;
+    }
+
+    #[inline]
+    fn pop(&mut self, queue: usize) -> T {
+        let item = self.queues[queue].pop_front().expect("only occupied queues are popped");
+        self.occupied &= !(u32::from(self.queues[queue].is_empty()) << queue);
+        item
+    }
+}

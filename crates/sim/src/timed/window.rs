@@ -1,0 +1,104 @@
+//! An out-of-order core's window, worked out per load and not per instruction.
+//!
+//! Instructions dispatch in order at the core's width, and instruction `n` not before `n - size`
+//! has retired. Retirement is as wide as dispatch, so only loads ever hold it up: load `j`, done at
+//! `t`, keeps instruction `n ≥ j + size` from dispatching before `t + (n - j - size) / width`.
+
+use std::collections::VecDeque;
+
+use cipherline_base::{Picos, Ready, Timeline};
+use cipherline_workload::Record;
+
+use crate::settings::CoreSettings;
+
+/// A dispatch slot is a fraction of a picosecond long, so times here carry this many more bits.
+const FRACTION_BITS: u32 = 24;
+
+pub(super) struct Window {
+    size: u64,
+    slot: i128,
+    /// Instruction `n` dispatches at `origin + n × slot`. Stalls push the origin forward.
+    origin: i128,
+    dispatched: u64,
+    /// Each load that may still be in the window, with its instruction's number.
+    loads: VecDeque<(u64, Ready)>,
+}
+
+impl Window {
+    pub fn new(settings: &CoreSettings) -> Self {
+        let slot =
+            fine(Picos(1_000_000_000_000)) / i128::from(settings.frequency.0 * settings.width);
+        Self { size: settings.window, slot, origin: 0, dispatched: 0, loads: VecDeque::new() }
+    }
+
+    /// When the access of `record` dispatches, or else the load that must finish first.
+    #[inline]
+    pub fn dispatch<A: Copy>(
+        &mut self,
+        record: &Record,
+        timeline: &Timeline<A>,
+    ) -> Result<Picos, Ready> {
+        let number = self.dispatched + u64::from(record.gap);
+        // A record that is no instruction needs no entry of its own.
+        self.retire(self.dispatched + record.instructions(), self.size, timeline)?;
+        Ok(self.time_of(number))
+    }
+
+    /// Counts the instructions of a record that has dispatched.
+    #[inline]
+    pub fn take(&mut self, record: &Record) {
+        self.dispatched += record.instructions();
+    }
+
+    /// Notes when the instruction just taken, a load, is done.
+    #[inline]
+    pub fn await_load(&mut self, done: Ready) {
+        self.loads.push_back((self.dispatched - 1, done));
+    }
+
+    /// When the address of `record` is known. A load that has retired holds nothing up.
+    #[inline]
+    pub fn producer_of(&self, record: &Record) -> Ready {
+        let position = self.loads.len().wrapping_sub(record.dependence.into());
+        self.loads.get(position).map_or(Ready::NOW, |load| load.1)
+    }
+
+    /// Dispatches nothing more before `time`.
+    #[inline]
+    pub fn stall_until(&mut self, time: Picos) {
+        self.origin = self.origin.max(fine(time) - i128::from(self.dispatched) * self.slot);
+    }
+
+    /// When the last instruction retires, or else a load that must finish first.
+    pub fn drain<A: Copy>(&mut self, timeline: &Timeline<A>) -> Result<Picos, Ready> {
+        self.retire(self.dispatched + 1, 1, timeline)?;
+        Ok(self.time_of(self.dispatched))
+    }
+
+    /// Retires the loads that lie `distance` or more before an instruction below `end`.
+    #[inline]
+    fn retire<A: Copy>(
+        &mut self,
+        end: u64,
+        distance: u64,
+        timeline: &Timeline<A>,
+    ) -> Result<(), Ready> {
+        while let Some(&(number, load)) = self.loads.front().filter(|load| load.0 + distance < end)
+        {
+            let done = timeline.time_of(load).ok_or(load)?;
+            self.origin = self.origin.max(fine(done) - i128::from(number + distance) * self.slot);
+            self.loads.pop_front();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn time_of(&self, number: u64) -> Picos {
+        Picos(((self.origin + i128::from(number) * self.slot) >> FRACTION_BITS) as u64)
+    }
+}
+
+#[inline]
+fn fine(time: Picos) -> i128 {
+    i128::from(time.0) << FRACTION_BITS
+}

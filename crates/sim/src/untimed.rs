@@ -1,0 +1,166 @@
+//! Running without a clock: warm-up and lifetime mode. Cores take turns, a slice each.
+
+use cipherline_base::{Count, Picos, Progress, Ready, Result, bad_input};
+use cipherline_engine::{Engine, LINE_BYTES, Request};
+use cipherline_workload::Kind;
+
+use crate::caches::Below;
+use crate::machine::{Machine, fraction_measured, refusal};
+
+/// Instructions, or requests of a memory trace, in one turn.
+const SLICE: u64 = 1_000;
+const TURNS_PER_REPORT: u64 = 64;
+
+/// Why a core's turn ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stop {
+    Slice,
+    Barrier,
+    Done,
+}
+
+struct Untimed<'a>(&'a mut Engine);
+
+impl Below for Untimed<'_> {
+    #[inline]
+    fn after(&mut self, _: Ready, _: Ready, _: Picos) -> Ready {
+        Ready::NOW
+    }
+
+    #[inline]
+    fn read(&mut self, request: Request, _: Ready) -> Result<Ready> {
+        self.0.read(request, 0).map(|_| Ready::NOW).map_err(refusal)
+    }
+
+    #[inline]
+    fn write(&mut self, request: Request, _: Ready) -> Result<()> {
+        self.0.write(request, &[0; LINE_BYTES]).map_err(refusal)
+    }
+}
+
+/// Runs the warm-up. The threads of a program share theirs, since one may wait for another.
+pub(crate) fn warm_up(machine: &mut Machine, progress: &Progress) -> Result<()> {
+    let warmup = machine.run.warmup;
+    if warmup == 0 {
+        return Ok(());
+    }
+    let mut left: Vec<u64> = machine
+        .programs
+        .iter()
+        .map(|program| program.description().threads as u64 * warmup)
+        .collect();
+    let total = warmup * machine.streams.len() as u64;
+    let report = |machine: &Machine| {
+        let taken: u64 = machine.streams.iter().map(|stream| stream.taken).sum();
+        progress.report("warming up", Some(taken as f64 / total as f64))
+    };
+    run(machine, &mut left, u64::MAX, report)?;
+    for (index, program) in machine.programs.iter_mut().enumerate() {
+        let (mut length, mut has_ended, mut unit) = (0, true, "instructions");
+        for stream in machine.streams.iter_mut().filter(|stream| stream.program == index) {
+            length += stream.taken;
+            has_ended &= stream.is_at_end(program.as_mut())?;
+            unit = if stream.is_clocked { "requests" } else { unit };
+        }
+        if has_ended {
+            let description = program.description();
+            return Err(bad_input!(
+                "the warm-up of {} leaves nothing to measure: {} ends after {} {unit} per core",
+                Count(warmup),
+                description.name,
+                length / description.threads as u64
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Runs the measured window in lifetime mode.
+pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<()> {
+    machine.begin_measuring(false);
+    let report = |machine: &Machine| {
+        progress.report(
+            "simulating",
+            fraction_measured(&machine.streams, &machine.programs, machine.run.warmup > 0),
+        )
+    };
+    let mut left = vec![u64::MAX; machine.programs.len()];
+    run(machine, &mut left, machine.run.instructions.0.unwrap_or(u64::MAX), report)
+}
+
+/// Runs until each program has used what is `left` to it, or each of its cores `per_core`.
+fn run(
+    machine: &mut Machine,
+    left: &mut [u64],
+    per_core: u64,
+    report: impl Fn(&Machine) -> Result<()>,
+) -> Result<()> {
+    let instruction_ps = 1e12 / (machine.core.frequency.0 as f64 * machine.run.nominal_ipc);
+    let first_clocks: Vec<u64> = machine.streams.iter().map(|stream| stream.clock).collect();
+    let mut stops = vec![Stop::Slice; machine.streams.len()];
+    let mut turns = 0;
+    machine.nominal_time = Picos::ZERO;
+    while stops.contains(&Stop::Slice) {
+        let mut round = Picos::ZERO;
+        for core in 0..stops.len() {
+            let stream = &mut machine.streams[core];
+            let (program, before) = (stream.program, stream.taken);
+            if stops[core] != Stop::Slice {
+                continue;
+            }
+            if turns % TURNS_PER_REPORT == 0 {
+                report(machine)?;
+            }
+            turns += 1;
+            stops[core] =
+                take_turn(machine, core, (before + SLICE.min(left[program])).min(per_core))?;
+            let stream = &machine.streams[core];
+            left[program] -= stream.taken - before;
+            if stream.taken == per_core || left[program] == 0 {
+                stops[core] = Stop::Done;
+            }
+            round = round.max(if stream.is_clocked {
+                let clocks = stream.clock.saturating_sub(first_clocks[core]).max(stream.taken);
+                Picos((machine.dram.clock() * clocks).0.saturating_sub(machine.nominal_time.0))
+            } else {
+                Picos(((stream.taken - before) as f64 * instruction_ps) as u64)
+            });
+        }
+        machine.nominal_time += round;
+        machine.engine.advance(machine.nominal_time);
+        if stops.contains(&Stop::Barrier) {
+            pass_barriers(machine, &mut stops, left);
+        }
+    }
+    machine.streams.iter_mut().for_each(|stream| stream.limit = per_core);
+    Ok(())
+}
+
+fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
+    let Machine { streams, programs, caches, engine, .. } = machine;
+    let stream = &mut streams[core];
+    let workload = programs[stream.program].as_mut();
+    stream.limit = limit;
+    while let Some(record) = stream.peek(workload)? {
+        stream.take(&record);
+        match record.kind {
+            Kind::Compute => {}
+            Kind::Barrier => return Ok(Stop::Barrier),
+            _ => drop(caches.access(stream.origin, &record, Ready::NOW, &mut Untimed(engine))?),
+        }
+    }
+    Ok(if stream.is_at_end(workload)? { Stop::Done } else { Stop::Slice })
+}
+
+fn pass_barriers(machine: &mut Machine, stops: &mut [Stop], left: &[u64]) {
+    let mut may_pass: Vec<bool> = left.iter().map(|&left| left > 0).collect();
+    for (stream, stop) in machine.streams.iter().zip(&*stops) {
+        may_pass[stream.program] &= *stop != Stop::Slice;
+    }
+    for (stream, stop) in machine.streams.iter_mut().zip(stops) {
+        if *stop == Stop::Barrier && may_pass[stream.program] {
+            stream.pass_barrier();
+            *stop = Stop::Slice;
+        }
+    }
+}

@@ -1,0 +1,39 @@
+"""The user's choices, as the text that the Rust core validates."""
+
+from __future__ import annotations
+
+import os
+
+from ._native import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ._native import Choices
+    from ._types import Name, Settings
+
+
+def choices(scheme: Name, system: Name, settings: Settings | None, **run: object) -> Choices:
+    """`run` holds the options that are short for `run.*` settings; None leaves one alone."""
+    changes = [*flatten(settings or {})]
+    changes += [(f"run.{name}", value) for name, value in run.items() if value is not None]
+    return text(scheme), text(system), [(text(key), text(value)) for key, value in changes]
+
+
+def flatten(table: Settings, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """The leaves of nested tables, under dotted keys."""
+    for key, value in table.items():
+        if hasattr(value, "items"):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def text(value: object) -> str:
+    written = os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+    try:
+        written.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{written!a} is not valid UTF-8; rename it") from None
+    return written

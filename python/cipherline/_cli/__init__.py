@@ -1,0 +1,40 @@
+"""The `cipherline` command: its subcommands and its exit status."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .._native import VERSION, InputError, SimulationError
+from . import compare, listing, run, show
+from .options import Parser
+
+COMMANDS = [run, compare, listing, show]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = Parser(prog="cipherline", description="The open workbench for secure memory.")
+    parser.add_argument("--version", action="version", version=f"cipherline {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.declare(commands)
+    try:
+        options = parser.parse_args(arguments)
+        options.execute(options)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error, 2)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (SimulationError, OSError, MemoryError) as error:
+        return _fail(error, 1)
+    return 0
+
+
+def _fail(cause: object, status: int) -> int:
+    print(f"cipherline: {cause}", file=sys.stderr)
+    return status

@@ -1,0 +1,107 @@
+"""`cipherline compare`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._compare import Comparison
+from .._guarantees import guarantee_of
+from .._rows import mean_slowdowns, slowdown, traffic_shares
+from . import options as shared
+from .printing import figure, print_json, print_table, print_warnings, size, threats
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._types import Document
+
+DEFAULT_FOLDER = "cipherline-results"
+
+
+def declare(commands: shared.Commands) -> None:
+    about = "run every scheme on every workload, relative to no protection"
+    parser = commands.add_parser("compare", help=about, description=about)
+    parser.add_argument("workloads", nargs="+", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
+    parser.add_argument(
+        "--schemes",
+        required=True,
+        action="append",
+        metavar="A,B",
+        help="names or TOML files; none is always included",
+    )
+    parser.add_argument(
+        "--out",
+        metavar="DIR",
+        help=f"folder for the figure and results (default: {DEFAULT_FOLDER}; with --json, none)",
+    )
+    for add in (shared.add_machine, shared.add_run, shared.add_json):
+        add(parser)
+    parser.set_defaults(execute=execute)
+
+
+def execute(options: Namespace) -> None:
+    from .._output import make_folder, write_comparison
+
+    schemes = ",".join(options.schemes)
+    comparison = Comparison(options.workloads, schemes, shared.choices_of(options))
+    out = DEFAULT_FOLDER if options.out is None and not options.json else options.out
+    folder = None if out is None else make_folder(out)
+    groups = comparison.run(progress=sys.stderr.isatty())
+    results = [result for group in groups for result in group]
+    print_warnings(results)
+    if options.json:
+        print_json(results)
+    else:
+        _print_tables(groups)
+    if folder is not None:
+        print(f"figure: {write_comparison(groups, folder)}", file=sys.stderr)
+
+
+def _print_tables(groups: list[list[Document]]) -> None:
+    for results in groups:
+        _print_workload(results)
+    if len(groups) > 1:
+        print("geometric mean")
+        names = [result["scheme"]["name"] for result in groups[0]]
+        means = [figure(mean, "{:+.1%}") for mean in mean_slowdowns(groups)]
+        print_table(zip(names, means, strict=True), ("scheme", "slowdown"), range(1, 2))
+        print()
+    rows = [
+        (
+            result["scheme"]["name"],
+            f"{result['scheme']['storage']['dram_overhead']:.1%}",
+            result["scheme"]["storage"]["ecc_bits_per_line"],
+            size(result["scheme"]["storage"]["on_chip_bytes"]),
+            threats(result),
+        )
+        for result in groups[0]
+    ]
+    header = ("scheme", "in DRAM", "ECC bits", "on chip", "protects against")
+    print_table(rows, header, range(1, 4))
+    if len({guarantee_of(result) for result in groups[0][1:]}) > 1:
+        print("\nThese schemes give unequal guarantees: weigh each cost against the last column.")
+
+
+def _print_workload(results: list[Document]) -> None:
+    first = results[0]
+    settings = first["settings"]
+    print(
+        f"{first['workload']['name']} on {first['system']}: {settings['run.mode']} mode,"
+        f" {settings['engine.release']} release, {settings['counters.start']} counters"
+    )
+    kinds = [kind for kind in first["traffic"] if kind != "data"]
+    rows = [
+        (
+            result["scheme"]["name"],
+            figure(slowdown(result), "{:+.1%}"),
+            figure(result["ipc"], "{:.3f}"),
+            figure(result["miss_latency_ns"]["mean"], "{:.1f}"),
+            figure(result["miss_latency_ns"]["p99"], "{:.0f}"),
+            *(figure(traffic_shares(result)[kind], "{:.2f}") for kind in kinds),
+        )
+        for result in results
+    ]
+    header = ("scheme", "slowdown", "IPC", "miss ns", "p99", *kinds)
+    print_table(rows, header, range(1, len(header)))
+    print(f"({kinds[0]} to {kinds[-1]}: extra traffic per byte of data)\n")

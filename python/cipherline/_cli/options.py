@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+
+from .._choices import choices
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    from .._native import Choices
+
+    Commands: TypeAlias = argparse._SubParsersAction["Parser"]
+
+WORKLOAD_HELP = "a trace, - for standard input, a built-in such as bfs:scale=22, or a mix A+B"
+RUN_OPTIONS = {
+    "mode": ("timed|lifetime", "time the run, or only count its traffic (default: timed)"),
+    "warmup": ("N", "instructions per core to run untimed first, such as 200M"),
+    "instructions": ("N", "instructions per core to measure (default: to the end)"),
+    "copies": ("N", "copies of the workload, each on cores and in memory of its own"),
+    "format": ("NAME", "the format of traces (default: detected from their content)"),
+    "seed": ("N", "seed of inputs, page placement, keys and first counters (default: 1)"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a similar option is added.
+        super().__init__(**options, allow_abbrev=False)
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_scheme(parser: Parser) -> None:
+    parser.add_argument(
+        "--scheme", default="none", metavar="NAME|FILE.toml", help="the scheme (default: none)"
+    )
+
+
+def add_machine(parser: Parser) -> None:
+    parser.add_argument(
+        "--system", default="default", metavar="NAME|FILE.toml", help="the machine to simulate"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="KEY=VALUE",
+        help="change a setting; see `cipherline list settings`",
+    )
+
+
+def add_run(parser: Parser) -> None:
+    for name, (metavar, meaning) in RUN_OPTIONS.items():
+        parser.add_argument(f"--{name}", metavar=metavar, help=meaning)
+
+
+def choices_of(options: argparse.Namespace) -> Choices:
+    run = {name: getattr(options, name, None) for name in RUN_OPTIONS}
+    return choices(getattr(options, "scheme", "none"), options.system, dict(options.set), **run)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got {text!r}")
+    return key, value

@@ -1,0 +1,62 @@
+"""Documents, tables and warnings on the terminal. Users' text is never read as markup."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from .._types import Document
+
+# Piped output is for files and grep, so its rows are never wrapped.
+UNLIMITED_WIDTH = 10_000
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def print_warnings(documents: Iterable[Document]) -> None:
+    messages = (warning["message"] for document in documents for warning in document["warnings"])
+    for message in dict.fromkeys(messages):
+        print(f"warning: {message}", file=sys.stderr)
+
+
+def print_table(
+    rows: Iterable[Sequence[object]], header: Sequence[str] = (), numbers: range = range(0)
+) -> None:
+    """The columns in `numbers` align to the right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [[Text(str(cell)) for cell in row] for row in rows]
+    table = Table(box=None, show_header=bool(header), pad_edge=False)
+    for column in range(len(cells[0]) if cells else len(header)):
+        name = Text(header[column] if header else "")
+        table.add_column(name, justify="right" if column in numbers else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def figure(value: float | None, form: str) -> str:
+    return "-" if value is None else form.format(value)
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024:
+            return f"{count:.4g} {unit}"
+        count /= 1024
+    return f"{count:.4g} TiB"
+
+
+def threats(document: Document) -> str:
+    return ", ".join(document["scheme"]["protects_against"]) or "nothing"

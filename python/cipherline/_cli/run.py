@@ -1,0 +1,73 @@
+"""`cipherline run`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._choices import text
+from .._run import simulate
+from . import options as shared
+from .printing import figure, print_json, print_table, print_warnings, size, threats
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._types import Document
+
+
+def declare(commands: shared.Commands) -> None:
+    about = "simulate one scheme on one workload"
+    parser = commands.add_parser("run", help=about, description=about)
+    parser.add_argument("workload", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
+    for add in (shared.add_scheme, shared.add_machine, shared.add_run, shared.add_json):
+        add(parser)
+    parser.set_defaults(execute=execute)
+
+
+def execute(options: Namespace) -> None:
+    label = options.scheme if sys.stderr.isatty() else None
+    result = simulate(shared.choices_of(options), text(options.workload), label)
+    print_warnings([result])
+    if options.json:
+        print_json(result)
+    else:
+        _print_summary(result)
+
+
+def _print_summary(result: Document) -> None:
+    settings, dram = result["settings"], result["dram"]
+    latencies = result["miss_latency_ns"].items()
+    formats = ", ".join(dict.fromkeys(member["format"] for member in result["workload"]["members"]))
+    print_table(
+        [
+            ("workload", f"{result['workload']['name']} ({formats})"),
+            ("system", f"{result['system']}, {settings['run.mode']} mode"),
+            ("scheme", f"{result['scheme']['name']}, {settings['engine.release']} release"),
+            ("protects against", threats(result)),
+            ("instructions", f"{result['instructions']:,}"),
+            ("IPC", figure(result["ipc"], "{:.4f}")),
+            ("simulated time", figure(result["simulated_ns"], "{:,.0f} ns")),
+            ("miss latency", ", ".join(f"{k} {figure(v, '{:.1f} ns')}" for k, v in latencies)),
+            ("DRAM bandwidth", figure(dram["bandwidth_gb_per_s"], "{:.2f} GB/s")),
+            ("row hits", figure(dram["row_hit_rate"], "{:.1%}")),
+            ("DRAM energy", figure(dram["energy_nj"], "{:,.0f} nJ")),
+        ]
+    )
+    print()
+    rows = [
+        (kind, f"{moved['reads']:,}", f"{moved['writes']:,}", size(moved["bytes"]))
+        for kind, moved in result["traffic"].items()
+    ]
+    print_table(rows, ("traffic", "reads", "writes", "bytes"), range(1, 4))
+    if stats := result["scheme"]["stats"]:
+        print(f"\n{settings['counters.start']} counters")
+        print_table((name, _rounded(value)) for name, value in stats.items())
+
+
+def _rounded(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_rounded, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_rounded(part)}" for name, part in value.items())
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)

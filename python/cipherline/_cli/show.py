@@ -1,0 +1,65 @@
+"""`cipherline show`."""
+
+from __future__ import annotations
+
+from .._catalog import show
+from . import options as shared
+from .printing import print_json, print_table, print_warnings, size, threats
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._types import Document
+
+
+def declare(commands: shared.Commands) -> None:
+    about = "show a scheme's settings, tree, storage and cipher demand, without simulating"
+    parser = commands.add_parser("show", help=about, description=about)
+    for add in (shared.add_scheme, shared.add_machine, shared.add_json):
+        add(parser)
+    parser.set_defaults(execute=execute)
+
+
+def execute(options: Namespace) -> None:
+    document = show(options.scheme, system=options.system, settings=dict(options.set))
+    print_warnings([document])
+    if options.json:
+        print_json(document)
+        return
+    settings = document["settings"].items()
+    print_table((key, value) for key, value in settings if not key.startswith("run."))
+    print()
+    _print_needs(document)
+    if tree := document["scheme"]["tree"]:
+        print()
+        rows = [
+            (number, f"{level['nodes']:,}", level["arity"], "chip" if level["on_chip"] else "DRAM")
+            for number, level in enumerate(tree)
+        ]
+        print_table(rows, ("tree level", "nodes", "arity", "kept in"), range(3))
+
+
+def _print_needs(document: Document) -> None:
+    storage, cipher = document["scheme"]["storage"], document["cipher"]
+    in_dram = f"{storage['dram_overhead']:.2%} of the data: {_parts(storage['dram_parts'])}"
+    demand = (
+        f"{cipher['aes_blocks_per_s_at_peak'] / 1e9:.2f} G blocks/s at"
+        f" {cipher['peak_gb_per_s']:.1f} GB/s of data, which keeps"
+        f" {cipher['aes_units_needed']} of {cipher['aes_units']} units busy"
+    )
+    print_table(
+        [
+            ("scheme", f"{document['scheme']['name']} on {document['system']}"),
+            ("protects against", threats(document)),
+            ("in DRAM", in_dram),
+            ("in ECC bits", f"{storage['ecc_bits_per_line']} bits of each line"),
+            ("on chip", _parts(storage["on_chip_parts"])),
+            ("AES latency", f"{cipher['aes_latency_ns']:g} ns"),
+            ("AES demand", demand),
+        ]
+    )
+
+
+def _parts(sizes: dict[str, int]) -> str:
+    return ", ".join(f"{name} {size(count)}" for name, count in sizes.items()) or "nothing"

@@ -1,0 +1,31 @@
+"""Classes of guarantee, so that unequal schemes are not compared unawares."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._types import Document
+
+THREATS = {
+    "snooping": "reading data",
+    "repeats": "seeing old contents return",
+    "spoofing": "changing a line",
+    "splicing": "moving a line",
+    "replay": "restoring an old line",
+}
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = {
+    "no protection": "#999999",
+    "secrecy": "#E69F00",
+    "integrity": "#CC79A7",
+    "integrity, freshness": "#D55E00",
+    "secrecy, integrity": "#56B4E9",
+    "secrecy, integrity, freshness": "#0072B2",
+}
+
+
+def guarantee_of(result: Document) -> str:
+    stopped = result["scheme"]["protects_against"]
+    marks = {"snooping": "secrecy", "spoofing": "integrity", "replay": "freshness"}
+    return ", ".join(word for mark, word in marks.items() if mark in stopped) or "no protection"
