@@ -178,6 +178,18 @@ impl Engine {
         self.cx.payloads.as_mut().map(|payloads| &mut payloads.memory)
     }
 
+    /// From now on a failed check is only noted, so that the plaintext behind it can be seen.
+    pub(crate) fn ignore_faults(&mut self) {
+        self.cx.payloads.iter_mut().for_each(|payloads| payloads.ignored_faults = Some(Vec::new()));
+    }
+
+    pub(crate) fn has_ignored_faults(&self) -> bool {
+        self.cx
+            .payloads
+            .iter()
+            .any(|payloads| payloads.ignored_faults.iter().flatten().next().is_some())
+    }
+
     /// Runs one operation. As in hardware, its fault locks the engine for good.
     #[inline]
     fn guarded<T>(

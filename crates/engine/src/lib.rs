@@ -6,6 +6,7 @@
 mod bus;
 mod bytes;
 mod catalog;
+pub mod conformance;
 mod counters;
 mod crypto;
 mod cx;

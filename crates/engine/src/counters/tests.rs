@@ -1,1 +1,95 @@
+//! The rules that every counter format keeps, and the published overflow points.
 
+use std::rc::Rc;
+
+use proptest::prelude::*;
+
+use crate::{Catalog, CounterFormat, Node};
+
+fn formats(name: &str, changes: &[(&str, &str)]) -> Vec<Rc<dyn CounterFormat>> {
+    let blueprint = Catalog::default().blueprint("none", changes, 64, 1).unwrap();
+    blueprint.build(&blueprint.catalog.counter_formats, "scheme.counters", name).unwrap()
+}
+
+fn every_format() -> Vec<Rc<dyn CounterFormat>> {
+    let mut all: Vec<_> = super::PARTS.iter().flat_map(|part| formats(part.name, &[])).collect();
+    all.extend(formats("split", &[("split.minor_bits", "7")]));
+    all.extend(formats("split", &[("split.minor_bits", "3"), ("split.arity", "100")]));
+    all.extend(formats("monolithic", &[("monolithic.bits", "64")]));
+    all
+}
+
+fn values(format: &dyn CounterFormat, node: &Node) -> Vec<u64> {
+    (0..format.arity()).map(|slot| format.get(node, slot)).collect()
+}
+
+/// The number of the first of `writes` that changes another counter too.
+fn first_overflow(
+    format: &dyn CounterFormat,
+    writes: impl Iterator<Item = usize>,
+) -> Option<usize> {
+    let mut node = Node::default();
+    (1..)
+        .zip(writes)
+        .find(|&(_, slot)| format.advance(&mut node, slot, 0).unwrap().len() > 1)
+        .map(|(number, _)| number)
+}
+
+#[test]
+fn one_hot_line_overflows_split_counters_when_its_minor_wraps() {
+    for (bits, write) in [("6", 64), ("7", 128)] {
+        let format = &formats("split", &[("split.minor_bits", bits)])[0];
+        assert_eq!(first_overflow(format.as_ref(), std::iter::repeat(5)), Some(write));
+    }
+}
+
+#[test]
+fn a_full_monolithic_counter_is_exhausted_and_does_not_wrap() {
+    let format = &formats("monolithic", &[("monolithic.bits", "3")])[0];
+    let mut node = Node::default();
+    let raises = std::iter::from_fn(|| format.advance(&mut node, 2, 0)).count();
+    assert_eq!((raises, format.get(&node, 2)), (7, 7));
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(48))]
+
+    #[test]
+    fn a_written_counter_rises_and_no_other_changes_unreported(
+        spread in 1..=128usize,
+        scattered: Option<u64>,
+        writes in prop::collection::vec((0..128usize, prop_oneof![40 => Just(0u64), 3 => 0..40u64, 1 => 0..100_000u64]), 1..700),
+    ) {
+        for format in every_format() {
+            let mut word = scattered.unwrap_or(0);
+            let mut random = || { word = word.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1); word };
+            let mut node = scattered.map_or(Node::default(), |_| format.scatter(&mut random));
+            let mut before = values(format.as_ref(), &node);
+            let bound = if scattered.is_some() { 1 << 31 } else { 1 };
+            prop_assert!(before.iter().all(|&value| value < bound));
+            for &(slot, jump) in &writes {
+                let slot = slot % spread % format.arity();
+                let changed = format.advance(&mut node, slot, before[slot] + jump).unwrap();
+                let after = values(format.as_ref(), &node);
+                prop_assert!(changed.contains(&slot) && after[slot] >= before[slot] + jump);
+                for (other, (old, new)) in before.iter().zip(&after).enumerate() {
+                    let is_as_reported = if changed.contains(&other) { new > old } else { new == old };
+                    prop_assert!(is_as_reported, "slot {}: {} to {}", other, old, new);
+                }
+                prop_assert_eq!(node.low_bits(format.bits()), node);
+                before = after;
+            }
+        }
+    }
+
+    #[test]
+    fn noise_never_makes_a_format_panic_or_lower_a_counter(words: [u64; 8], slot in 0..128usize) {
+        for format in every_format() {
+            let (mut node, slot) = (Node(words).low_bits(format.bits()), slot % format.arity());
+            let before = values(format.as_ref(), &node)[slot];
+            if format.advance(&mut node, slot, 0).is_some() {
+                prop_assert!(format.get(&node, slot) > before);
+            }
+        }
+    }
+}

@@ -4,6 +4,8 @@ mod aes;
 mod carryless;
 mod keys;
 mod sha3_mac;
+#[cfg(test)]
+mod vectors;
 mod xts;
 
 pub use self::aes::{Aes, Block};

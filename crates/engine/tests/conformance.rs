@@ -1,0 +1,162 @@
+//! Every preset passes the shared suite, and broken schemes do not.
+
+use std::rc::Rc;
+
+use cipherline_engine::conformance::check;
+use cipherline_engine::*;
+
+const LINES: u64 = 1 << 16;
+const SMALL_CACHES: [(&str, &str); 2] =
+    [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
+
+fn every_preset_conforms(changes: &[(&str, &str)], lines: u64) {
+    let catalog = Catalog::default();
+    for (seed, (name, _)) in (1..).zip(&catalog.presets) {
+        let blueprint =
+            catalog.blueprint(name, &[&SMALL_CACHES, changes].concat(), lines, seed).unwrap();
+        check(&blueprint, 3000).unwrap_or_else(|violation| panic!("{name}: {violation}"));
+    }
+}
+
+#[test]
+fn with_small_caches() {
+    every_preset_conforms(&[], LINES);
+}
+
+#[test]
+fn with_eager_updates_long_keys_and_scattered_counters() {
+    every_preset_conforms(
+        &[("tree.updates", "eager"), ("cipher.key_bits", "256"), ("counters.start", "scattered")],
+        LINES,
+    );
+}
+
+#[test]
+fn with_aged_counters_a_large_root_and_a_ragged_memory() {
+    let changes = [
+        ("counters.start", "aged"),
+        ("counters.aged_region", "16KiB"),
+        ("tree.root_size", "256B"),
+        ("metadata_cache.latency", "1ns"),
+    ];
+    every_preset_conforms(&changes, 64 * 1001);
+}
+
+#[test]
+fn with_one_line_of_cache_and_constant_overflows_at_every_level() {
+    for updates in ["lazy", "eager"] {
+        let changes = [
+            ("metadata_cache.size", "64B"),
+            ("parity_cache.size", "0"),
+            ("split.arity", "5"),
+            ("split.minor_bits", "2"),
+            ("engine.overflows", "1"),
+            ("engine.overflow_slots", "1"),
+            ("tree.updates", updates),
+        ];
+        every_preset_conforms(&changes, 64 * 33);
+    }
+}
+
+#[test]
+fn with_one_set_and_tags_in_the_sideband() {
+    every_preset_conforms(
+        &[("metadata_cache.size", "256B"), ("split.minor_bits", "7"), ("monolithic.bits", "64")],
+        LINES,
+    );
+}
+
+#[test]
+fn with_a_memory_that_fits_under_the_root() {
+    every_preset_conforms(&[("tree.root_size", "1KiB")], 64);
+}
+
+/// Pads that are sound but for one `FLAW`.
+struct Flawed<const FLAW: u8>(Aes);
+
+const IGNORES_COUNTER: u8 = 0;
+const DOES_NOT_WAIT: u8 = 1;
+const CONSTANT_MASK: u8 = 2;
+const PEEKS_AT_THE_MODE: u8 = 3;
+const SOUND: u8 = 4;
+
+impl<const FLAW: u8> PadFunction for Flawed<FLAW> {
+    fn pad(&self, nonce: Nonce) -> Bytes {
+        let counter = if FLAW == IGNORES_COUNTER { 0 } else { nonce.counter };
+        let mut blocks = [0, 1, 2, 3, 4].map(|word| Aes::block(nonce.line.0 * 8 + word, counter));
+        self.0.encrypt(&mut blocks);
+        let pad = Bytes::new(blocks.as_flattened());
+        if FLAW == CONSTANT_MASK { pad.with_word(Bytes::SIDEBAND_WORD, 1) } else { pad }
+    }
+}
+
+impl<const FLAW: u8> PadSource for Flawed<FLAW> {
+    fn function(&self) -> Rc<dyn PadFunction> {
+        Rc::new(Self(self.0.clone()))
+    }
+
+    fn pad(&mut self, cx: &mut Cx, counter: &Counter, _: Purpose) -> Value {
+        let start = if FLAW == DOES_NOT_WAIT { Value::NOTHING } else { counter.known };
+        let has_run = std::cell::Cell::new(false);
+        let pad = cx.compute(Work::Aes(5), [start], |_| {
+            has_run.set(true);
+            PadFunction::pad(self, counter.nonce)
+        });
+        if FLAW == PEEKS_AT_THE_MODE && has_run.get() {
+            cx.fetch(Line(0), Traffic::Other);
+        }
+        pad
+    }
+
+    fn describe(&self, _: &mut Profile) {}
+}
+
+fn rule_broken_by<const FLAW: u8>() -> Option<&'static str> {
+    let mut catalog = Catalog::default();
+    let build = |blueprint: &Blueprint| {
+        Ok(Box::new(Flawed::<FLAW>(blueprint.keys.aes("pad"))) as Box<dyn PadSource>)
+    };
+    catalog.pad_sources.push(Part { name: "flawed", settings: &[], build });
+    let blueprint = catalog.blueprint("sc64", &[("scheme.pads", "flawed")], LINES, 1).unwrap();
+    check(&blueprint, 1000).err().map(|violation| violation.rule)
+}
+
+#[test]
+fn each_flaw_breaks_its_rule() {
+    assert_eq!(rule_broken_by::<SOUND>(), None);
+    assert_eq!(rule_broken_by::<IGNORES_COUNTER>(), Some("no pad is reused"));
+    assert_eq!(rule_broken_by::<DOES_NOT_WAIT>(), Some("outputs wait for their inputs"));
+    assert_eq!(rule_broken_by::<CONSTANT_MASK>(), Some("promised attacks are stopped"));
+    assert_eq!(rule_broken_by::<PEEKS_AT_THE_MODE>(), Some("all four modes agree"));
+}
+
+/// Forgets the last byte of each line.
+struct Lossy;
+
+impl Scheme for Lossy {
+    fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
+        Ok(Release { plain: cx.fetch(request.line, Traffic::Data), checked: Verified::UNCHECKED })
+    }
+
+    fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
+        let short = cx.compute(Work::Wires, [plain], |[plain]| Bytes::new(&plain[..63]));
+        cx.store(request.line, Traffic::Data, short);
+        Ok(())
+    }
+
+    fn boot_image(&self) -> Box<dyn BootImage> {
+        Box::new(|_| Bytes::ZERO)
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::default()
+    }
+}
+
+#[test]
+fn a_scheme_that_loses_data_fails() {
+    let mut catalog = Catalog::default();
+    catalog.families.push(Part { name: "lossy", settings: &[], build: |_| Ok(Box::new(Lossy)) });
+    let blueprint = catalog.blueprint("none", &[("scheme.family", "lossy")], LINES, 1).unwrap();
+    assert_eq!(check(&blueprint, 100).unwrap_err().rule, "reads return what was written");
+}
