@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare test lint build lock
+.PHONY: compare test lint build docs lock
 
 compare: build
 	$(BIN)/cipherline compare bfs --schemes xts,xts-mac,sgx1,synergy,sc64 \
@@ -20,6 +20,10 @@ lint: .venv/ready
 
 build: .venv/ready
 	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --locked
+
+docs: build
+	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
+	mv docs/settings.md.partial docs/settings.md
 
 .venv/ready: requirements.lock
 	$(PYTHON) -m venv .venv

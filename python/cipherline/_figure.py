@@ -40,13 +40,14 @@ def draw_comparison(groups: list[list[Document]], endings: list[str]) -> dict[st
         _draw_schemes(figure.add_subfigure(grid[len(groups)]), groups[0])
         images = {ending: io.BytesIO() for ending in endings}
         for ending, image in images.items():
-            figure.savefig(image, format=ending, dpi=150)
+            figure.savefig(image, format=ending, dpi=150, bbox_inches="tight")
     return {ending: image.getvalue() for ending, image in images.items()}
 
 
 def _draw_workload(row: SubFigure, results: list[Document]) -> None:
     first = results[0]
     title = f"{first['workload']['name']} on {first['system']}"
+    title += f", {first['settings']['counters.start']} counters"
     if first["simulated_ns"] is None:
         _title(row, f"{title}, lifetime mode (no timing)")
         _draw_traffic(_panels(row, results, [1])[0], results)

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
 
 THREATS = {
     "snooping": "reading data",
-    "repeats": "seeing old contents return",
+    "repeats": "seeing a value recur",
     "spoofing": "changing a line",
     "splicing": "moving a line",
-    "replay": "restoring an old line",
+    "replay": "restoring a line",
 }
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -12,6 +12,8 @@ mod settings;
 mod show;
 mod spec;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod timed;
 mod untimed;
 
@@ -25,6 +27,7 @@ use cipherline_engine::Catalog;
 
 use crate::machine::{Machine, Plans};
 use crate::settings::RunMode;
+use crate::spec::Resolved;
 
 /// The version of the documents that this crate writes.
 const FORMAT_VERSION: u32 = 1;
@@ -34,12 +37,7 @@ pub fn run(catalog: &Catalog, spec: &Spec, workload: &str, progress: &Progress) 
     let resolved = spec.resolve(catalog)?;
     let plans = Plans::new(workload, &resolved.settings)?;
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
-    untimed::warm_up(&mut machine, progress)?;
-    let timing = match machine.run.mode {
-        RunMode::Timed => Some(timed::measure(&mut machine, progress)?),
-        RunMode::Lifetime => untimed::measure(&mut machine, progress).map(|()| None)?,
-    };
-    Ok(report::of_run(&resolved, &plans, &machine, timing.as_ref()))
+    simulate(&resolved, &plans, &mut machine, progress)
 }
 
 /// Refuses at once what [`run`] would refuse before its first record, without building inputs.
@@ -48,4 +46,18 @@ pub fn check(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<bool> {
     show(catalog, spec)?;
     let plans = Plans::new(workload, &spec.resolve(catalog)?.settings)?;
     Ok(!plans.members.iter().any(cipherline_workload::Plan::is_stream))
+}
+
+fn simulate(
+    resolved: &Resolved,
+    plans: &Plans,
+    machine: &mut Machine,
+    progress: &Progress,
+) -> Result<Json> {
+    untimed::warm_up(machine, progress)?;
+    let timing = match machine.run.mode {
+        RunMode::Timed => Some(timed::measure(machine, progress)?),
+        RunMode::Lifetime => untimed::measure(machine, progress).map(|()| None)?,
+    };
+    Ok(report::of_run(resolved, plans, machine, timing.as_ref()))
 }

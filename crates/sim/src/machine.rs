@@ -126,7 +126,8 @@ impl Machine {
         }
     }
 
-    fn load(&mut self, workload: Box<dyn Workload>) {
+    /// Gives each thread of `workload` the next core.
+    pub fn load(&mut self, workload: Box<dyn Workload>) {
         let (description, program) = (workload.description(), self.programs.len());
         for thread in 0..description.threads {
             let origin = Origin {

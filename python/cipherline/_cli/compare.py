@@ -103,5 +103,7 @@ def _print_workload(results: list[Document]) -> None:
         for result in results
     ]
     header = ("scheme", "slowdown", "IPC", "miss ns", "p99", *kinds)
+    if first["simulated_ns"] is None:
+        header, rows = (header[0], *kinds), [(row[0], *row[-len(kinds) :]) for row in rows]
     print_table(rows, header, range(1, len(header)))
     print(f"({kinds[0]} to {kinds[-1]}: extra traffic per byte of data)\n")

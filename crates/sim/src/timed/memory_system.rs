@@ -19,6 +19,7 @@ pub(super) struct Transaction {
     pub core: u8,
     /// The core's step. A memory trace has none, and waits for admission only.
     pub step: Option<StepId>,
+    /// When it is offered. A memory trace hands it over a clock ahead, which saves an event.
     pub issued: Picos,
 }
 
@@ -33,6 +34,9 @@ pub(super) struct MemorySystem<'a> {
     engine: &'a mut Engine,
     dram: &'a mut Memory,
     now: Picos,
+    clock: Picos,
+    /// When a request that was handed over ahead of its time, and has room, falls due.
+    next_offer: Picos,
     /// For each channel, in order of arrival, what the engine has not admitted.
     waiting: Queues<Transaction>,
     /// For each channel and direction, what the controller has refused.
@@ -53,24 +57,28 @@ impl<'a> MemorySystem<'a> {
     pub fn new(engine: &'a mut Engine, dram: &'a mut Memory) -> Self {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
         let (reads, free_tags, admitted) = Default::default();
-        Self { engine, dram, now: Picos::ZERO, waiting, refused, reads, free_tags, admitted }
+        let (now, clock, next_offer) = (Picos::ZERO, dram.clock(), Picos::NEVER);
+        Self { engine, dram, now, clock, next_offer, waiting, refused, reads, free_tags, admitted }
     }
 
     #[inline]
     pub fn clock(&self) -> Picos {
-        self.dram.clock()
+        self.clock
     }
 
     #[inline]
     pub fn next_event(&self) -> Picos {
-        self.engine.next_event().min(self.dram.next_event())
+        self.engine.next_event().min(self.dram.next_event()).min(self.next_offer)
     }
 
     #[inline]
     pub fn advance(&mut self, now: Picos) -> Result<()> {
         self.now = now;
         self.dram.advance(now);
-        self.engine.advance(now);
+        // An engine with nothing due learns the time when it next admits a request.
+        if self.engine.next_event() <= now {
+            self.engine.advance(now);
+        }
         for lane in self.refused.occupied() {
             while self.refused.queues[lane]
                 .front()
@@ -81,18 +89,26 @@ impl<'a> MemorySystem<'a> {
             }
         }
         self.exchange();
-        while let Some(channel) = self.oldest_admissible() {
+        self.next_offer = Picos::NEVER;
+        while let Some((issued, channel)) = self.oldest_admissible() {
+            if issued > now {
+                self.next_offer = issued;
+                break;
+            }
             let transaction = self.waiting.pop(channel);
             self.admit(transaction)?;
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn submit(&mut self, transaction: Transaction) -> Result<()> {
         let channel = self.dram.channel_of(transaction.request.line.address());
         if self.waiting.is_empty(channel) && self.has_room(channel, transaction.is_write) {
-            return self.admit(transaction);
+            if transaction.issued <= self.now {
+                return self.admit(transaction);
+            }
+            self.next_offer = self.next_offer.min(transaction.issued);
         }
         self.waiting.push(channel, transaction);
         Ok(())
@@ -109,13 +125,12 @@ impl<'a> MemorySystem<'a> {
     }
 
     #[inline]
-    fn oldest_admissible(&self) -> Option<usize> {
-        let head = |channel: &usize| &self.waiting.queues[*channel][0];
-        let admissible = self
-            .waiting
-            .occupied()
-            .filter(|channel| self.has_room(*channel, head(channel).is_write));
-        admissible.min_by_key(|channel| head(channel).issued)
+    fn oldest_admissible(&self) -> Option<(Picos, usize)> {
+        let admissible = |channel: usize| {
+            let head = &self.waiting.queues[channel][0];
+            self.has_room(channel, head.is_write).then_some((head.issued, channel))
+        };
+        self.waiting.occupied().filter_map(admissible).min()
     }
 
     #[inline]
@@ -125,8 +140,9 @@ impl<'a> MemorySystem<'a> {
             && self.engine.has_room(is_write)
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, transaction: Transaction) -> Result<()> {
+        self.engine.advance(self.now);
         if transaction.is_write {
             self.engine.write(transaction.request, &[0; LINE_BYTES]).map_err(refusal)?;
         } else {
@@ -146,7 +162,7 @@ impl<'a> MemorySystem<'a> {
     }
 
     /// Passes the engine's requests to DRAM, and DRAM's answers back.
-    #[inline]
+    #[inline(always)]
     fn exchange(&mut self) {
         while let Some(request) = self.engine.take_memory_request() {
             let lane = lane(self.dram.channel_of(request.line.address()), request.is_write);

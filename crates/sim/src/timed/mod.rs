@@ -1,26 +1,27 @@
 //! The event loop of a timed run. Time jumps from one event to the next; nothing ticks.
 
+mod execute;
 mod latency;
 mod memory_system;
+mod replay;
 mod window;
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Error, Picos, Progress, Ready, Result, StepId, Timeline};
+use cipherline_base::{Error, Picos, Progress, Ready, Result, StepId, Timeline, bad_input};
 use cipherline_engine::Request;
-use cipherline_workload::{Kind, Workload};
+use cipherline_workload::Workload;
 
 pub(crate) use self::latency::Latencies;
 use self::memory_system::{MemorySystem, Notice, Transaction};
 use self::window::Window;
-use crate::caches::{Below, Caches};
+use crate::caches::Caches;
 use crate::machine::{Machine, fraction_measured};
 use crate::stream::Stream;
 
-/// How far a core may run ahead of the clock. It bounds how far out of order the cores' accesses
-/// reach the shared cache; what they send to memory leaves at its exact time.
-const RUN_AHEAD: Picos = Picos(200_000);
 const EVENTS_PER_REPORT: u64 = 1 << 12;
+/// Leaves room for the longest record at the slowest clock before time would overflow.
+const LONGEST_RUN: Picos = Picos(1 << 62);
 
 /// What a timed run measured.
 pub(crate) struct Timing {
@@ -83,6 +84,9 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timi
             )?;
         }
         events += 1;
+        if simulation.timeline.now() > LONGEST_RUN {
+            return Err(too_long());
+        }
     }
     let Simulation { cores, latencies, .. } = simulation;
     let ends: Vec<_> = cores.iter().map(|core| core.end).collect();
@@ -98,6 +102,11 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timi
         )));
     }
     Ok(Timing { ends, latencies, dram })
+}
+
+#[cold]
+fn too_long() -> Error {
+    bad_input!("the run lasts over 53 days of simulated time; shorten it with run.instructions")
 }
 
 impl<'a> Simulation<'a> {
@@ -155,7 +164,7 @@ impl<'a> Simulation<'a> {
             Action::Wake { core } => {
                 self.timeline.finish(step, self.timeline.now());
                 if self.streams[usize::from(core)].is_clocked {
-                    self.replay(core.into())
+                    self.replay(core.into(), self.timeline.now())
                 } else {
                     self.execute(core.into())
                 }
@@ -167,25 +176,19 @@ impl<'a> Simulation<'a> {
                     return Ok(());
                 }
                 state.misses += 1;
-                self.submit(core, Some(step), request, false)
+                self.submit(core, step, request, false)
             }
-            Action::Write { core, request } => self.submit(core, Some(step), request, true),
+            Action::Write { core, request } => self.submit(core, step, request, true),
         }
     }
 
     #[inline]
-    fn submit(
-        &mut self,
-        core: u8,
-        step: Option<StepId>,
-        request: Request,
-        is_write: bool,
-    ) -> Result<()> {
+    fn submit(&mut self, core: u8, step: StepId, request: Request, is_write: bool) -> Result<()> {
         self.memory.submit(Transaction {
             request,
             is_write,
             core,
-            step,
+            step: Some(step),
             issued: self.timeline.now(),
         })
     }
@@ -211,168 +214,11 @@ impl<'a> Simulation<'a> {
                 };
                 self.timeline.finish(step, now);
                 match state.waiting_misses.pop_front() {
-                    Some((step, request)) => self.submit(core, Some(step), request, false)?,
+                    Some((step, request)) => self.submit(core, step, request, false)?,
                     None => state.misses -= 1,
                 }
             }
         }
-        Ok(())
-    }
-
-    /// Dispatches a core's records until it must wait.
-    fn execute(&mut self, index: usize) -> Result<()> {
-        let Self { timeline, streams, programs, caches, .. } = self;
-        let (core, stream) = (&mut self.cores[index], &mut streams[index]);
-        let workload = programs[stream.program].as_mut();
-        let horizon = timeline.now() + RUN_AHEAD;
-        let awaited = loop {
-            if let Some(oldest) = core.oldest_beyond(self.write_buffer - 1, timeline) {
-                break oldest;
-            }
-            let Some(record) = stream.peek(workload)? else {
-                match core.drain(timeline) {
-                    Some(unfinished) => break unfinished,
-                    None => return self.stop(index, State::Done),
-                }
-            };
-            let dispatched = match core.window.dispatch(&record, timeline) {
-                Ok(time) if time > horizon => break Ready::at(time),
-                Ok(time) => time,
-                Err(load) => break load,
-            };
-            stream.take(&record);
-            core.window.take(&record);
-            match record.kind {
-                Kind::Compute => {}
-                Kind::Barrier => match core.drain(timeline) {
-                    Some(unfinished) => break unfinished,
-                    None => return self.stop(index, State::AtBarrier),
-                },
-                _ => {
-                    let start = timeline.after(
-                        Ready::at(dispatched),
-                        core.window.producer_of(&record),
-                        Picos::ZERO,
-                    );
-                    let is_load = record.kind == Kind::Load;
-                    let mut port = Port {
-                        timeline,
-                        left_behind: &mut core.left_behind,
-                        core: index as u8,
-                        is_load,
-                    };
-                    let done = caches.access(stream.origin, &record, start, &mut port)?;
-                    if is_load {
-                        core.window.await_load(done);
-                    }
-                }
-            }
-        };
-        timeline.when(awaited, Ready::NOW, Action::Wake { core: index as u8 });
-        Ok(())
-    }
-
-    /// Stops a core, and lets its program through a barrier if no other thread is still running.
-    fn stop(&mut self, index: usize, state: State) -> Result<()> {
-        (self.cores[index].state, self.cores[index].end) = (state, self.timeline.now());
-        let program = self.streams[index].program;
-        let threads =
-            || (0..self.cores.len()).filter(|&core| self.streams[core].program == program);
-        if threads().all(|core| self.cores[core].state != State::Running) {
-            for core in threads()
-                .filter(|&core| self.cores[core].state == State::AtBarrier)
-                .collect::<Vec<_>>()
-            {
-                self.streams[core].pass_barrier();
-                self.cores[core].state = State::Running;
-                self.cores[core].window.stall_until(self.timeline.now());
-                self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: core as u8 });
-            }
-        }
-        Ok(())
-    }
-
-    /// Offers a memory trace's next request if its clock has come.
-    #[inline]
-    fn replay(&mut self, index: usize) -> Result<()> {
-        let stream = &mut self.streams[index];
-        let Some(record) = stream.peek(self.programs[stream.program].as_mut())? else {
-            self.cores[index].state = State::Done;
-            return Ok(());
-        };
-        let due = self.memory.clock() * record.clock.saturating_sub(self.cores[index].first_clock);
-        if due > self.timeline.now() {
-            self.timeline.when(Ready::at(due), Ready::NOW, Action::Wake { core: index as u8 });
-            return Ok(());
-        }
-        stream.take(&record);
-        let request = self.caches.bypass(stream.origin, &record)?;
-        self.submit(index as u8, None, request, record.kind != Kind::Load)
-    }
-
-    /// A memory trace offers its next request one DRAM clock after the last was taken.
-    #[inline]
-    fn offer_next(&mut self, index: usize) -> Result<()> {
-        let next = self.timeline.now() + self.memory.clock();
-        self.cores[index].end = self.cores[index].end.max(next);
-        self.timeline.when(Ready::at(next), Ready::NOW, Action::Wake { core: index as u8 });
-        Ok(())
-    }
-}
-
-impl Core {
-    /// Stalls until at most `room` accesses are left behind. Returns one that must be waited for.
-    #[inline]
-    fn oldest_beyond(&mut self, room: usize, timeline: &Timeline<Action>) -> Option<Ready> {
-        while self.left_behind.len() > room {
-            let Some(time) = timeline.time_of(self.left_behind[0]) else {
-                return Some(self.left_behind[0]);
-            };
-            self.window.stall_until(time);
-            self.left_behind.pop_front();
-        }
-        None
-    }
-
-    /// What must be waited for before everything that the core began has finished.
-    fn drain(&mut self, timeline: &Timeline<Action>) -> Option<Ready> {
-        match self.window.drain(timeline) {
-            Err(load) => Some(load),
-            Ok(end) if end > timeline.now() => Some(Ready::at(end)),
-            Ok(_) => self.oldest_beyond(0, timeline),
-        }
-    }
-}
-
-/// One access's way to memory.
-struct Port<'a> {
-    timeline: &'a mut Timeline<Action>,
-    left_behind: &'a mut VecDeque<Ready>,
-    core: u8,
-    is_load: bool,
-}
-
-impl Below for Port<'_> {
-    #[inline]
-    fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready {
-        self.timeline.after(a, b, delay)
-    }
-
-    #[inline]
-    fn read(&mut self, request: Request, start: Ready) -> Result<Ready> {
-        let released =
-            self.timeline.when(start, Ready::NOW, Action::Read { core: self.core, request });
-        if request.is_prefetch || !self.is_load {
-            self.left_behind.push_back(released);
-        }
-        Ok(released)
-    }
-
-    #[inline]
-    fn write(&mut self, request: Request, start: Ready) -> Result<()> {
-        let admitted =
-            self.timeline.when(start, Ready::NOW, Action::Write { core: self.core, request });
-        self.left_behind.push_back(admitted);
         Ok(())
     }
 }

@@ -44,6 +44,12 @@ impl Window {
         Ok(self.time_of(number))
     }
 
+    /// How long a full window takes to dispatch.
+    #[inline]
+    pub fn span(&self) -> Picos {
+        Picos(((i128::from(self.size) * self.slot) >> FRACTION_BITS) as u64)
+    }
+
     /// Counts the instructions of a record that has dispatched.
     #[inline]
     pub fn take(&mut self, record: &Record) {

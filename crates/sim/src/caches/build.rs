@@ -1,0 +1,71 @@
+//! From settings to empty caches, or to the reason why there can be none.
+
+use cipherline_base::settings::Settings;
+use cipherline_base::{Picos, Result, SetAssociative, Size, bad_input};
+use cipherline_engine::LINE_BYTES;
+
+use super::{CacheStats, Caches, Level};
+use crate::paging::Paging;
+use crate::prefetchers;
+use crate::settings::{L1Settings, L2Settings, LlcSettings, TlbSettings};
+
+impl Caches {
+    pub fn new(settings: &Settings, cores: usize, paging: Paging) -> Result<Self> {
+        let (l1, l2, llc): (L1Settings, L2Settings, LlcSettings) =
+            (settings.section(), settings.section(), settings.section());
+        let tlb: TlbSettings = settings.section();
+        let geometries = [
+            ("l1", l1.size, l1.ways, l1.latency, &l1.prefetchers, l1.prefetch_degree),
+            ("l2", l2.size, l2.ways, l2.latency, &l2.prefetchers, l2.prefetch_degree),
+            ("llc", llc.size, llc.ways, llc.latency, &llc.prefetchers, llc.prefetch_degree),
+        ];
+        if llc.size.0 == 0 && l1.size.0 + l2.size.0 > 0 {
+            return Err(bad_input!(
+                "llc.size is 0, so l1.size and l2.size must be too: it holds their dirty lines"
+            ));
+        }
+        let mut caches = Self {
+            paging,
+            stats: vec![CacheStats::default(); cores],
+            tlbs: Vec::new(),
+            tlb_penalty: tlb.miss_penalty,
+            private: (0..cores).map(|_| Vec::new()).collect(),
+            shared: None,
+            prefetchers: (0..cores).map(|_| Vec::new()).collect(),
+            distances: Vec::new(),
+        };
+        for (rank, (name, size, ways, latency, names, degree)) in geometries.into_iter().enumerate()
+        {
+            let in_setting =
+                |field| move |error: cipherline_base::Error| error.at(format!("{name}.{field}"));
+            for core in 0..cores {
+                let made = prefetchers::make(names, degree).map_err(in_setting("prefetchers"))?;
+                if size.0 == 0 {
+                    continue;
+                }
+                caches.prefetchers[core].push(made);
+                if rank < 2 {
+                    caches.private[core]
+                        .push(Level::new(size, ways, latency, rank).map_err(in_setting("size"))?);
+                } else if core == 0 {
+                    caches.shared =
+                        Some(Level::new(size, ways, latency, rank).map_err(in_setting("size"))?);
+                }
+            }
+        }
+        if tlb.entries > 0 {
+            let tlbs = (0..cores).map(|_| SetAssociative::new(tlb.entries, tlb.ways));
+            caches.tlbs = tlbs.collect::<Result<_>>().map_err(|error| error.at("tlb.entries"))?;
+        }
+        Ok(caches)
+    }
+}
+
+impl<T: Default> Level<T> {
+    fn new(size: Size, ways: usize, latency: Picos, rank: usize) -> Result<Self> {
+        if !size.0.is_multiple_of(LINE_BYTES as u64) {
+            return Err(bad_input!("{size} is not a whole number of {LINE_BYTES} B lines"));
+        }
+        Ok(Self { lines: SetAssociative::new(size.0 as usize / LINE_BYTES, ways)?, latency, rank })
+    }
+}

@@ -1,0 +1,162 @@
+//! An access's way down the levels, with the fills, evictions and invalidations that it causes.
+
+use cipherline_base::{Picos, Ready, Result, SetAssociative};
+use cipherline_engine::{Line, Request};
+
+use super::{Access, Below, Caches, PrivateLine, SharedLine};
+
+impl Caches {
+    /// Looks in the core's level at `depth` and, on a miss, below it.
+    #[inline]
+    pub(super) fn lookup(
+        &mut self,
+        depth: usize,
+        access: Access,
+        start: Ready,
+        below: &mut impl Below,
+    ) -> Result<Ready> {
+        let Access { core, request, is_store, .. } = access;
+        let Some(level) = self.private[core].get_mut(depth) else {
+            return self.lookup_shared(depth, access, start, below);
+        };
+        let (rank, answered) = (level.rank, below.after(start, Ready::NOW, level.latency));
+        self.stats[core].accesses[rank] += u64::from(!request.is_prefetch);
+        let (filled, is_new) = match level.lines.touch(request.line.0) {
+            Some(way) => {
+                let line = &mut level.lines[way];
+                let hit = (
+                    below.after(answered, line.filled, Picos::ZERO),
+                    std::mem::take(&mut line.is_unused_prefetch),
+                );
+                if is_store && !line.is_owned {
+                    line.is_owned = true;
+                    self.take_ownership(core, request.line);
+                }
+                hit
+            }
+            None => {
+                self.stats[core].misses[rank] += u64::from(!request.is_prefetch);
+                (self.fill(depth, access, false, answered, below)?, true)
+            }
+        };
+        self.prefetch(depth, access, is_new, answered, below)?;
+        Ok(filled)
+    }
+
+    /// Brings a line that the level at `depth` lacks into it.
+    #[inline(never)]
+    pub(super) fn fill(
+        &mut self,
+        depth: usize,
+        access: Access,
+        is_unused_prefetch: bool,
+        start: Ready,
+        below: &mut impl Below,
+    ) -> Result<Ready> {
+        let Access { core, request, is_store, .. } = access;
+        let filled = self.lookup(depth + 1, access, start, below)?;
+        // In a tiny last level, the prefetches that followed may have pushed the line out again.
+        // They may even have fetched it anew, clean.
+        let shared = &self.shared.as_ref().expect("private caches need a shared one").lines;
+        if let Some(way) = shared.peek(request.line.0) {
+            let is_owned = is_store && shared[way].is_dirty;
+            let line = PrivateLine { filled, is_owned, is_unused_prefetch };
+            self.private[core][depth].lines.insert(request.line.0, line);
+        }
+        Ok(filled)
+    }
+
+    fn lookup_shared(
+        &mut self,
+        depth: usize,
+        access: Access,
+        start: Ready,
+        below: &mut impl Below,
+    ) -> Result<Ready> {
+        let Access { core, request, is_store, .. } = access;
+        let shared = self.shared.as_mut().expect("private caches need a shared one");
+        let answered = below.after(start, Ready::NOW, shared.latency);
+        self.stats[core].accesses[shared.rank] += u64::from(!request.is_prefetch);
+        let (filled, is_new) = match shared.lines.touch(request.line.0) {
+            Some(way) => {
+                let line = &mut shared.lines[way];
+                let others = line.sharers & !(1 << core);
+                line.sharers |= 1 << core;
+                let hit = (
+                    below.after(answered, line.filled, Picos::ZERO),
+                    std::mem::take(&mut line.is_unused_prefetch),
+                );
+                if is_store {
+                    self.take_ownership(core, request.line);
+                } else if line.is_dirty {
+                    self.for_each_copy(others, |lines| {
+                        lines
+                            .peek(request.line.0)
+                            .into_iter()
+                            .for_each(|way| lines[way].is_owned = false)
+                    });
+                }
+                hit
+            }
+            None => {
+                self.stats[core].misses[shared.rank] += u64::from(!request.is_prefetch);
+                (self.fill_shared(access, false, answered, below)?, true)
+            }
+        };
+        self.prefetch(depth, access, is_new, answered, below)?;
+        Ok(filled)
+    }
+
+    pub(super) fn fill_shared(
+        &mut self,
+        access: Access,
+        is_unused_prefetch: bool,
+        start: Ready,
+        below: &mut impl Below,
+    ) -> Result<Ready> {
+        let Access { core, request, is_store, .. } = access;
+        self.stats[core].reads += 1;
+        self.stats[core].prefetches += u64::from(request.is_prefetch);
+        let filled = below.read(request, start)?;
+        let line = SharedLine {
+            filled,
+            sharers: 1 << core,
+            space: request.space,
+            is_dirty: is_store,
+            is_unused_prefetch,
+        };
+        let shared = self.shared.as_mut().expect("private caches need a shared one");
+        if let (_, Some((key, victim))) = shared.lines.insert(request.line.0, line) {
+            self.for_each_copy(victim.sharers, |lines| drop(lines.remove(key)));
+            if victim.is_dirty {
+                self.stats[core].writes += 1;
+                let start = below.after(start, victim.filled, Picos::ZERO);
+                below.write(Request::new(Line(key)).owned_by(victim.space), start)?;
+            }
+        }
+        Ok(filled)
+    }
+
+    /// Marks a line dirty, and takes it from every other core.
+    fn take_ownership(&mut self, core: usize, line: Line) {
+        let shared = &mut self.shared.as_mut().expect("private caches need a shared one").lines;
+        let way = shared.peek(line.0).expect("the last level is inclusive");
+        let others = std::mem::replace(&mut shared[way].sharers, 1 << core) & !(1 << core);
+        shared[way].is_dirty = true;
+        self.for_each_copy(others, |lines| drop(lines.remove(line.0)));
+    }
+
+    #[inline]
+    fn for_each_copy(
+        &mut self,
+        mut cores: u64,
+        mut visit: impl FnMut(&mut SetAssociative<PrivateLine>),
+    ) {
+        while cores != 0 {
+            self.private[cores.trailing_zeros() as usize]
+                .iter_mut()
+                .for_each(|level| visit(&mut level.lines));
+            cores &= cores - 1;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A core that executes instructions: dispatch, stalls and barriers.
+
+use std::collections::VecDeque;
+
+use cipherline_base::{Picos, Ready, Result, Timeline};
+use cipherline_engine::Request;
+use cipherline_workload::Kind;
+
+use super::{Action, Core, Simulation, State};
+use crate::caches::Below;
+
+/// How far a core may run ahead of the clock. It bounds how far out of order the cores' accesses
+/// reach the shared cache; what they send to memory leaves at its exact time.
+const RUN_AHEAD: Picos = Picos(200_000);
+
+impl Simulation<'_> {
+    /// Dispatches a core's records until it must wait.
+    pub(super) fn execute(&mut self, index: usize) -> Result<()> {
+        let Self { timeline, streams, programs, caches, .. } = self;
+        let (core, stream) = (&mut self.cores[index], &mut streams[index]);
+        let workload = programs[stream.program].as_mut();
+        // The timeline forgets when past loads ended. A core that wakes a window early misses none
+        // that could still hold up its retirement.
+        let lead = core.window.span();
+        let horizon = timeline.now() + RUN_AHEAD + lead;
+        let awaited = loop {
+            if let Some(oldest) = core.oldest_beyond(self.write_buffer - 1, timeline) {
+                break oldest;
+            }
+            let Some(record) = stream.peek(workload)? else {
+                match core.drain(timeline) {
+                    Some(unfinished) => break unfinished,
+                    None => return self.stop(index, State::Done),
+                }
+            };
+            let dispatched = match core.window.dispatch(&record, timeline) {
+                Ok(time) if time > horizon => break Ready::at(time - lead),
+                Ok(time) => time,
+                Err(load) => break load,
+            };
+            stream.take(&record);
+            core.window.take(&record);
+            match record.kind {
+                Kind::Compute => {}
+                Kind::Barrier => match core.drain(timeline) {
+                    Some(unfinished) => break unfinished,
+                    None => return self.stop(index, State::AtBarrier),
+                },
+                _ => {
+                    let start = timeline.after(
+                        Ready::at(dispatched),
+                        core.window.producer_of(&record),
+                        Picos::ZERO,
+                    );
+                    let is_load = record.kind == Kind::Load;
+                    let mut port = Port {
+                        timeline,
+                        left_behind: &mut core.left_behind,
+                        core: index as u8,
+                        is_load,
+                    };
+                    let done = caches.access(stream.origin, &record, start, &mut port)?;
+                    if is_load {
+                        core.window.await_load(done);
+                    }
+                }
+            }
+        };
+        timeline.when(awaited, Ready::NOW, Action::Wake { core: index as u8 });
+        Ok(())
+    }
+
+    /// Stops a core, and lets its program through a barrier if no other thread is still running.
+    fn stop(&mut self, index: usize, state: State) -> Result<()> {
+        (self.cores[index].state, self.cores[index].end) = (state, self.timeline.now());
+        let program = self.streams[index].program;
+        let threads =
+            || (0..self.cores.len()).filter(|&core| self.streams[core].program == program);
+        if threads().all(|core| self.cores[core].state != State::Running) {
+            for core in threads()
+                .filter(|&core| self.cores[core].state == State::AtBarrier)
+                .collect::<Vec<_>>()
+            {
+                self.streams[core].pass_barrier();
+                self.cores[core].state = State::Running;
+                self.cores[core].window.stall_until(self.timeline.now());
+                self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: core as u8 });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Core {
+    /// Stalls until at most `room` accesses are left behind. Returns one that must be waited for.
+    #[inline]
+    fn oldest_beyond(&mut self, room: usize, timeline: &Timeline<Action>) -> Option<Ready> {
+        while self.left_behind.len() > room {
+            let Some(time) = timeline.time_of(self.left_behind[0]) else {
+                return Some(self.left_behind[0]);
+            };
+            self.window.stall_until(time);
+            self.left_behind.pop_front();
+        }
+        None
+    }
+
+    /// What must be waited for before everything that the core began has finished.
+    fn drain(&mut self, timeline: &Timeline<Action>) -> Option<Ready> {
+        match self.window.drain(timeline) {
+            Err(load) => Some(load),
+            Ok(end) if end > timeline.now() => Some(Ready::at(end)),
+            Ok(_) => self.oldest_beyond(0, timeline),
+        }
+    }
+}
+
+/// One access's way to memory.
+struct Port<'a> {
+    timeline: &'a mut Timeline<Action>,
+    left_behind: &'a mut VecDeque<Ready>,
+    core: u8,
+    is_load: bool,
+}
+
+impl Below for Port<'_> {
+    #[inline]
+    fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready {
+        self.timeline.after(a, b, delay)
+    }
+
+    #[inline]
+    fn read(&mut self, request: Request, start: Ready) -> Result<Ready> {
+        let released =
+            self.timeline.when(start, Ready::NOW, Action::Read { core: self.core, request });
+        if request.is_prefetch || !self.is_load {
+            self.left_behind.push_back(released);
+        }
+        Ok(released)
+    }
+
+    #[inline]
+    fn write(&mut self, request: Request, start: Ready) -> Result<()> {
+        let admitted =
+            self.timeline.when(start, Ready::NOW, Action::Write { core: self.core, request });
+        self.left_behind.push_back(admitted);
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! A memory trace, which has no core: it offers its requests in order, one a DRAM clock at most.
+
+use cipherline_base::{Picos, Ready, Result};
+use cipherline_workload::Kind;
+
+use super::memory_system::Transaction;
+use super::{Action, Simulation, State};
+
+impl Simulation<'_> {
+    /// Offers the next request one DRAM clock after the last was taken.
+    #[inline]
+    pub(super) fn offer_next(&mut self, index: usize) -> Result<()> {
+        let next = self.timeline.now() + self.memory.clock();
+        self.cores[index].end = self.cores[index].end.max(next);
+        self.replay(index, next)
+    }
+
+    /// Offers the next request at `earliest`, or sleeps until its own clock if that is later.
+    #[inline]
+    pub(super) fn replay(&mut self, index: usize, earliest: Picos) -> Result<()> {
+        let (stream, core) = (&mut self.streams[index], index as u8);
+        let Some(record) = stream.peek(self.programs[stream.program].as_mut())? else {
+            self.cores[index].state = State::Done;
+            return Ok(());
+        };
+        let clocks = record.clock.saturating_sub(self.cores[index].first_clock);
+        let due = Picos(self.memory.clock().0.checked_mul(clocks).ok_or_else(super::too_long)?);
+        if due > super::LONGEST_RUN {
+            return Err(super::too_long());
+        }
+        if due > earliest {
+            self.timeline.when(Ready::at(due), Ready::NOW, Action::Wake { core });
+            return Ok(());
+        }
+        stream.take(&record);
+        let request = self.caches.bypass(stream.origin, &record)?;
+        let is_write = record.kind != Kind::Load;
+        self.memory.submit(Transaction { request, is_write, core, step: None, issued: earliest })
+    }
+}

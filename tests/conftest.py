@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+
+class Command:
+    """The installed command, run in an empty folder."""
+
+    path = Path(sysconfig.get_path("scripts")) / "cipherline"
+
+    def __call__(self, *arguments, **options):
+        words = [self.path, *map(str, arguments)]
+        return subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+
+    def output(self, *arguments, **options):
+        done = self(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.output(*arguments, "--json", **options))
+
+    def refusal(self, *arguments, **options):
+        done = self(*arguments, **options)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        assert "Traceback" not in done.stderr
+        assert "panicked" not in done.stderr
+        return done.stderr
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command()
+
+
+@pytest.fixture
+def trace(tmp_path):
+    """A Ramulator CPU trace of 1,000 instructions, 100 reads and 50 write-backs."""
+    path = tmp_path / "small.trace"
+    path.write_text("".join(f"9 {i * 4160}{f' {i * 64}' * (i % 2)}\n" for i in range(100)))
+    return path
+
+
+REFERENCE_DATA = os.environ.get("CIPHERLINE_REFERENCE_DATA")
+
+
+@pytest.fixture
+def reference(pytestconfig):
+    if not REFERENCE_DATA:
+        pytest.skip("CIPHERLINE_REFERENCE_DATA is not set")
+    return pytestconfig.invocation_params.dir / REFERENCE_DATA

@@ -1,0 +1,29 @@
+"""The generated page and the benchmarks."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def python(*arguments):
+    return subprocess.check_output([sys.executable, *arguments], cwd=ROOT, text=True)
+
+
+def test_the_settings_page_is_current():
+    assert (ROOT / "docs/settings.md").read_text() == python("docs/settings_page.py"), "make docs"
+
+
+def test_the_peer_gets_the_same_requests(tmp_path):
+    peer = f"cp {{trace}} {shlex.quote(str(tmp_path))}"
+    table = python("-m", "benchmarks.peer", "--peer", peer, "--requests=3", "--repeats=1")
+    assert "random_rw" in table
+    assert (tmp_path / "stream_read.loadstore").read_text() == "LD 0x0\nLD 0x40\nLD 0x80\n"
+
+
+def test_schemes_are_measured_against_none():
+    table = python("-m", "benchmarks.schemes", "--schemes=xts", "--requests=300", "--repeats=1")
+    assert "| `random_rw` | `none` | 300 |" in table
+    assert "| `random_rw` | `xts` | 300 |" in table
