@@ -19,6 +19,8 @@ pub(super) struct Window {
     slot: i128,
     /// Instruction `n` dispatches at `origin + n × slot`. Stalls push the origin forward.
     origin: i128,
+    /// Instruction `n` retires no earlier than `retirement + n × slot`, given the loads that have.
+    retirement: i128,
     dispatched: u64,
     /// Each load that may still be in the window, with its instruction's number.
     loads: VecDeque<(u64, Ready)>,
@@ -28,7 +30,14 @@ impl Window {
     pub fn new(settings: &CoreSettings) -> Self {
         let slot =
             fine(Picos(1_000_000_000_000)) / i128::from(settings.frequency.0 * settings.width);
-        Self { size: settings.window, slot, origin: 0, dispatched: 0, loads: VecDeque::new() }
+        Self {
+            size: settings.window,
+            slot,
+            origin: 0,
+            retirement: 0,
+            dispatched: 0,
+            loads: VecDeque::new(),
+        }
     }
 
     /// When the access of `record` dispatches, or else the load that must finish first.
@@ -78,6 +87,7 @@ impl Window {
     /// When the last instruction retires, or else a load that must finish first.
     pub fn drain<A: Copy>(&mut self, timeline: &Timeline<A>) -> Result<Picos, Ready> {
         self.retire(self.dispatched + 1, 1, timeline)?;
+        self.origin = self.origin.max(self.retirement - self.slot);
         Ok(self.time_of(self.dispatched))
     }
 
@@ -92,7 +102,8 @@ impl Window {
         while let Some(&(number, load)) = self.loads.front().filter(|load| load.0 + distance < end)
         {
             let done = timeline.time_of(load).ok_or(load)?;
-            self.origin = self.origin.max(fine(done) - i128::from(number + distance) * self.slot);
+            self.retirement = self.retirement.max(fine(done) - i128::from(number) * self.slot);
+            self.origin = self.origin.max(self.retirement - i128::from(distance) * self.slot);
             self.loads.pop_front();
         }
         Ok(())
