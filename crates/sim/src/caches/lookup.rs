@@ -127,7 +127,7 @@ impl Caches {
         };
         let shared = self.shared.as_mut().expect("private caches need a shared one");
         if let (_, Some((key, victim))) = shared.lines.insert(request.line.0, line) {
-            self.for_each_copy(victim.sharers, |lines| drop(lines.remove(key)));
+            self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
             if victim.is_dirty {
                 self.stats[core].writes += 1;
                 let start = below.after(start, victim.filled, Picos::ZERO);
@@ -143,7 +143,7 @@ impl Caches {
         let way = shared.peek(line.0).expect("the last level is inclusive");
         let others = std::mem::replace(&mut shared[way].sharers, 1 << core) & !(1 << core);
         shared[way].is_dirty = true;
-        self.for_each_copy(others, |lines| drop(lines.remove(line.0)));
+        self.for_each_copy(others, |lines| _ = lines.remove(line.0));
     }
 
     #[inline]
