@@ -20,6 +20,7 @@ lint: .venv/ready
 
 build: .venv/ready
 	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --locked
+	$(BIN)/python -m compileall -q python
 
 docs: build
 	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
