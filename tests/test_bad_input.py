@@ -49,6 +49,12 @@ def test_a_misspelt_key_in_a_file_is_refused_with_the_nearest(command):
     assert "dram.channels" in message
 
 
+@pytest.mark.parametrize("option", ["--system", "--scheme"])
+def test_an_empty_file_does_not_pass_for_the_defaults(command, option):
+    Path("mine.toml").touch()
+    assert "no settings" in command.refusal("show", option, "mine.toml")
+
+
 def test_a_run_too_long_for_the_clock_is_refused(command):
     slow = "--set", "core.frequency=1MHz", "--set", "core.width=1"
     assert "53 days" in command.refusal("run", "-", *slow, input=f"{2**40} 64\n" * 40)

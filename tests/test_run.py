@@ -110,7 +110,9 @@ def test_ctrl_c_ends_the_command_within_a_second(command, arguments):
 
 
 def test_host_memory_follows_the_footprint_not_the_capacity(command):
-    result = command.json("run", "gups:size=512MiB", "--scheme", "sgx1", "--mode", "lifetime")
+    result = command.json(
+        "run", "gups:size=512MiB,updates=500K", "--scheme", "sgx1", "--mode", "lifetime"
+    )
     assert result["settings"]["dram.capacity"] == "128GiB"
     assert result["workload"]["touched_bytes"] > 500e6
     assert result["host"]["peak_memory_bytes"] < 1e9

@@ -43,7 +43,8 @@ impl Spec {
         let mut of_engine = Settings::default();
         catalog.declare(&mut of_engine);
         let mut settings = declared(catalog);
-        for file in SettingsFile::chain("system", &self.system, SYSTEMS)? {
+        for file in not_empty(SettingsFile::chain("system", &self.system, SYSTEMS)?, &self.system)?
+        {
             file.apply(&mut settings)?;
             if let Some(key) = file.keys().find(|key| key.starts_with("scheme.")) {
                 return Err(bad_input!(
@@ -52,7 +53,7 @@ impl Spec {
                 ));
             }
         }
-        for file in catalog.scheme_files(&self.scheme)? {
+        for file in not_empty(catalog.scheme_files(&self.scheme)?, &self.scheme)? {
             file.apply(&mut settings)?;
             // Otherwise a comparison would measure two different machines.
             if let Some(key) = file.keys().find(|key| of_engine.text(key).is_none()) {
@@ -75,6 +76,14 @@ pub(crate) fn declared(catalog: &Catalog) -> Settings {
     crate::settings::declare(&mut settings);
     catalog.declare(&mut settings);
     settings
+}
+
+/// A file that was saved empty would otherwise pass for the defaults, or for no protection.
+fn not_empty(chain: Vec<SettingsFile>, name: &str) -> Result<Vec<SettingsFile>> {
+    if chain.iter().all(|file| file.description.is_none() && file.keys().next().is_none()) {
+        return Err(bad_input!("{name}: the file holds no settings"));
+    }
+    Ok(chain)
 }
 
 /// A preset's own name, or a file's name without its folder and, if that is no preset's, its ending.

@@ -62,7 +62,7 @@ def _print_tables(groups: list[list[Document]]) -> None:
     for results in groups:
         _print_workload(results)
     if len(groups) > 1:
-        print("geometric mean")
+        print("geometric mean over the workloads")
         names = [result["scheme"]["name"] for result in groups[0]]
         means = [figure(mean, "{:+.1%}") for mean in mean_slowdowns(groups)]
         print_table(zip(names, means, strict=True), ("scheme", "slowdown"), range(1, 2))

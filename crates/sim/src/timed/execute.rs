@@ -36,6 +36,11 @@ impl Simulation<'_> {
             let dispatched = match core.window.dispatch(&record, timeline) {
                 Ok(time) if time > horizon => break Ready::at(time - lead),
                 Ok(time) => time,
+                // With no cache in between, a load is done at its release, which wakes the core.
+                Err(load) if stream.origin.filtered => {
+                    core.awaited = Some(load);
+                    return Ok(());
+                }
                 Err(load) => break load,
             };
             stream.take(&record);

@@ -37,6 +37,7 @@ pub(super) struct MemorySystem<'a> {
     clock: Picos,
     /// When a request that was handed over ahead of its time, and has room, falls due.
     next_offer: Picos,
+    next_event: Picos,
     /// For each channel, in order of arrival, what the engine has not admitted.
     waiting: Queues<Transaction>,
     /// For each channel and direction, what the controller has refused.
@@ -57,8 +58,21 @@ impl<'a> MemorySystem<'a> {
     pub fn new(engine: &'a mut Engine, dram: &'a mut Memory) -> Self {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
         let (reads, free_tags, admitted) = Default::default();
-        let (now, clock, next_offer) = (Picos::ZERO, dram.clock(), Picos::NEVER);
-        Self { engine, dram, now, clock, next_offer, waiting, refused, reads, free_tags, admitted }
+        let (now, clock) = (Picos::ZERO, dram.clock());
+        let (next_offer, next_event) = (Picos::NEVER, Picos::NEVER);
+        Self {
+            engine,
+            dram,
+            now,
+            clock,
+            next_offer,
+            next_event,
+            waiting,
+            refused,
+            reads,
+            free_tags,
+            admitted,
+        }
     }
 
     #[inline]
@@ -68,12 +82,15 @@ impl<'a> MemorySystem<'a> {
 
     #[inline]
     pub fn next_event(&self) -> Picos {
-        self.engine.next_event().min(self.dram.next_event()).min(self.next_offer)
+        self.next_event
     }
 
     #[inline]
     pub fn advance(&mut self, now: Picos) -> Result<()> {
         self.now = now;
+        if now < self.next_event {
+            return Ok(());
+        }
         self.dram.advance(now);
         // An engine with nothing due learns the time when it next admits a request.
         if self.engine.next_event() <= now {
@@ -98,6 +115,7 @@ impl<'a> MemorySystem<'a> {
             let transaction = self.waiting.pop(channel);
             self.admit(transaction)?;
         }
+        self.foresee();
         Ok(())
     }
 
@@ -106,9 +124,12 @@ impl<'a> MemorySystem<'a> {
         let channel = self.dram.channel_of(transaction.request.line.address());
         if self.waiting.is_empty(channel) && self.has_room(channel, transaction.is_write) {
             if transaction.issued <= self.now {
-                return self.admit(transaction);
+                self.admit(transaction)?;
+                self.foresee();
+                return Ok(());
             }
             self.next_offer = self.next_offer.min(transaction.issued);
+            self.next_event = self.next_event.min(self.next_offer);
         }
         self.waiting.push(channel, transaction);
         Ok(())
@@ -122,6 +143,11 @@ impl<'a> MemorySystem<'a> {
         let tag = self.engine.take_response()?.tag as usize;
         self.free_tags.push(tag);
         Some(Notice::Released(self.reads[tag]))
+    }
+
+    #[inline(always)]
+    fn foresee(&mut self) {
+        self.next_event = self.engine.next_event().min(self.dram.next_event()).min(self.next_offer);
     }
 
     #[inline]
@@ -175,7 +201,7 @@ impl<'a> MemorySystem<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, request: MemoryRequest) -> bool {
         let MemoryRequest { id, line, is_write, .. } = request;
         let access =

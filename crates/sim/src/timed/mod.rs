@@ -47,6 +47,8 @@ struct Core {
     waiting_misses: VecDeque<(StepId, Request)>,
     /// For a memory trace, the clock at which the measurement began.
     first_clock: u64,
+    /// A miss of its own that it sleeps on, with no wake-up in the timeline.
+    awaited: Option<Ready>,
     state: State,
     end: Picos,
 }
@@ -121,6 +123,7 @@ impl<'a> Simulation<'a> {
                 misses: 0,
                 waiting_misses: VecDeque::new(),
                 first_clock: stream.clock,
+                awaited: None,
                 state: State::Running,
                 end: Picos::ZERO,
             }
@@ -182,7 +185,7 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn submit(&mut self, core: u8, step: StepId, request: Request, is_write: bool) -> Result<()> {
         self.memory.submit(Transaction {
             request,
@@ -216,6 +219,10 @@ impl<'a> Simulation<'a> {
                 match state.waiting_misses.pop_front() {
                     Some((step, request)) => self.submit(core, step, request, false)?,
                     None => state.misses -= 1,
+                }
+                let has_come = |load: &mut Ready| self.timeline.time_of(*load).is_some();
+                if self.cores[usize::from(core)].awaited.take_if(has_come).is_some() {
+                    self.execute(core.into())?;
                 }
             }
         }

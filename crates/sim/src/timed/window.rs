@@ -47,10 +47,10 @@ impl Window {
         record: &Record,
         timeline: &Timeline<A>,
     ) -> Result<Picos, Ready> {
-        let number = self.dispatched + u64::from(record.gap);
-        // A record that is no instruction needs no entry of its own.
-        self.retire(self.dispatched + record.instructions(), self.size, timeline)?;
-        Ok(self.time_of(number))
+        // A record that is no instruction needs no entry, and goes with the instruction before it.
+        let end = self.dispatched + record.instructions();
+        self.retire(end, self.size, timeline)?;
+        Ok(self.time_of(end.saturating_sub(1)))
     }
 
     /// How long a full window takes to dispatch.
@@ -92,7 +92,7 @@ impl Window {
     }
 
     /// Retires the loads that lie `distance` or more before an instruction below `end`.
-    #[inline]
+    #[inline(always)]
     fn retire<A: Copy>(
         &mut self,
         end: u64,
