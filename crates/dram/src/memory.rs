@@ -129,6 +129,15 @@ impl Memory {
         }
     }
 
+    /// No data of a read arrives sooner than this after the event that reveals its completion.
+    /// A caller that waits for no room may be this late for [`Self::next_event`].
+    pub fn lookahead(&self) -> Picos {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.spec.tck * ddr.spec.cl,
+            Kind::Bus(_) => Picos::ZERO,
+        }
+    }
+
     /// The time for which 64 B hold a data bus.
     pub fn burst(&self) -> Picos {
         match &self.kind {

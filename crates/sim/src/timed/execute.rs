@@ -98,7 +98,7 @@ impl Simulation<'_> {
 
 impl Core {
     /// Stalls until at most `room` accesses are left behind. Returns one that must be waited for.
-    #[inline]
+    #[inline(always)]
     fn oldest_beyond(&mut self, room: usize, timeline: &Timeline<Action>) -> Option<Ready> {
         while self.left_behind.len() > room {
             let Some(time) = timeline.time_of(self.left_behind[0]) else {

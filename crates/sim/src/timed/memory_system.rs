@@ -37,7 +37,10 @@ pub(super) struct MemorySystem<'a> {
     clock: Picos,
     /// When a request that was handed over ahead of its time, and has room, falls due.
     next_offer: Picos,
+    /// When anything is next due, and how long that can be put off.
     next_event: Picos,
+    deadline: Picos,
+    lookahead: Picos,
     /// For each channel, in order of arrival, what the engine has not admitted.
     waiting: Queues<Transaction>,
     /// For each channel and direction, what the controller has refused.
@@ -61,17 +64,19 @@ impl<'a> MemorySystem<'a> {
         let (now, clock) = (Picos::ZERO, dram.clock());
         let (next_offer, next_event) = (Picos::NEVER, Picos::NEVER);
         Self {
-            engine,
-            dram,
             now,
             clock,
             next_offer,
             next_event,
+            deadline: Picos::NEVER,
+            lookahead: dram.lookahead(),
             waiting,
             refused,
             reads,
             free_tags,
             admitted,
+            engine,
+            dram,
         }
     }
 
@@ -82,7 +87,7 @@ impl<'a> MemorySystem<'a> {
 
     #[inline]
     pub fn next_event(&self) -> Picos {
-        self.next_event
+        self.deadline
     }
 
     #[inline]
@@ -92,6 +97,7 @@ impl<'a> MemorySystem<'a> {
             return Ok(());
         }
         self.dram.advance(now);
+        self.pass_completions();
         // An engine with nothing due learns the time when it next admits a request.
         if self.engine.next_event() <= now {
             self.engine.advance(now);
@@ -129,9 +135,9 @@ impl<'a> MemorySystem<'a> {
                 return Ok(());
             }
             self.next_offer = self.next_offer.min(transaction.issued);
-            self.next_event = self.next_event.min(self.next_offer);
         }
         self.waiting.push(channel, transaction);
+        self.foresee();
         Ok(())
     }
 
@@ -147,7 +153,12 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     fn foresee(&mut self) {
-        self.next_event = self.engine.next_event().min(self.dram.next_event()).min(self.next_offer);
+        let (own, dram) = (self.engine.next_event().min(self.next_offer), self.dram.next_event());
+        // While nothing waits for room, DRAM catches up at other events and needs few of its own.
+        let is_clear = self.waiting.occupied | self.refused.occupied == 0;
+        let slack = self.lookahead.0 * u64::from(is_clear);
+        (self.next_event, self.deadline) =
+            (own.min(dram), own.min(Picos(dram.0.saturating_add(slack))));
     }
 
     #[inline]
@@ -196,6 +207,11 @@ impl<'a> MemorySystem<'a> {
                 self.refused.push(lane, request);
             }
         }
+        self.pass_completions();
+    }
+
+    #[inline(always)]
+    fn pass_completions(&mut self) {
         while let Some(completion) = self.dram.take_completion() {
             self.engine.complete(StepId(completion.tag), completion.time);
         }
