@@ -100,11 +100,16 @@ impl Paging {
         Line(frame << self.page_shift | line & ((1 << self.page_shift) - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn frame_of(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
         if self.placement == Placement::Modulo {
-            return Ok(if page < self.frames { page } else { page % self.frames });
+            let mask = self.frames - 1;
+            return Ok(if self.frames & mask == 0 { page & mask } else { page % self.frames });
         }
+        self.look_up(space, page)
+    }
+
+    fn look_up(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
         if let Some(&frame) = self.tables[usize::from(space.0)].get(&page) {
             return Ok(frame);
         }

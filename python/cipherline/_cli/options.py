@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from .._choices import choices
 
@@ -28,7 +29,7 @@ RUN_OPTIONS = {
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a similar option is added.
-        super().__init__(**options, allow_abbrev=False)
+        super().__init__(**options, allow_abbrev=False, formatter_class=_formatter)
 
 
 def add_json(parser: Parser) -> None:
@@ -63,6 +64,12 @@ def add_run(parser: Parser) -> None:
 def choices_of(options: argparse.Namespace) -> Choices:
     run = {name: getattr(options, name, None) for name in RUN_OPTIONS}
     return choices(getattr(options, "scheme", "none"), options.system, dict(options.set), **run)
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Left to find the width itself, argparse imports shutil and its compressors at every start."""
+    columns = os.get_terminal_size(1).columns if os.isatty(1) else 0
+    return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -134,7 +134,7 @@ impl Below for Port<'_> {
         self.timeline.after(a, b, delay)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, request: Request, start: Ready) -> Result<Ready> {
         let released =
             self.timeline.when(start, Ready::NOW, Action::Read { core: self.core, request });
@@ -144,7 +144,7 @@ impl Below for Port<'_> {
         Ok(released)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, request: Request, start: Ready) -> Result<()> {
         let admitted =
             self.timeline.when(start, Ready::NOW, Action::Write { core: self.core, request });

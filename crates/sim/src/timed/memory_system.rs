@@ -141,7 +141,7 @@ impl<'a> MemorySystem<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take_notice(&mut self) -> Option<Notice> {
         if let Some(transaction) = self.admitted.pop_front() {
             return Some(Notice::Admitted(transaction));
