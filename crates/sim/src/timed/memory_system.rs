@@ -86,7 +86,7 @@ impl<'a> MemorySystem<'a> {
     }
 
     #[inline]
-    pub fn next_event(&self) -> Picos {
+    pub fn deadline(&self) -> Picos {
         self.deadline
     }
 

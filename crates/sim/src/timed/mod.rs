@@ -144,7 +144,7 @@ impl<'a> Simulation<'a> {
     /// Handles all that happens at the next point in time, if there is one.
     #[inline]
     fn step(&mut self) -> Result<bool> {
-        let now = self.timeline.next_due().min(self.memory.next_event());
+        let now = self.timeline.next_due().min(self.memory.deadline());
         if now == Picos::NEVER {
             return Ok(false);
         }
