@@ -9,13 +9,29 @@ use crate::metadata_cache::CacheSettings;
 use crate::schemes::SchemeSettings;
 use crate::settings::{CipherSettings, EngineSettings};
 use crate::trees::TreeSettings;
-use crate::{Formats, Keys, PadSource, Placement, Scheme, counters, layouts, pads, schemes};
+use crate::{
+    Formats, Keys, MemoryShape, PadSource, Placement, Scheme, counters, layouts, pads, schemes,
+};
 
 macro_rules! presets {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../presets/", $name, ".toml")))),+] };
 }
 
-const PRESETS: &[(&str, &str)] = presets!["none", "xts", "xts-mac", "sgx1", "synergy", "sc64",];
+const PRESETS: &[(&str, &str)] = presets![
+    "none",
+    "xts",
+    "xts-mac",
+    "sgx1",
+    "synergy",
+    "bmt",
+    "sc64",
+    "vault",
+    "morphable",
+    "rmcc",
+    "counter-light",
+    "rmcc-hardened",
+    "counter-light-hardened"
+];
 
 /// One implementation of a kind of part.
 pub struct Part<T> {
@@ -53,6 +69,8 @@ pub struct Blueprint {
     pub settings: Settings,
     /// How many lines are protected.
     pub lines: u64,
+    /// The memory behind the engine.
+    pub memory: MemoryShape,
     /// Decides the counters at boot.
     pub seed: u64,
     /// The source of keys.
@@ -136,7 +154,15 @@ impl Blueprint {
     /// A blueprint whose keys follow from the seed.
     pub fn new(catalog: Catalog, settings: Settings, lines: u64, seed: u64) -> Self {
         let keys = Keys::from_seed(seed, settings.section::<CipherSettings>().key_bits);
-        Self { catalog, settings, lines, seed, keys, progress: Progress::default() }
+        Self {
+            catalog,
+            settings,
+            lines,
+            memory: MemoryShape::default(),
+            seed,
+            keys,
+            progress: Progress::default(),
+        }
     }
 
     /// One section of the settings.

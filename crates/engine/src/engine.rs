@@ -5,7 +5,7 @@ use cipherline_base::{Picos, StepId, Warning};
 use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
-    Blueprint, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme,
+    Blueprint, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
     TrafficCounts, UntrustedMemory,
 };
 
@@ -133,6 +133,13 @@ impl Engine {
     /// The scheme, for its profile and statistics.
     pub fn scheme(&self) -> &dyn Scheme {
         self.scheme.as_ref()
+    }
+
+    /// The scheme's figures for the measured window, with those that only timing gives.
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.scheme.stats();
+        stats.extend(self.cx.schedule.iter().flat_map(|schedule| schedule.stats()));
+        stats
     }
 
     /// What to be careful of in the results so far.

@@ -13,6 +13,7 @@ mod cx;
 mod engine;
 mod layouts;
 mod lines;
+mod memory_shape;
 mod metadata_cache;
 mod pads;
 mod request;
@@ -27,16 +28,18 @@ mod untrusted;
 pub use bus::TrafficCounts;
 pub use bytes::{Bytes, Node};
 pub use catalog::{Blueprint, Catalog, Part};
-pub use counters::{CounterFormat, Formats};
+pub use counters::{CounterFormat, Formats, Preference};
 pub use crypto::{Aes, Block, Keys};
 pub use cx::{CipherUse, Cx, Held, Moment, Value, Verified, Work};
 pub use engine::{Engine, Mode, Plaintext};
 pub use layouts::{Layout, NodeId, Placement};
-pub use pads::{Counter, Nonce, PadFunction, PadSource, Purpose};
+pub use memory_shape::MemoryShape;
+pub use pads::{Counter, Nonce, PadFunction, PadSource};
 pub use request::{
     AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
+pub use schemes::entropy;
 pub use untrusted::UntrustedMemory;
 
 use scheme::{share, stats_of};

@@ -8,12 +8,22 @@ use cipherline_engine::*;
 const LINES: u64 = 1 << 16;
 const SMALL_CACHES: [(&str, &str); 2] =
     [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
+/// Epochs and tables so small that a short history takes every adaptive scheme through its phases.
+const QUICK_PHASES: [(&str, &str); 6] = [
+    ("memo.entries", "32"),
+    ("memo.insert_after", "20"),
+    ("memo.epoch", "400"),
+    ("memo.budget", "20%"),
+    ("counter_light.epoch", "2us"),
+    ("counter_light.threshold", "25%"),
+];
 
 fn every_preset_conforms(changes: &[(&str, &str)], lines: u64) {
     let catalog = Catalog::default();
     for (seed, (name, _)) in (1..).zip(&catalog.presets) {
-        let blueprint =
-            catalog.blueprint(name, &[&SMALL_CACHES, changes].concat(), lines, seed).unwrap();
+        let blueprint = catalog
+            .blueprint(name, &[&SMALL_CACHES[..], &QUICK_PHASES, changes].concat(), lines, seed)
+            .unwrap();
         check(&blueprint, 3000).unwrap_or_else(|violation| panic!("{name}: {violation}"));
     }
 }
@@ -71,6 +81,43 @@ fn with_a_memory_that_fits_under_the_root() {
     every_preset_conforms(&[("tree.root_size", "1KiB")], 64);
 }
 
+#[test]
+fn parts_compose_beyond_the_presets() {
+    let variants: [(&str, &[(&str, &str)]); 9] = [
+        ("rmcc", &[("scheme.counters", "split")]),
+        ("rmcc", &[("scheme.counters", "monolithic"), ("counters.start", "scattered")]),
+        (
+            "rmcc",
+            &[
+                ("scheme.counters", "vault"),
+                ("scheme.leaves", "encrypted"),
+                ("memo.storm_overflows", "2"),
+            ],
+        ),
+        (
+            "rmcc",
+            &[("scheme.tree", "hashes-128"), ("scheme.mac", "separate"), ("scheme.parity", "none")],
+        ),
+        ("rmcc", &[("counter_mode.measure_arrivals", "true"), ("memo.levels", "4")]),
+        ("counter-light", &[("counter_light.metadata_bits", "5")]),
+        ("counter-light", &[("counter_light.faulty_ranks", "1"), ("scheme.pads", "computed")]),
+        (
+            "counter-light-hardened",
+            &[("counter_light.metadata_bits", "6"), ("scheme.counters", "split")],
+        ),
+        (
+            "counter-light-hardened",
+            &[("counter_light.switching", "false"), ("memo.combiner", "aes")],
+        ),
+    ];
+    for (name, changes) in variants {
+        let changes = [&SMALL_CACHES[..], &QUICK_PHASES, changes].concat();
+        let blueprint = Catalog::default().blueprint(name, &changes, LINES, 1).unwrap();
+        check(&blueprint, 3000)
+            .unwrap_or_else(|violation| panic!("{name} {changes:?}: {violation}"));
+    }
+}
+
 /// Pads that are sound but for one `FLAW`.
 struct Flawed<const FLAW: u8>(Aes);
 
@@ -95,7 +142,7 @@ impl<const FLAW: u8> PadSource for Flawed<FLAW> {
         Rc::new(Self(self.0.clone()))
     }
 
-    fn pad(&mut self, cx: &mut Cx, counter: &Counter, _: Purpose) -> Value {
+    fn pad(&mut self, cx: &mut Cx, counter: &Counter) -> Value {
         let start = if FLAW == DOES_NOT_WAIT { Value::NOTHING } else { counter.known };
         let has_run = std::cell::Cell::new(false);
         let pad = cx.compute(Work::Aes(5), [start], |_| {

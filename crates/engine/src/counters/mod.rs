@@ -1,8 +1,10 @@
 //! Counter formats: pure codecs over the 512 bits of a counter line.
 
 mod monolithic;
+mod morphable;
 mod split;
 mod start;
+mod vault;
 
 use std::ops::Range;
 
@@ -11,10 +13,14 @@ use cipherline_base::Picos;
 pub(crate) use self::start::{Start, StartSettings};
 use crate::{Node, Part};
 
-pub(crate) const PARTS: &[Part<Formats>] = &[monolithic::PART, split::PART];
+pub(crate) const PARTS: &[Part<Formats>] =
+    &[monolithic::PART, split::PART, morphable::PART, vault::PART];
 
 /// The format of each tree level from the leaves up. The last one serves all higher levels.
 pub type Formats = Vec<std::rc::Rc<dyn CounterFormat>>;
+
+/// Given the least value that an overflow could use, the one that a pad source would like.
+pub type Preference<'a> = &'a dyn Fn(u64) -> Option<u64>;
 
 /// How the counters of `arity` children are packed into one line.
 ///
@@ -40,14 +46,10 @@ pub trait CounterFormat {
     fn try_raise(&self, node: &mut Node, slot: usize, value: u64) -> bool;
 
     /// Handles an overflow: gives `slot` and its neighbours one new value above all their old
-    /// ones, and returns which they are, or `None` if the counters are exhausted. The new value
-    /// is `round_up` of the least that would do.
-    fn relevel(
-        &self,
-        node: &mut Node,
-        slot: usize,
-        round_up: &dyn Fn(u64) -> u64,
-    ) -> Option<Range<usize>>;
+    /// ones, and returns which they are, or `None` if the counters are exhausted. Where
+    /// `prefer` has no wish, the format's own rule picks the value.
+    fn relevel(&self, node: &mut Node, slot: usize, prefer: Preference<'_>)
+    -> Option<Range<usize>>;
 
     /// A valid node of unrelated counters below 2^31, made from `random` words.
     fn scatter(&self, random: &mut dyn FnMut() -> u64) -> Node;
@@ -59,7 +61,7 @@ pub trait CounterFormat {
         if self.try_raise(node, slot, value) {
             return Some(slot..slot + 1);
         }
-        self.relevel(node, slot, &|least| least.max(value))
+        self.relevel(node, slot, &|least| (value > least).then_some(value))
     }
 }
 

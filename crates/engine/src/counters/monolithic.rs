@@ -9,7 +9,7 @@ use std::rc::Rc;
 use cipherline_base::section;
 use cipherline_base::settings::Section;
 
-use super::{CounterFormat, Formats};
+use super::{CounterFormat, Formats, Preference};
 use crate::{Node, Part};
 
 pub(super) const PART: Part<Formats> = Part {
@@ -52,7 +52,7 @@ impl CounterFormat for Monolithic {
         fits
     }
 
-    fn relevel(&self, _: &mut Node, _: usize, _: &dyn Fn(u64) -> u64) -> Option<Range<usize>> {
+    fn relevel(&self, _: &mut Node, _: usize, _: Preference<'_>) -> Option<Range<usize>> {
         None
     }
 

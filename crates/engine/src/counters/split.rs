@@ -10,7 +10,7 @@ use std::rc::Rc;
 use cipherline_base::settings::Section;
 use cipherline_base::{Result, bad_input, section};
 
-use super::{CounterFormat, Formats};
+use super::{CounterFormat, Formats, Preference};
 use crate::{Blueprint, Node, Part};
 
 pub(super) const PART: Part<Formats> =
@@ -110,14 +110,10 @@ impl CounterFormat for Split {
         fits
     }
 
-    fn relevel(
-        &self,
-        node: &mut Node,
-        _: usize,
-        round_up: &dyn Fn(u64) -> u64,
-    ) -> Option<Range<usize>> {
+    fn relevel(&self, node: &mut Node, _: usize, prefer: Preference<'_>) -> Option<Range<usize>> {
         let largest = (0..self.arity).map(|slot| self.get(node, slot)).max()?;
-        let value = round_up(largest.checked_add(1)?);
+        let least = largest.checked_add(1)?;
+        let value = prefer(least).or(least.checked_next_multiple_of(1 << self.minor_bits))?;
         *node = self.encode(value >> self.minor_bits, || value);
         Some(0..self.arity)
     }

@@ -28,6 +28,9 @@ section! {
     }
 }
 
+/// Leaves that stand for all of memory, where none were aged.
+const SAMPLED_LEAVES: usize = 64;
+
 pub(crate) struct Start {
     kind: StartKind,
     seed: u64,
@@ -42,6 +45,7 @@ impl Start {
         let settings: StartSettings = blueprint.section();
         let mut aged = Vec::new();
         if settings.start == StartKind::Aged {
+            pads.begin_ageing(settings.aged_region.0 / LINE_BYTES as u64, blueprint.lines);
             for (level, format) in formats.iter().enumerate() {
                 // A level that is written just like the one below draws from the same sample.
                 let is_alike =
@@ -51,9 +55,16 @@ impl Start {
                     _ => age(blueprint, &settings, level, format.as_ref(), pads)?.into(),
                 });
             }
-            pads.reset_stats();
         }
-        Ok(Self { kind: settings.start, seed: blueprint.seed, formats, aged })
+        let start = Self { kind: settings.start, seed: blueprint.seed, formats, aged };
+        let (leaves, format) =
+            (start.aged.first().map_or(SAMPLED_LEAVES, |sample| sample.len()), &start.formats[0]);
+        let leaves = (0..leaves as u64).map(|index| start.node(NodeId { level: 0, index }));
+        let sample: Vec<_> = leaves
+            .flat_map(|leaf| (0..format.arity()).map(move |slot| format.get(&leaf, slot)))
+            .collect();
+        pads.boot(&sample, blueprint.lines);
+        Ok(start)
     }
 
     #[inline]

@@ -93,3 +93,60 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn morphable_first_overflows_where_its_rules_say() {
+    let format = &formats("morphable", &[])[0];
+    let slots = [1, 16, 17, 32, 36, 42, 51, 64, 65, 128];
+    let writes = [65_536, 1_048_561, 4_336, 8_161, 4_573, 2_647, 1_582, 961, 520, 17_025];
+    assert_eq!(
+        slots.map(|slots| first_overflow(format.as_ref(), (0..slots).cycle())),
+        writes.map(Some)
+    );
+    assert_eq!(first_overflow(format.as_ref(), (0..52).chain(std::iter::repeat(0))), Some(67));
+}
+
+#[test]
+fn morphable_resets_by_the_published_amounts() {
+    let format = &formats("morphable", &[])[0];
+    let after = |writes: &mut dyn Iterator<Item = usize>| {
+        let mut node = Node::default();
+        let changed = writes.map(|slot| format.advance(&mut node, slot, 0).unwrap()).last();
+        (changed.unwrap(), format.get(&node, 1), format.get(&node, 127))
+    };
+    // Compressed, largest minor 15: the major rises by 16.
+    assert_eq!(after(&mut (0..52).chain([0; 15])), (0..128, 16, 16));
+    // Rebasing, a zero in the set, largest minor 7: that set's base rises by 8.
+    assert_eq!(after(&mut (1..66).chain([2; 7])), (0..64, 8, 0));
+    // A base passes 127: the major rises by 2.
+    assert_eq!(after(&mut (0..128).cycle().take(17_025)), (0..128, 256, 256));
+}
+
+#[test]
+fn morphable_packs_its_fields_as_documented() {
+    let (format, mut node) = (&formats("morphable", &[])[0], Node::default());
+    [100, 3, 100].into_iter().for_each(|slot| drop(format.advance(&mut node, slot, 0)));
+    assert_eq!(node.0, [0, 1 << 3, 1 << 36, 1 | 2 << 16, 0, 0, 0, 0]);
+    format.advance(&mut node, 0, 70_000);
+    assert_eq!(node.0, [70_000 << 1, 0, 0, 0, 0, 0, 0, 0]);
+    (0..65).for_each(|slot| drop(format.advance(&mut node, slot, 0)));
+    // 70,000 = 546 × 128 + 112, and 64 minors of 1 fill three words.
+    let ones = [0x9249_2492_4924_9249, 0x4924_9249_2492_4924, 0x2492_4924_9249_2492];
+    assert_eq!(
+        node.0,
+        [1 | 546 << 1 | 112 << 50 | 112 << 57, ones[0], ones[1], ones[2], 1, 0, 0, 0]
+    );
+}
+
+#[test]
+fn vault_narrows_towards_the_root() {
+    let levels = formats("vault", &[]);
+    assert_eq!(
+        levels.iter().map(|level| (level.arity(), level.bits())).collect::<Vec<_>>(),
+        [(64, 512), (32, 448), (16, 448)]
+    );
+    assert_eq!(
+        [0, 1].map(|level| first_overflow(levels[level].as_ref(), std::iter::repeat(9))),
+        [Some(128), Some(4096)]
+    );
+}

@@ -12,6 +12,14 @@ pub(crate) fn dot_product(words: &[u64], keys: &[u64]) -> u64 {
     (sum ^ once ^ fold((once >> 64) as u64)) as u64
 }
 
+/// Bits 64 to 191 of the 255-bit product.
+pub(crate) fn carryless_middle(a: u128, b: u128) -> u128 {
+    let [(a0, a1), (b0, b1)] = [a, b].map(|factor| (factor as u64, (factor >> 64) as u64));
+    (sum_of_products(&[a0], &[b0]) >> 64)
+        ^ sum_of_products(&[a0, a1], &[b1, b0])
+        ^ (sum_of_products(&[a1], &[b1]) << 64)
+}
+
 #[inline]
 #[allow(unsafe_code)]
 fn sum_of_products(a: &[u64], b: &[u64]) -> u128 {
@@ -76,6 +84,12 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn the_middle_bits_are_those_of_the_schoolbook_product(a: u128, b: u128) {
+            let bit = |at: u32| (at.saturating_sub(127)..=at.min(127)).fold(0, |sum, i| sum ^ (a >> i & b >> (at - i) & 1));
+            prop_assert_eq!(carryless_middle(a, b), (0..128).fold(0, |middle, at| middle | bit(64 + at) << at));
+        }
 
         #[test]
         fn the_dot_product_is_that_of_the_field(words: [u64; 8], keys: [u64; 8]) {

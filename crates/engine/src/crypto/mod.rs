@@ -9,7 +9,7 @@ mod vectors;
 mod xts;
 
 pub use self::aes::{Aes, Block};
-pub(crate) use self::carryless::dot_product;
+pub(crate) use self::carryless::{carryless_middle, dot_product};
 pub use self::keys::Keys;
 pub(crate) use self::sha3_mac::Sha3Mac;
 pub(crate) use self::xts::Xts;

@@ -4,6 +4,7 @@
 //! the run is exact. Bytes reach scheme code only inside closures that declare their inputs, so a
 //! scheme cannot tell which mode it is in, nor use bytes without waiting for them.
 
+mod gaps;
 mod packed;
 mod payloads;
 mod pipeline;
@@ -66,6 +67,10 @@ pub struct Cx {
     /// The length of the warm-up, which keeps the scheme's clock from going back.
     pub(crate) epoch: Picos,
     packed: PackedStore,
+    /// Words that travel with data lines, eight to an entry and one above their value.
+    packed_words: PackedStore,
+    transfers: u64,
+    is_free: bool,
     cipher: CipherSettings,
 }
 
@@ -120,6 +125,9 @@ impl Cx {
             now: Picos::ZERO,
             epoch: Picos::ZERO,
             packed: PackedStore::default(),
+            packed_words: PackedStore::default(),
+            transfers: 0,
+            is_free: false,
             cipher,
         }
     }
@@ -128,6 +136,12 @@ impl Cx {
     #[inline]
     pub fn now(&self) -> Picos {
         self.epoch + self.now
+    }
+
+    /// Lines moved since boot, as a counter at the controller would tell.
+    #[inline]
+    pub fn transfers(&self) -> u64 {
+        self.transfers
     }
 
     /// Reads a line and its sideband from untrusted memory.
@@ -142,6 +156,17 @@ impl Cx {
         let slot = self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.load(line));
         self.count(line, traffic, false, slot);
         Value { ready: self.timed(|schedule| schedule.fetch(line, traffic, start.ready)), slot }
+    }
+
+    /// The low half of each word of a `fetched` line, which is there half a `burst` earlier.
+    #[inline]
+    pub fn first_half(&mut self, fetched: Value, burst: Picos) -> Value {
+        let early = self.timed(|schedule| schedule.before(fetched.ready, Picos(burst.0 / 2)));
+        self.compute(Work::Wires, [Value { ready: early, ..fetched }], |[whole]| {
+            let mut half = *whole;
+            half.as_chunks_mut::<8>().0.iter_mut().for_each(|word| word[4..].fill(0));
+            half
+        })
     }
 
     /// Writes a line and its sideband. The result is ready when memory has taken it.
@@ -220,7 +245,7 @@ impl Cx {
             log.counters.push((line, *node));
         }
         if self.payloads.is_none() {
-            self.packed.insert(line, node);
+            *self.packed.entry(line) = *node;
         }
         self.compute(Work::Wires, [ready], |_| (*node).into())
     }
@@ -231,7 +256,47 @@ impl Cx {
     pub fn reveal(&self, line: Line, opened: Value, boot: impl Fn() -> Node) -> Node {
         match &self.payloads {
             Some(payloads) => payloads.get(opened.slot).into(),
-            None => self.packed.get(line).unwrap_or_else(boot),
+            None => self.packed.get(line).copied().unwrap_or_else(boot),
+        }
+    }
+
+    /// Notes that `sealed`, which is about to be stored in `line`, carries a public `word` below
+    /// `u64::MAX`. It is to [`Cx::reveal_word`] as [`Cx::conceal`] is to [`Cx::reveal`].
+    #[inline]
+    pub fn conceal_word(&mut self, line: Line, word: u64, sealed: Value) -> Value {
+        if let Some(log) = &mut self.log {
+            log.counters.push((line, Node([word; 8])));
+        }
+        if self.payloads.is_none() {
+            self.packed_words.entry(Line(line.0 / 8)).0[line.0 as usize % 8] = word + 1;
+        }
+        sealed
+    }
+
+    /// The first word of `decoded`, which came from `line`; `boot` gives that of an untouched line.
+    #[inline]
+    pub fn reveal_word(&self, line: Line, decoded: Value, boot: impl Fn() -> u64) -> u64 {
+        if let Some(payloads) = &self.payloads {
+            return payloads.get(decoded.slot).word(0);
+        }
+        let word =
+            self.packed_words.get(Line(line.0 / 8)).map_or(0, |words| words.0[line.0 as usize % 8]);
+        word.checked_sub(1).unwrap_or_else(boot)
+    }
+
+    /// Does `work` in no time and without counting it, for oracles and ablations.
+    pub fn for_free<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (schedule, aes_blocks) = (self.schedule.take(), self.aes_blocks);
+        let was_free = std::mem::replace(&mut self.is_free, true);
+        let outcome = work(self);
+        (self.schedule, self.aes_blocks, self.is_free) = (schedule, aes_blocks, was_free);
+        outcome
+    }
+
+    /// Adds to a timed run's distribution of how much later a `counter` arrives than its `data`.
+    pub fn measure_lateness(&mut self, counter: Moment, data: Value) {
+        if let Some(schedule) = &mut self.schedule {
+            schedule.measure_gap(counter.0, data.ready);
         }
     }
 
@@ -288,6 +353,10 @@ impl Cx {
 
     #[inline]
     fn count(&mut self, line: Line, traffic: Traffic, is_write: bool, slot: Slot) {
+        if self.is_free {
+            return;
+        }
+        self.transfers += 1;
         self.traffic.count(traffic, is_write);
         if let Some(log) = &mut self.log {
             let bytes = self.payloads.as_ref().map(|payloads| *payloads.get(slot));

@@ -15,18 +15,19 @@ pub(super) struct PackedStore {
 
 impl PackedStore {
     #[inline]
-    pub fn get(&self, line: Line) -> Option<Node> {
+    pub fn get(&self, line: Line) -> Option<&Node> {
         let position = *self.positions.get(&line)?;
-        Some(self.blocks[position / BLOCK_NODES][position % BLOCK_NODES])
+        Some(&self.blocks[position / BLOCK_NODES][position % BLOCK_NODES])
     }
 
+    /// The node of `line`, all zeros if it is new.
     #[inline]
-    pub fn insert(&mut self, line: Line, node: &Node) {
+    pub fn entry(&mut self, line: Line) -> &mut Node {
         let unused = self.positions.len();
         let position = *self.positions.entry(line).or_insert(unused);
         if position / BLOCK_NODES == self.blocks.len() {
             self.blocks.push(vec![Node::default(); BLOCK_NODES]);
         }
-        self.blocks[position / BLOCK_NODES][position % BLOCK_NODES] = *node;
+        &mut self.blocks[position / BLOCK_NODES][position % BLOCK_NODES]
     }
 }

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use cipherline_base::{Picos, Ready, StepId, Timeline};
 
+use super::gaps::Gaps;
 use super::pipeline::{CipherUse, Pipelines};
 use crate::settings::{CipherSettings, EngineSettings};
-use crate::{Line, MemoryRequest, Response, Traffic};
+use crate::{Line, MemoryRequest, Response, Stats, Traffic};
 
 /// What holds an entry of one of the engine's finite queues.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,7 @@ enum Action {
     Hash,
     Respond(u64, Option<Occupant>),
     Vacate(Occupant),
+    Arrive { pair: u64, is_counter: bool },
 }
 
 pub(crate) struct Schedule {
@@ -33,6 +35,7 @@ pub(crate) struct Schedule {
     pub most_metadata_in_flight: u64,
     metadata_in_flight: u64,
     timeline: Timeline<Action>,
+    gaps: Gaps,
     aes: Pipelines,
     hash: Pipelines,
     limits: EngineSettings,
@@ -50,6 +53,7 @@ impl Schedule {
             most_metadata_in_flight: 0,
             metadata_in_flight: 0,
             timeline: Timeline::default(),
+            gaps: Gaps::default(),
             aes: Pipelines::new(cipher.aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
             hash: Pipelines::new(cipher.hash_units, cipher.hash_latency, cipher.hash_interval),
             limits: limits.clone(),
@@ -116,6 +120,23 @@ impl Schedule {
 
     pub fn is_idle(&self) -> bool {
         self.occupied == [0; 4] && self.timeline.is_settled()
+    }
+
+    /// Figures that exist only in a timed run.
+    pub fn stats(&self) -> Stats {
+        self.gaps.report()
+    }
+
+    pub(super) fn measure_gap(&mut self, counter: Ready, data: Ready) {
+        let pair = self.gaps.new_pair();
+        for (ready, is_counter) in [(counter, true), (data, false)] {
+            self.timeline.when(ready, Ready::NOW, Action::Arrive { pair, is_counter });
+        }
+    }
+
+    #[inline]
+    pub(super) fn before(&mut self, input: Ready, lead: Picos) -> Ready {
+        self.timeline.before(input, lead)
     }
 
     pub fn aes_use(&self) -> CipherUse {
@@ -195,6 +216,10 @@ impl Schedule {
             Action::Respond(tag, occupant) => {
                 self.responses.push_back(Response { tag, time: now });
                 self.vacate(occupant);
+                now
+            }
+            Action::Arrive { pair, is_counter } => {
+                self.gaps.arrive(pair, is_counter, now);
                 now
             }
             Action::Vacate(occupant) => {

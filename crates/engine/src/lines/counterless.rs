@@ -30,7 +30,12 @@ impl Counterless {
     /// The address-only half of the work, which overlaps the fetch.
     #[inline]
     pub fn tweak(&self, cx: &mut Cx, line: Line) -> Value {
-        cx.compute(Work::Aes(1), [], |[]| self.xts.tweak(line.0.into()))
+        self.tweak_after(cx, Value::NOTHING, line)
+    }
+
+    #[inline]
+    pub fn tweak_after(&self, cx: &mut Cx, start: Value, line: Line) -> Value {
+        cx.compute(Work::Aes(1), [start], |_| self.xts.tweak(line.0.into()))
     }
 
     #[inline]

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::{Counter, Nonce, PadFunction, PadSource, Purpose};
+use super::{Counter, Nonce, PadFunction, PadSource};
 use crate::{Aes, Bytes, Cx, Keys, Part, Profile, Value, Work};
 
 pub(super) const PART: Part<Box<dyn PadSource>> = Part {
@@ -53,7 +53,7 @@ impl PadSource for Computed {
         self.0.clone()
     }
 
-    fn pad(&mut self, cx: &mut Cx, counter: &Counter, _: Purpose) -> Value {
+    fn pad(&mut self, cx: &mut Cx, counter: &Counter) -> Value {
         self.0.compute(cx, counter)
     }
 

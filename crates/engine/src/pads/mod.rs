@@ -1,6 +1,7 @@
 //! Pad sources: where a line's pad and MAC mask come from, and which counter value comes next.
 
 mod computed;
+mod memoized;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -8,10 +9,11 @@ use std::rc::Rc;
 use cipherline_base::Warning;
 
 use crate::{
-    AddressSpace, Bytes, CounterFormat, Cx, Line, Node, Part, Profile, Stats, Value, Verified,
+    AddressSpace, Bytes, CounterFormat, Cx, Line, Moment, Node, Part, Profile, Stats, Value,
+    Verified,
 };
 
-pub(crate) const PARTS: &[Part<Box<dyn PadSource>>] = &[computed::PART];
+pub(crate) const PARTS: &[Part<Box<dyn PadSource>>] = &[computed::PART, memoized::PART];
 
 /// What a pad is made for. It must never protect two different plaintexts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,21 +36,16 @@ pub struct Nonce {
 pub struct Counter {
     /// Its value and what it protects.
     pub nonce: Nonce,
+    /// When its line was asked for, and so work on the address alone could begin.
+    pub asked: Moment,
+    /// When its node reached the chip.
+    pub arrived: Moment,
     /// When the value is at hand. Whatever uses the value must wait for this.
     pub known: Value,
     /// The checks of its node and of that node's ancestors.
     pub checked: Verified,
     /// Whether this request had to fetch it.
     pub was_fetched: bool,
-}
-
-/// Why a pad is wanted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// To decrypt or check a line that was asked for.
-    Read,
-    /// To write a line, or to rewrite it after an overflow.
-    Write,
 }
 
 /// The bytes of pads, as a pure function of the keys.
@@ -63,7 +60,7 @@ pub trait PadSource {
     fn function(&self) -> Rc<dyn PadFunction>;
 
     /// The bytes of [`PadFunction::pad`] for `counter`.
-    fn pad(&mut self, cx: &mut Cx, counter: &Counter, purpose: Purpose) -> Value;
+    fn pad(&mut self, cx: &mut Cx, counter: &Counter) -> Value;
 
     /// Raises a counter for a write. Returns the changed slots, or `None` on exhaustion.
     fn advance(
@@ -75,6 +72,9 @@ pub trait PadSource {
     ) -> Option<Range<usize>> {
         format.advance(node, slot, 0)
     }
+
+    /// Says that the ageing of so many `sampled` lines is to stand for that of all `lines`.
+    fn begin_ageing(&mut self, _sampled: u64, _lines: u64) {}
 
     /// Does to a counter, and to this source, what reading and then writing its line would.
     fn age(
@@ -92,10 +92,18 @@ pub trait PadSource {
         0
     }
 
-    /// Whether a line that was just read should be rewritten, to give it a better counter.
-    fn wants_rewrite(&mut self, _nonce: Nonce) -> bool {
+    /// Learns from a read that has passed its checks under the latest pad's `counter`. If the
+    /// caller `may_rewrite` the line, says whether it should, to give it a better counter.
+    fn observe(&mut self, _cx: &mut Cx, _counter: &Counter, _may_rewrite: bool) -> bool {
         false
     }
+
+    /// Says that counters travel with their data: reads rewrite nothing, and no counter above
+    /// `largest` is of use.
+    fn embed_counters(&mut self, _largest: u64) {}
+
+    /// Ends any ageing. The `sample` of data counters stands for all `lines`.
+    fn boot(&mut self, _sample: &[u64], _lines: u64) {}
 
     /// Adds its on-chip storage and its demand for AES blocks.
     fn describe(&self, profile: &mut Profile);
@@ -109,6 +117,15 @@ pub trait PadSource {
     /// Its known weaknesses.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
+    }
+}
+
+impl Counter {
+    /// A counter that came with its line, which was `asked` for, and that no tree has checked.
+    #[inline]
+    pub fn embedded(nonce: Nonce, asked: Value, known: Value) -> Self {
+        let (asked, arrived) = (asked.moment(), known.moment());
+        Self { nonce, asked, arrived, known, checked: Verified::UNCHECKED, was_fetched: true }
     }
 }
 

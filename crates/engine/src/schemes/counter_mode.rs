@@ -5,19 +5,33 @@
 
 use std::rc::Rc;
 
-use cipherline_base::Warning;
+use cipherline_base::settings::Section;
+use cipherline_base::{Warning, bad_input, section};
 
-use super::SchemeSettings;
+use super::counter_fetch::CounterFetch;
+use super::{Kept, SchemeSettings};
 use crate::lines::DataLines;
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Counter, Cx, Fault, Line, Part, Profile, Purpose, Release, Request,
-    Scheme, Stats, Threat, Traffic, Value,
+    Blueprint, BootImage, Counter, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Stats,
+    Threat, Traffic, Value,
 };
 
-pub(super) const PART: Part<Box<dyn Scheme>> = Part { name: "counter-mode", settings: &[], build };
+pub(super) const PART: Part<Box<dyn Scheme>> =
+    Part { name: "counter-mode", settings: Ablations::DECLARATIONS, build };
+
+section! {
+    struct Ablations in "counter_mode" {
+        /// Charge only for fetching each read's own counter: the tree and the counters of writes are free.
+        counter_fetch_only: bool = "false";
+        /// Report how much later than its data each read's counter arrives.
+        measure_arrivals: bool = "false";
+    }
+}
 
 struct CounterMode {
+    counter_fetch: Option<CounterFetch>,
+    measures_arrivals: bool,
     tree: Tree,
     lines: DataLines,
 }
@@ -27,34 +41,49 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
     let pads = blueprint.build(&blueprint.catalog.pad_sources, "scheme.pads", &settings.pads)?;
     let tree = Tree::new(blueprint, pads)?;
     let lines = DataLines::new(blueprint, tree.shape().layout.end())?;
-    Ok(Box::new(CounterMode { tree, lines }))
+    let Ablations { counter_fetch_only, measure_arrivals } = blueprint.section();
+    if counter_fetch_only && settings.mac == Kept::Apart {
+        return Err(bad_input!(
+            "counter_mode.counter_fetch_only needs scheme.mac = ecc, or MAC lines would be charged too"
+        ));
+    }
+    let counter_fetch =
+        counter_fetch_only.then(|| CounterFetch::new(&blueprint.section())).transpose()?;
+    Ok(Box::new(CounterMode { counter_fetch, measures_arrivals: measure_arrivals, tree, lines }))
 }
 
 impl Scheme for CounterMode {
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         let fetched =
             self.lines.fetch(cx, &mut self.tree.cache, Value::NOTHING, request.line, Traffic::Data);
-        let counter = self.tree.counter(cx, request.line)?;
-        let pad = self.tree.pads.pad(cx, &counter, Purpose::Read);
+        let mut counter = self.on_tree(cx, |this, cx| this.tree.counter(cx, request.line))?;
+        if let Some(ablation) = &mut self.counter_fetch {
+            let start = self.tree.cache.answer(cx, Value::NOTHING);
+            ablation.charge(cx, self.tree.shape(), start, &mut counter);
+        }
+        if self.measures_arrivals {
+            cx.measure_lateness(counter.arrived, fetched.stored);
+        }
+        let pad = self.tree.pads.pad(cx, &counter);
         let (stored, checked) = self.lines.check(cx, fetched, pad)?;
         let release =
             Release { plain: cx.xor(stored, pad), checked: cx.both(checked, counter.checked) };
-        if self.tree.pads.wants_rewrite(counter.nonce) {
+        if self.tree.pads.observe(cx, &counter, true) {
             let trusted = cx.after(release.plain, release.checked);
             self.write_line(cx, request.line, Traffic::Other, trusted)?;
         }
-        self.tree.settle(cx)?;
+        self.on_tree(cx, |this, cx| this.tree.settle(cx))?;
         Ok(release)
     }
 
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
         self.write_line(cx, request.line, Traffic::Data, plain)?;
-        self.tree.settle(cx)
+        self.on_tree(cx, |this, cx| this.tree.settle(cx))
     }
 
     fn flush(&mut self, cx: &mut Cx) -> Result<(), Fault> {
         self.lines.flush(cx);
-        self.tree.flush(cx)
+        self.on_tree(cx, |this, cx| this.tree.flush(cx))
     }
 
     fn boot_image(&self) -> Box<dyn BootImage> {
@@ -81,11 +110,22 @@ impl Scheme for CounterMode {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        self.tree.pads.warnings()
+        let mut warnings = self.tree.pads.warnings();
+        if self.counter_fetch.is_some() {
+            let message = "only the fetch of each read's own counter is charged; no real design is this cheap";
+            warnings.push(Warning { code: "ablation", message: message.to_owned() });
+        }
+        warnings
     }
 }
 
 impl CounterMode {
+    /// Work on the tree, which the counter-fetch ablation gets for free.
+    #[inline]
+    fn on_tree<T>(&mut self, cx: &mut Cx, work: impl FnOnce(&mut Self, &mut Cx) -> T) -> T {
+        if self.counter_fetch.is_some() { cx.for_free(|cx| work(self, cx)) } else { work(self, cx) }
+    }
+
     fn write_line(
         &mut self,
         cx: &mut Cx,
@@ -93,20 +133,23 @@ impl CounterMode {
         traffic: Traffic,
         plain: Value,
     ) -> Result<(), Fault> {
-        let Raised { counter, overflow } = self.tree.advance(cx, line)?;
+        let Raised { counter, overflow } =
+            self.on_tree(cx, |this, cx| this.tree.advance(cx, line))?;
         // A pad under a counter that was rolled back would give the plaintext away.
         let plain = cx.after(plain, counter.checked);
         self.encrypt_and_store(cx, &counter, traffic, plain);
         let Some(overflow) = overflow else { return Ok(()) };
         let siblings = self.tree.siblings(overflow, counter);
-        cx.overflow(plain, siblings, |cx, sibling, turn| self.reencrypt(cx, &sibling, turn))
+        self.on_tree(cx, |this, cx| {
+            cx.overflow(plain, siblings, |cx, sibling, turn| this.reencrypt(cx, &sibling, turn))
+        })
     }
 
     fn reencrypt(&mut self, cx: &mut Cx, sibling: &Sibling, turn: Value) -> Result<Value, Fault> {
         let [old, new] = sibling.counters_from(cx, turn);
         let fetched =
             self.lines.fetch(cx, &mut self.tree.cache, turn, sibling.line, Traffic::Overflow);
-        let pad = self.tree.pads.pad(cx, &old, Purpose::Write);
+        let pad = self.tree.pads.pad(cx, &old);
         let (stored, checked) = self.lines.check(cx, fetched, pad)?;
         let plain = cx.xor(stored, pad);
         let plain = cx.after(plain, checked);
@@ -120,7 +163,7 @@ impl CounterMode {
         traffic: Traffic,
         plain: Value,
     ) -> Value {
-        let pad = self.tree.pads.pad(cx, counter, Purpose::Write);
+        let pad = self.tree.pads.pad(cx, counter);
         let body = cx.xor(plain, pad);
         self.lines.store(cx, &mut self.tree.cache, counter.nonce.line, traffic, body, pad)
     }

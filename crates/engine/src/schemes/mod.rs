@@ -1,15 +1,18 @@
 //! Families of schemes. A named scheme is a preset that picks a family and its parts.
 
+mod counter_fetch;
+mod counter_light;
 mod counter_mode;
 mod direct;
 mod unprotected;
 
 use cipherline_base::{choice, section};
 
+pub use self::counter_light::entropy;
 use crate::{Part, Scheme};
 
 pub(crate) const PARTS: &[Part<Box<dyn Scheme>>] =
-    &[unprotected::PART, direct::PART, counter_mode::PART];
+    &[unprotected::PART, direct::PART, counter_mode::PART, counter_light::PART];
 
 choice! {
     /// Where a data line's MAC or parity is.

@@ -3,9 +3,7 @@
 use super::Shape;
 use crate::crypto::{Sha3Mac, Xts};
 use crate::lines::{PARITY_WORD, Tagger};
-use crate::{
-    Bytes, Counter, Cx, Fault, Line, NodeId, Nonce, PadSource, Purpose, Value, Verified, Work,
-};
+use crate::{Bytes, Counter, Cx, Fault, Line, NodeId, Nonce, PadSource, Value, Verified, Work};
 
 pub(super) enum Link {
     /// The node carries a MAC under its parent's counter, as in SGX.
@@ -28,12 +26,11 @@ impl Shape {
         node: NodeId,
         stored: Value,
         anchor: &Counter,
-        purpose: Purpose,
     ) -> Result<(Value, Verified), Fault> {
         let line = anchor.nonce.line;
         match &self.levels[node.level].link {
             Link::Tag(tagger) => {
-                let pad = pads.pad(cx, anchor, purpose);
+                let pad = pads.pad(cx, anchor);
                 match tagger.check(cx, line, stored, None, pad) {
                     Err(_) if self.has_parity => {
                         tagger.repair(cx, line, stored, (stored, PARITY_WORD), pad)
@@ -79,7 +76,7 @@ impl Shape {
     ) -> Value {
         match &self.levels[node.level].link {
             Link::Tag(tagger) => {
-                let pad = pads.pad(cx, counter, Purpose::Write);
+                let pad = pads.pad(cx, counter);
                 tagger.seal(cx, plain, pad)
             }
             Link::Cipher(xts) => {
@@ -117,7 +114,7 @@ impl Shape {
             self.first_nonce(parent, slot, self.layout.line_of(node))
         };
         match &self.levels[node.level].link {
-            Link::Tag(tagger) => tagger.sealed(&plain, &self.pads.pad(nonce())),
+            Link::Tag(tagger) => tagger.sealed(&plain, &self.pad(nonce())),
             Link::Cipher(xts) => xts.encrypt(&plain, &xts.tweak(unit(nonce()))),
             Link::Hash(_) => plain,
         }

@@ -20,7 +20,7 @@ pub(crate) use self::update::Sibling;
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
-    Purpose, Stats, Traffic, Value, Work,
+    Stats, Traffic, Value, Work,
 };
 
 choice! {
@@ -89,8 +89,19 @@ impl Tree {
     /// The counter of a data line that is being read.
     #[inline]
     pub fn counter(&mut self, cx: &mut Cx, line: Line) -> Result<Counter, Fault> {
+        self.counter_after(cx, Value::NOTHING, line)
+    }
+
+    /// The same, but asked for only at `start`.
+    #[inline]
+    pub fn counter_after(
+        &mut self,
+        cx: &mut Cx,
+        start: Value,
+        line: Line,
+    ) -> Result<Counter, Fault> {
         let (index, slot) = self.shape.layout.leaf_of(line);
-        let start = self.cache.answer(cx, Value::NOTHING);
+        let start = self.cache.answer(cx, start);
         let fetches = self.stats.fetches;
         let counter = self.anchor(cx, start, NodeId { level: 0, index }, slot, line)?;
         self.stats.count_read(self.stats.fetches - fetches);
@@ -156,6 +167,8 @@ impl Tree {
             });
         Counter {
             nonce: Nonce::new(line, level, value),
+            asked: start.moment(),
+            arrived: contents.moment(),
             known,
             checked: entry.checked,
             was_fetched: false,
@@ -185,8 +198,7 @@ impl Tree {
         let (parent, slot) = self.shape.parent_of(node);
         let anchor = self.anchor(cx, start, parent, slot, line)?;
         let Shape { levels, .. } = self.shape.as_ref();
-        let (opened, checked) =
-            self.shape.open(cx, self.pads.as_mut(), node, stored, &anchor, Purpose::Read)?;
+        let (opened, checked) = self.shape.open(cx, self.pads.as_mut(), node, stored, &anchor)?;
         let mut entry = Entry {
             node: Some(node),
             checked: cx.both(checked, anchor.checked),
@@ -200,9 +212,8 @@ impl Tree {
             cx.hold(opened, &mut entry.contents);
         }
         // A dirty node gets a new counter when it leaves, which is all that a rewrite is for.
-        let can_rewrite =
-            self.updates == Updates::Lazy && matches!(levels[node.level].link, Link::Tag(_));
-        entry.is_dirty = can_rewrite && self.pads.wants_rewrite(anchor.nonce);
+        let is_tagged = matches!(levels[node.level].link, Link::Tag(_));
+        entry.is_dirty = is_tagged && self.pads.observe(cx, &anchor, self.updates == Updates::Lazy);
         Ok(self.cache.insert(line, entry))
     }
 }

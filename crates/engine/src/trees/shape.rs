@@ -20,7 +20,7 @@ pub(crate) struct Shape {
     pub layout: Rc<dyn Layout>,
     /// From the leaves to the root.
     pub(super) levels: Vec<Level>,
-    pub(super) pads: Rc<dyn PadFunction>,
+    pads: Rc<dyn PadFunction>,
     pub(super) has_parity: bool,
     start: Start,
     lines: u64,
@@ -61,9 +61,21 @@ impl Shape {
         })
     }
 
+    pub fn protects(&self, line: Line) -> bool {
+        line.0 < self.lines
+    }
+
+    pub fn pad(&self, nonce: Nonce) -> Bytes {
+        self.pads.pad(nonce)
+    }
+
+    pub fn leaf_decode_latency(&self) -> Picos {
+        self.levels[0].decode_latency
+    }
+
     /// The pad of a data line at boot.
     pub fn first_pad(&self, line: Line) -> Bytes {
-        self.pads.pad(self.first_data_nonce(line))
+        self.pad(self.first_data_nonce(line))
     }
 
     /// The nonce of a data line at boot.
@@ -106,7 +118,7 @@ impl Shape {
     pub(super) fn child_line(&self, node: NodeId, slot: usize) -> Option<Line> {
         let Some(level) = node.level.checked_sub(1) else {
             return Some(self.layout.line_under(node.index, slot))
-                .filter(|line| line.0 < self.lines);
+                .filter(|&line| self.protects(line));
         };
         let index = node.index * self.levels[node.level].arity as u64 + slot as u64;
         (index < self.levels[level].nodes).then(|| self.layout.line_of(NodeId { level, index }))

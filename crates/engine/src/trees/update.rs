@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::link::Link;
 use super::{Overflow, Raised, Tree, Updates, traffic_of};
 use crate::metadata_cache::{Entry, Place};
-use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Purpose, Traffic, Value, Work};
+use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Traffic, Value, Work};
 
 /// A child whose counter changed in an overflow.
 pub(crate) struct Sibling {
@@ -18,7 +18,7 @@ impl Sibling {
     /// Its old and its new counter, held back until its `turn` so that no cipher starts early.
     pub fn counters_from(&self, cx: &mut Cx, turn: Value) -> [Counter; 2] {
         let known = cx.after(self.old.known, turn);
-        [self.old, self.new].map(|counter| Counter { known, ..counter })
+        [self.old, self.new].map(|counter| Counter { asked: turn.moment(), known, ..counter })
     }
 }
 
@@ -174,8 +174,7 @@ impl Tree {
             contents(cx, *line, &self.cache[place], true)
         } else {
             let stored = cx.fetch_after(turn, *line, Traffic::Overflow);
-            let (opened, checked) =
-                self.shape.open(cx, self.pads.as_mut(), node, stored, &old, Purpose::Write)?;
+            let (opened, checked) = self.shape.open(cx, self.pads.as_mut(), node, stored, &old)?;
             cx.after(opened, checked)
         };
         let sealed = self.shape.seal(cx, self.pads.as_mut(), node, plain, &new);

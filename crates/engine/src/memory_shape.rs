@@ -1,0 +1,38 @@
+//! What schemes may know of the memory behind them.
+
+use std::rc::Rc;
+
+use cipherline_base::{Picos, Size};
+
+use crate::Line;
+
+/// The memory behind the engine. The default is one DDR4-3200 channel of two ranks.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct MemoryShape {
+    /// Of all channels together.
+    pub peak_bytes_per_second: f64,
+    /// The time of one line on a data bus.
+    pub burst: Picos,
+    /// Channels, which take turns every `interleave` bytes.
+    pub channels: usize,
+    /// Consecutive bytes that stay on one channel.
+    pub interleave: Size,
+    /// Ranks of all channels together, at most 64.
+    pub ranks: usize,
+    /// Which of them holds a line.
+    pub rank_of: Rc<dyn Fn(Line) -> usize>,
+}
+
+impl Default for MemoryShape {
+    fn default() -> Self {
+        Self {
+            peak_bytes_per_second: 25.6e9,
+            burst: Picos(2_500),
+            channels: 1,
+            interleave: Size(256),
+            ranks: 2,
+            rank_of: Rc::new(|line| (line.0 / 128 % 2) as usize),
+        }
+    }
+}

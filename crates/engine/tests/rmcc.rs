@@ -1,0 +1,131 @@
+//! RMCC's latencies, its rewrites and its ageing, and the ablations that run on it.
+
+mod common;
+
+use cipherline_engine::{Catalog, Engine, Line, Traffic};
+use common::*;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+const PAPER: [(&str, &str); 3] =
+    [("cipher.aes_latency", "15ns"), ("cipher.aes_units", "64"), ("cipher.xor_latency", "0")];
+
+fn cold_latency(scheme: &str, changes: &[(&str, &str)]) -> cipherline_base::Picos {
+    bench(scheme, &[&PAPER, changes].concat(), TIMED).unloaded_latency(line(0)).unwrap()
+}
+
+#[test]
+fn a_memoized_counter_miss_pays_the_product_and_not_aes() {
+    let scattered = ("counters.start", "scattered");
+    assert_eq!(cold_latency("morphable", &[]), ns(50.0 + 3.0 + 15.0));
+    assert_eq!(cold_latency("rmcc", &[("memo.levels", "3")]), ns(50.0 + 3.0 + 1.0));
+    assert_eq!(cold_latency("rmcc", &[scattered]), ns(50.0 + 3.0 + 15.0 + 1.0));
+    assert_eq!(cold_latency("rmcc-hardened", &[]), ns(50.0 + 3.0 + 0.25 + 15.0));
+    assert_eq!(cold_latency("rmcc-hardened", &[scattered]), ns(50.0 + 3.0 + 15.0 + 0.25 + 15.0));
+}
+
+#[test]
+fn without_a_table_for_its_parent_a_missing_leaf_waits_for_aes() {
+    assert_eq!(cold_latency("rmcc", &[]), ns(50.0 + 3.0 + 1.0));
+    assert_eq!(cold_latency("rmcc", &[("memo.levels", "1")]), ns(50.0 + 3.0 + 15.0));
+}
+
+#[test]
+fn the_other_baselines_follow_their_formulas() {
+    // VAULT's leaf needs a tweak and a decryption before its counter can start a pad.
+    assert_eq!(cold_latency("vault", &[]), ns(50.0 + 3.0 * 15.0));
+    assert_eq!(
+        cold_latency("bmt", &[("cipher.hash_latency", "40ns"), ("cipher.hash_units", "8")]),
+        ns(50.0 + 40.0)
+    );
+}
+
+#[test]
+fn reads_move_lines_onto_memoized_values_until_the_budget_ends() {
+    let changes = [
+        ("scheme.counters", "monolithic"),
+        ("memo.levels", "1"),
+        ("memo.entries", "8"),
+        ("memo.evicted_groups", "0"),
+        ("memo.insert_after", "1"),
+        ("memo.epoch", "10K"),
+    ];
+    let mut engine = engine("rmcc", &changes, EXACT);
+    // One hot line drags the only group up from 0, and leaves all the others behind.
+    (0..20).for_each(|_| engine.write(line(LINES - 1), &[1; 64]).unwrap());
+    engine.read(line(LINES - 1), 0).unwrap();
+    engine.begin_measuring(false);
+    for number in (0..200).chain(0..200) {
+        assert_eq!(engine.read(line(number), 0), Ok(Some(&[0; 64])));
+    }
+    // 1% of the epoch pays for 50 rewrites, at a line and a leaf each. The hot line took one; the
+    // other 49 hit the second time.
+    assert_eq!(moved(&engine, Traffic::Other), (0, 49));
+    assert_eq!(engine.stats()["memo_hit_rate_by_level"][0], 49.0 / 400.0);
+    assert_eq!(engine.stats()["memo_budget_spent_by_level"][0], 98.0 / 400.0);
+}
+
+fn rewrite_at_random(engine: &mut Engine, lines: u64, times: u64, seed: u64) {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    for _ in 0..times {
+        let request = line(random.random_range(0..lines));
+        engine.read(request, 0).unwrap();
+        engine.write(request, &[0; 64]).unwrap();
+    }
+}
+
+#[test]
+fn sampled_ageing_hits_as_often_as_literally_ageing_sixteen_times_the_memory() {
+    // The defaults but for a smaller region, since the literal run makes every write for real.
+    let (lines, writes) = (16 * 2048, 256);
+    let hit_rate = |start, seed| {
+        let changes = [("counters.start", start), ("counters.aged_region", "128KiB")];
+        let mut engine = Engine::new(
+            &Catalog::default().blueprint("rmcc", &changes, lines, seed).unwrap(),
+            COUNTING,
+        )
+        .unwrap();
+        if start == "fresh" {
+            rewrite_at_random(&mut engine, lines, lines * writes, seed);
+        }
+        engine.begin_measuring(false);
+        rewrite_at_random(&mut engine, lines, 8 * lines, 99);
+        engine.stats()["memo_hit_rate_by_level"][0].as_f64().unwrap()
+    };
+    let (sampled, literal) = (hit_rate("aged", 1), hit_rate("fresh", 2));
+    assert!((sampled - literal).abs() < 0.02, "sampled {sampled}, literal {literal}");
+}
+
+#[test]
+fn the_counter_fetch_ablation_charges_one_leaf_a_read_and_keeps_the_data() {
+    let changes = [("counter_mode.counter_fetch_only", "true"), ("metadata_cache.size", "512B")];
+    let mut engine = engine("sc64", &changes, EXACT);
+    (0..6400)
+        .for_each(|number| engine.write(line(number % 100 * 64), &[number as u8; 64]).unwrap());
+    (6300..6400).for_each(|number| {
+        assert_eq!(engine.read(line(number % 100 * 64), 0), Ok(Some(&[number as u8; 64])))
+    });
+    assert_eq!(engine.traffic().total(), 6400 + 100 + 100);
+    assert_eq!(moved(&engine, Traffic::Counter), (100, 0));
+    assert_eq!(cold_latency("morphable", &changes), ns(50.0 + 3.0 + 15.0));
+}
+
+#[test]
+fn late_counters_are_counted_in_bins_of_five_nanoseconds() {
+    let mut bench = bench("morphable", &[("counter_mode.measure_arrivals", "true")], TIMED);
+    bench.slow_line = Some((Line(LINES), ns(7.0)));
+    [0, 1, 2, 128]
+        .into_iter()
+        .for_each(|number| assert!(bench.unloaded_latency(line(number)).is_ok()));
+    let stats = bench.engine.stats();
+    let count_up_to = |edge: i64| {
+        let bin = stats["counter_lateness_edges_ns"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|other| other == edge);
+        stats["counter_lateness_counts"][bin.unwrap()].as_u64()
+    };
+    assert_eq!([-50, 0, 5, 10].map(count_up_to), [2, 1, 0, 1].map(Some));
+    assert_eq!(stats["late_counter_share"], 0.25);
+}
