@@ -101,6 +101,16 @@ impl Mapper {
         self.split_channel(address).0
     }
 
+    pub fn ranks(&self) -> usize {
+        self.ranks.values as usize
+    }
+
+    /// The rank's number among those of all channels.
+    pub fn rank_of(&self, address: Address) -> usize {
+        let Location { channel, bank, .. } = self.locate(address);
+        channel * self.ranks() + bank.rank()
+    }
+
     /// The channel, and the burst's number within it.
     #[inline]
     fn split_channel(&self, address: Address) -> (usize, u64) {

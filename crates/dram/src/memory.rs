@@ -55,6 +55,17 @@ impl Memory {
         }
     }
 
+    /// How many ranks all channels have together, and the function that numbers an address's rank,
+    /// channel by channel. The bus has one.
+    pub fn ranks(&self) -> (usize, impl Fn(Address) -> usize + use<>) {
+        let mapper = match &self.kind {
+            Kind::Ddr(ddr) => Some(ddr.mapper.clone()),
+            Kind::Bus(_) => None,
+        };
+        let count = mapper.as_ref().map_or(1, |mapper| self.channels() * mapper.ranks());
+        (count, move |address| mapper.as_ref().map_or(0, |mapper| mapper.rank_of(address)))
+    }
+
     /// Whether a channel is sure to accept one more read or write.
     #[inline]
     pub fn has_room(&self, channel: usize, is_write: bool) -> bool {

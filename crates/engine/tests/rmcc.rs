@@ -76,10 +76,11 @@ fn rewrite_at_random(engine: &mut Engine, lines: u64, times: u64, seed: u64) {
 
 #[test]
 fn sampled_ageing_hits_as_often_as_literally_ageing_sixteen_times_the_memory() {
-    // The defaults but for a smaller region, since the literal run makes every write for real.
-    let (lines, writes) = (16 * 2048, 256);
+    // The default region, but fewer writes, since the literal run makes each for real. They still
+    // take the counters well beyond the table's first values.
+    let (lines, writes) = (16 * 16_384, 48);
     let hit_rate = |start, seed| {
-        let changes = [("counters.start", start), ("counters.aged_region", "128KiB")];
+        let changes = [("counters.start", start), ("counters.aged_writes", "48")];
         let mut engine = Engine::new(
             &Catalog::default().blueprint("rmcc", &changes, lines, seed).unwrap(),
             COUNTING,
@@ -89,7 +90,8 @@ fn sampled_ageing_hits_as_often_as_literally_ageing_sixteen_times_the_memory() {
             rewrite_at_random(&mut engine, lines, lines * writes, seed);
         }
         engine.begin_measuring(false);
-        rewrite_at_random(&mut engine, lines, 8 * lines, 99);
+        rewrite_at_random(&mut engine, lines, 4 * lines, 99);
+        assert!(engine.stats()["largest_counter"].as_u64() > Some(256));
         engine.stats()["memo_hit_rate_by_level"][0].as_f64().unwrap()
     };
     let (sampled, literal) = (hit_rate("aged", 1), hit_rate("fresh", 2));

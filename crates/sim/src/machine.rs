@@ -1,9 +1,13 @@
 //! Everything that a run consists of, put together and checked.
 
+use std::rc::Rc;
+
 use cipherline_base::settings::Settings;
 use cipherline_base::{Error, Picos, Progress, Result, Size, bad_input};
 use cipherline_dram::{DramSettings, Memory};
-use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, LINE_BYTES, Mode};
+use cipherline_engine::{
+    AddressSpace, Blueprint, Catalog, Engine, Fault, LINE_BYTES, MemoryShape, Mode,
+};
 use cipherline_workload::{Pacing, Plan, Workload};
 
 use crate::caches::{CacheStats, Caches, Origin};
@@ -104,14 +108,15 @@ impl Machine {
             dram.capacity.0 / LINE_BYTES as u64,
             run.seed,
         );
-        blueprint.progress = progress.clone();
+        let memory = Memory::new(&dram)?;
+        (blueprint.progress, blueprint.memory) = (progress.clone(), shape_of(&memory, &dram));
         Ok(Self {
             run,
             core: settings.section(),
             programs: Vec::new(),
             streams: Vec::new(),
             caches: Caches::new(settings, cores, paging)?,
-            dram: Memory::new(&dram)?,
+            dram: memory,
             engine: Engine::new(&blueprint, Mode { timed: false, exact: false })?,
             nominal_time: Picos::ZERO,
         })
@@ -144,6 +149,16 @@ impl Machine {
         }
         self.programs.push(workload);
     }
+}
+
+fn shape_of(memory: &Memory, settings: &DramSettings) -> MemoryShape {
+    let (ranks, rank_of) = memory.ranks();
+    let mut shape = MemoryShape::default();
+    (shape.peak_bytes_per_second, shape.burst) = (memory.peak_bytes_per_second(), memory.burst());
+    (shape.channels, shape.interleave) = (memory.channels(), settings.interleave);
+    shape.ranks = ranks;
+    shape.rank_of = Rc::new(move |line| rank_of(line.address()));
+    shape
 }
 
 /// How far the measurement has got, if that is known.

@@ -33,7 +33,7 @@ pub(crate) fn of_run(
         figures
     });
     let mut scheme = scheme_summary(resolved, machine);
-    extend(&mut scheme, json!({ "stats": machine.engine.scheme().stats() }));
+    extend(&mut scheme, json!({ "stats": machine.engine.stats() }));
     let members = machine
         .programs
         .iter()

@@ -10,7 +10,8 @@ macro_rules! systems {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../systems/", $name, ".toml")))),+] };
 }
 
-pub(crate) const SYSTEMS: &[(&str, &str)] = systems!["default", "ddr4-reference",];
+pub(crate) const SYSTEMS: &[(&str, &str)] =
+    systems!["default", "rmcc-2022", "counter-light-2024", "ddr4-reference"];
 
 /// A scheme on a system. Defaults come first, then the system, the scheme and the changes.
 #[derive(Debug, Clone)]

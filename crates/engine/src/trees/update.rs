@@ -118,13 +118,10 @@ impl Tree {
             .advance(node.level, format, &mut entry.counters, slot)
             .ok_or(Fault::Exhausted(line))?;
         entry.is_dirty = true;
-        let overflow = (slots.len() > 1).then(|| Overflow {
-            node,
-            slots,
-            written_slot: slot,
-            old,
-            new: entry.counters,
-        });
+        let mut overflow = None;
+        if slots.len() > 1 {
+            overflow = Some(Overflow { node, slots, written_slot: slot, old, new: entry.counters });
+        }
         let counter = self.read_slot(cx, start, place, node.level, slot, line);
         self.stats.count_raise(counter.nonce, overflow.is_some());
         Ok(Raised { counter, overflow })
