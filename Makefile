@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 compare: build
 	$(BIN)/cipherline compare bfs --schemes xts,xts-mac,sgx1,synergy,sc64 \
-		--warmup 100M --instructions 50M --out out
+		--warmup 10M --instructions 10M --out out
 
 test: build
 	cargo test --workspace --locked

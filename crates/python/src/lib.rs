@@ -11,6 +11,10 @@ use pyo3::prelude::*;
 
 use crate::job::Job;
 
+/// Its huge pages spare the host most TLB misses on a simulation's large, sparse tables.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 create_exception!(
     cipherline,
     InputError,
