@@ -8,6 +8,7 @@ import sys
 from . import _native
 from ._choices import choices, text
 from ._native import InputError
+from ._program import Program
 from ._run import simulate
 
 TYPE_CHECKING = False
@@ -23,7 +24,7 @@ BASELINE = "none"
 
 
 def compare(
-    workloads: Name | Iterable[Name],
+    workloads: Name | Program | Iterable[Name | Program],
     schemes: Name | Iterable[Name],
     *,
     system: Name = "default",
@@ -67,14 +68,18 @@ class Comparison:
     """The runs of a comparison, all validated before the first begins."""
 
     def __init__(
-        self, workloads: Name | Iterable[Name], schemes: Name | Iterable[Name], machine: Choices
+        self,
+        workloads: Name | Program | Iterable[Name | Program],
+        schemes: Name | Iterable[Name],
+        machine: Choices,
     ) -> None:
         _, system, changes = machine
         # The baseline stays unprotected whatever parts the other schemes are given.
         baseline = (BASELINE, system, [c for c in changes if not _is_part(c[0])])
         names = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
         others = [name.strip() for name in names if name.strip()]
-        self._workloads = _distinct(workloads)
+        given = [workloads] if isinstance(workloads, str | os.PathLike | Program) else workloads
+        self._workloads = [*dict.fromkeys(w if isinstance(w, Program) else text(w) for w in given)]
         if not others or not self._workloads:
             raise InputError("a comparison needs at least one workload and one scheme")
         self._schemes = [baseline]
@@ -82,7 +87,9 @@ class Comparison:
         self._pipes = set()
         for workload in self._workloads:
             for scheme in self._schemes:
-                if not _native.check(scheme, workload):
+                if isinstance(workload, Program):
+                    _native.check(scheme, "-")
+                elif not _native.check(scheme, workload):
                     self._pipes.add(workload)
         for pipe in self._pipes:
             if pipe != "-" and not os.path.exists(pipe):
@@ -90,12 +97,21 @@ class Comparison:
 
     def run(self, progress: bool) -> list[list[Document]]:
         """For each workload, the result of each scheme, the baseline first."""
-        return [
-            self._run_piped(workload, progress)
-            if workload in self._pipes
-            else self._run_all(workload, workload, progress)
-            for workload in self._workloads
-        ]
+        groups = [self._run_one(workload, progress) for workload in self._workloads]
+        for results in groups:
+            baseline = results[0]["simulated_ns"]
+            for result in results:
+                result["normalized_time"] = result["simulated_ns"] / baseline if baseline else None
+        return groups
+
+    def _run_one(self, workload: str | Program, progress: bool) -> list[Document]:
+        if isinstance(workload, Program):
+            from ._tracer.live import simulate_live
+
+            return simulate_live(self._schemes, workload, workload._name if progress else None)
+        if workload in self._pipes:
+            return self._run_piped(workload, progress)
+        return self._run_all(workload, workload, progress)
 
     def _run_all(self, workload: str, source: str, progress: bool) -> list[Document]:
         done = self._workloads.index(workload) * len(self._schemes)
@@ -104,9 +120,6 @@ class Comparison:
         for number, scheme in enumerate(self._schemes, done + 1):
             label = f"[{number}/{total}] {scheme[0]} on {os.path.basename(workload)}"
             results.append(simulate(scheme, source, label if progress else None))
-        baseline = results[0]["simulated_ns"]
-        for result in results:
-            result["normalized_time"] = result["simulated_ns"] / baseline if baseline else None
         return results
 
     def _run_piped(self, workload: str, progress: bool) -> list[Document]:

@@ -9,14 +9,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ._native import Job
+    from ._types import Work
 
 POLL_MS = 50
 # Shorter runs are over before a bar could be read, and need not pay for importing it.
 QUIET_POLLS = 8
 
 
-def outcome_of(job: Job, label: str | None) -> Any:
+def outcome_of(job: Work, label: str | None) -> Any:
     """Waits for the job's document. A label asks for a bar. Any exception stops the job."""
     try:
         polls = 0
@@ -29,7 +29,7 @@ def outcome_of(job: Job, label: str | None) -> Any:
         job.stop()
 
 
-def _wait_with_bar(job: Job, label: str) -> str:
+def _wait_with_bar(job: Work, label: str) -> str:
     from rich import progress
     from rich.console import Console
 

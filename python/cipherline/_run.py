@@ -8,6 +8,7 @@ import time
 
 from . import _native
 from ._choices import choices, text
+from ._program import Program
 from ._progress import outcome_of
 from ._result import Result
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    workload: Name,
+    workload: Name | Program,
     scheme: Name = "none",
     *,
     system: Name = "default",
@@ -46,15 +47,23 @@ def run(
         format=format,
         seed=seed,
     )
-    return Result(simulate(chosen, text(workload), chosen[0] if progress else None))
+    return Result(simulate(chosen, workload, chosen[0] if progress else None))
 
 
-def simulate(chosen: Choices, workload: str, label: str | None) -> Document:
+def simulate(chosen: Choices, workload: Name | Program, label: str | None) -> Document:
+    if isinstance(workload, Program):
+        from ._tracer.live import simulate_live
+
+        return simulate_live([chosen], workload, label)[0]
     started = time.perf_counter()
-    document: Document = outcome_of(_native.start_run(chosen, workload), label)
+    document: Document = outcome_of(_native.start_run(chosen, text(workload)), label)
+    note_host(document, started)
+    return document
+
+
+def note_host(document: Document, started: float) -> None:
     document["host"]["wall_seconds"] = time.perf_counter() - started
     document["host"]["peak_memory_bytes"] = _peak_memory_bytes()
-    return document
 
 
 def _peak_memory_bytes() -> int:

@@ -2,9 +2,17 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 Name: TypeAlias = str | PathLike[str]
 Quantity: TypeAlias = int | float | str
 Settings: TypeAlias = Mapping[str, Any]
 Document: TypeAlias = dict[str, Any]
+
+
+class Work(Protocol):
+    """What is needed of a `_native.Job` to wait for it."""
+
+    def wait(self, milliseconds: int) -> str | None: ...
+    def progress(self) -> tuple[str, float | None]: ...
+    def stop(self) -> None: ...

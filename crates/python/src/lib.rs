@@ -1,6 +1,7 @@
 //! The Python module `cipherline._native`. Documents cross the boundary as JSON text.
 
 mod job;
+mod traces;
 
 use cipherline_base::Error;
 use cipherline_engine::Catalog;
@@ -71,6 +72,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("InputError", module.py().get_type::<InputError>())?;
     module.add("SimulationError", module.py().get_type::<SimulationError>())?;
     module.add_class::<Job>()?;
+    traces::register(module)?;
     module.add_function(wrap_pyfunction!(start_run, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;
     module.add_function(wrap_pyfunction!(show, module)?)?;

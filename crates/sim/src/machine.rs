@@ -8,7 +8,7 @@ use cipherline_dram::{DramSettings, Memory};
 use cipherline_engine::{
     AddressSpace, Blueprint, Catalog, Engine, Fault, LINE_BYTES, MemoryShape, Mode,
 };
-use cipherline_workload::{Pacing, Plan, Workload};
+use cipherline_workload::{Plan, Workload};
 
 use crate::caches::{CacheStats, Caches, Origin};
 use crate::paging::Paging;
@@ -42,12 +42,7 @@ impl Plans {
             (settings.section(), settings.section(), settings.section());
         let members = Plan::parse(argument, run.format.0.as_deref())?;
         let cores = run.copies * members.iter().map(Plan::threads).sum::<usize>();
-        if cores > core.count {
-            return Err(bad_input!(
-                "{argument} needs {cores} cores, one for each thread of each copy, but core.count is {}",
-                core.count
-            ));
-        }
+        require_cores(argument, cores, &core)?;
         if run.copies > 1 && members.iter().any(Plan::is_stream) {
             return Err(bad_input!(
                 "a pipe can be read only once, so it cannot have copies; save it to a file"
@@ -80,11 +75,14 @@ impl Machine {
         progress: &Progress,
     ) -> Result<Self> {
         let run: RunSettings = settings.section();
-        let cores = run.copies * plans.members.iter().map(Plan::threads).sum::<usize>();
+        let copies = plans.members.iter().flat_map(|plan| std::iter::repeat_n(plan, run.copies));
+        let programs: Vec<_> =
+            copies.map(|plan| plan.open(run.seed, progress)).collect::<Result<_>>()?;
+        // Only now is it known how many threads a trace has.
+        let cores = programs.iter().map(|program| program.description().threads).sum();
+        require_cores(&plans.name, cores, &settings.section())?;
         let mut machine = Self::idle(catalog, settings, cores, progress)?;
-        for plan in plans.members.iter().flat_map(|plan| std::iter::repeat_n(plan, run.copies)) {
-            machine.load(plan.open(run.seed, progress)?);
-        }
+        programs.into_iter().for_each(|program| machine.load(program));
         if let [only] = machine.programs.as_slice()
             && only.description().physical
         {
@@ -144,7 +142,8 @@ impl Machine {
                 origin,
                 program,
                 thread,
-                description.pacing == Pacing::DramClock,
+                description.pacing,
+                self.dram.clock(),
             ));
         }
         self.programs.push(workload);
@@ -159,6 +158,16 @@ fn shape_of(memory: &Memory, settings: &DramSettings) -> MemoryShape {
     shape.ranks = ranks;
     shape.rank_of = Rc::new(move |line| rank_of(line.address()));
     shape
+}
+
+fn require_cores(workload: &str, cores: usize, core: &CoreSettings) -> Result<()> {
+    if cores > core.count {
+        return Err(bad_input!(
+            "{workload} needs {cores} cores, one for each thread of each copy, but core.count is {}",
+            core.count
+        ));
+    }
+    Ok(())
 }
 
 /// How far the measurement has got, if that is known.

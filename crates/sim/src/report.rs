@@ -22,7 +22,9 @@ pub(crate) fn of_run(
     let end = timing.and_then(|timing| timing.ends.iter().copied().max());
     let instructions_of = |core: usize| {
         Some(&machine.streams[core])
-            .filter(|stream| !stream.is_clocked)
+            .filter(|stream| {
+                machine.programs[stream.program].description().pacing == Pacing::Instructions
+            })
             .map_or(0, |stream| stream.taken)
     };
     let cores = (0..machine.streams.len()).map(|core| {
@@ -99,18 +101,13 @@ fn pace(machine: &Machine, instructions: u64, end: Option<Picos>) -> Json {
 }
 
 fn member(machine: &Machine, description: &Description) -> Json {
-    let carried = [
-        ("instructions", description.pacing == Pacing::Instructions),
-        ("dependences", description.has_dependences),
-        ("contents", description.has_contents),
-    ];
     json!({
         "name": description.name,
         "format": description.format,
         "parameters": description.parameters,
         "threads": description.threads,
         "caches_applied": !description.filtered && machine.caches.has_caches(),
-        "lacks": carried.iter().filter(|what| !what.1).map(|what| what.0).collect::<Vec<_>>(),
+        "lacks": description.lacks(),
     })
 }
 

@@ -1,7 +1,7 @@
 //! One core's records, up to its limit.
 
-use cipherline_base::Result;
-use cipherline_workload::{Kind, Record, Workload};
+use cipherline_base::{Picos, Result};
+use cipherline_workload::{Kind, Pacing, Record, Workload};
 
 use crate::caches::Origin;
 
@@ -17,18 +17,27 @@ pub(crate) struct Stream {
     /// The clock of the last record taken.
     pub clock: u64,
     thread: usize,
+    /// The DRAM clock's period, if the records count picoseconds instead.
+    period: Option<Picos>,
     records: Vec<Record>,
     position: usize,
     has_ended: bool,
 }
 
 impl Stream {
-    pub fn new(origin: Origin, program: usize, thread: usize, is_clocked: bool) -> Self {
+    pub fn new(
+        origin: Origin,
+        program: usize,
+        thread: usize,
+        pacing: Pacing,
+        period: Picos,
+    ) -> Self {
         let (taken, limit, clock) = (0, 0, 0);
         Self {
             origin,
             program,
-            is_clocked,
+            is_clocked: pacing.is_clocked(),
+            period: (pacing == Pacing::Time).then_some(period),
             taken,
             limit,
             clock,
@@ -71,15 +80,14 @@ impl Stream {
         }
     }
 
-    pub fn pass_barrier(&mut self) {
-        self.position += 1;
-    }
-
     /// Whether the workload has no more records for this core.
     #[inline]
     pub fn is_at_end(&mut self, workload: &mut dyn Workload) -> Result<bool> {
         if self.position == self.records.len() && !self.has_ended {
             workload.fill(self.thread, &mut self.records)?;
+            if let Some(period) = self.period {
+                self.records.iter_mut().for_each(|it| it.clock = it.clock.div_ceil(period.0));
+            }
             (self.position, self.has_ended) = (0, self.records.is_empty());
         }
         Ok(self.has_ended)
@@ -89,4 +97,26 @@ impl Stream {
     fn cost_of(&self, record: &Record) -> u64 {
         if self.is_clocked { 1 } else { record.instructions() }
     }
+}
+
+/// Takes through their barriers those threads of `program` that it lets pass, and gives their cores
+/// as bits. `waiting` and `running` say what a core is doing.
+pub(crate) fn pass_barriers(
+    streams: &mut [Stream],
+    (program, workload): (usize, &mut dyn Workload),
+    waiting: impl Fn(usize) -> bool,
+    running: impl Fn(usize) -> bool,
+) -> Result<u64> {
+    // A program's threads have consecutive cores.
+    let first = streams.partition_point(|stream| stream.program < program);
+    let cores = first..streams.partition_point(|stream| stream.program <= program);
+    let threads = cores.clone().map(|core| u64::from(waiting(core)) << (core - first)).sum();
+    if threads == 0 {
+        return Ok(0);
+    }
+    let passing = workload.release(threads, cores.clone().any(running))? << first;
+    for core in cores.filter(|core| passing >> core & 1 == 1) {
+        streams[core].position += 1;
+    }
+    Ok(passing)
 }

@@ -6,6 +6,7 @@ use cipherline_workload::Kind;
 
 use crate::caches::Below;
 use crate::machine::{Machine, fraction_measured, refusal};
+use crate::stream;
 
 /// Instructions, or requests of a memory trace, in one turn.
 const SLICE: u64 = 1_000;
@@ -129,7 +130,7 @@ fn run(
         machine.nominal_time += round;
         machine.engine.advance(machine.nominal_time);
         if stops.contains(&Stop::Barrier) {
-            pass_barriers(machine, &mut stops, left);
+            pass_barriers(machine, &mut stops, left)?;
         }
     }
     machine.streams.iter_mut().for_each(|stream| stream.limit = per_core);
@@ -152,15 +153,17 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
     Ok(if stream.is_at_end(workload)? { Stop::Done } else { Stop::Slice })
 }
 
-fn pass_barriers(machine: &mut Machine, stops: &mut [Stop], left: &[u64]) {
-    let mut may_pass: Vec<bool> = left.iter().map(|&left| left > 0).collect();
-    for (stream, stop) in machine.streams.iter().zip(&*stops) {
-        may_pass[stream.program] &= *stop != Stop::Slice;
-    }
-    for (stream, stop) in machine.streams.iter_mut().zip(stops) {
-        if *stop == Stop::Barrier && may_pass[stream.program] {
-            stream.pass_barrier();
+fn pass_barriers(machine: &mut Machine, stops: &mut [Stop], left: &[u64]) -> Result<()> {
+    for (index, program) in machine.programs.iter_mut().enumerate().filter(|it| left[it.0] > 0) {
+        let passing = stream::pass_barriers(
+            &mut machine.streams,
+            (index, program.as_mut()),
+            |core| stops[core] == Stop::Barrier,
+            |core| stops[core] == Stop::Slice,
+        )?;
+        for (_, stop) in stops.iter_mut().enumerate().filter(|it| passing >> it.0 & 1 == 1) {
             *stop = Stop::Slice;
         }
     }
+    Ok(())
 }

@@ -1,16 +1,26 @@
 //! What the cores run: trace readers and built-in programs, behind one stream of records.
 
+mod convert;
 mod formats;
+mod inspect;
+mod native;
 mod plan;
 mod programs;
 mod record;
+mod recording;
 mod runtime;
 mod source;
 mod trace;
 
+pub use convert::convert;
+pub use inspect::inspect;
 pub use plan::{Listing, Plan, formats, programs};
-pub use record::{Kind, Record};
+pub use record::{Kind, Part, Record};
+pub use recording::tracer_arguments;
 pub use source::{Description, Pacing, Workload};
+
+/// The version of the documents of [`inspect()`] and [`convert()`].
+const FORMAT_VERSION: u32 = 1;
 
 /// Records after which a batch is handed over: few enough to stay in the host's cache.
 const BATCH: usize = 1024;

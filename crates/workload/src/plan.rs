@@ -9,7 +9,7 @@ use crate::Workload;
 use crate::formats::FORMATS;
 use crate::programs::PROGRAMS;
 use crate::runtime::{Entry, Invocation};
-use crate::trace::{self, Format, Origin};
+use crate::trace::{Format, Opened, Origin};
 
 /// A validated workload argument that has not been built yet.
 #[derive(Debug, Clone)]
@@ -73,7 +73,7 @@ impl Plan {
         Ok(plans)
     }
 
-    /// How many cores it needs.
+    /// How many cores it needs at least. A trace tells its threads only when it is opened.
     pub fn threads(&self) -> usize {
         self.invocation().map_or(1, |invocation| invocation.threads)
     }
@@ -97,8 +97,22 @@ impl Plan {
     pub fn open(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
         match &self.0 {
             Subject::Program(invocation) => invocation.start(seed, progress),
-            Subject::Trace(origin, format) => trace::open(origin, *format, progress),
+            Subject::Trace(origin, format) => Opened::new(origin, *format, progress)?.read(),
         }
+    }
+
+    /// A trace's unwrapped bytes and its format.
+    pub(crate) fn open_trace(&self, progress: &Progress) -> Result<Option<Opened>> {
+        match &self.0 {
+            Subject::Program(_) => Ok(None),
+            Subject::Trace(origin, format) => Opened::new(origin, *format, progress).map(Some),
+        }
+    }
+
+    /// Reads an argument that may not be a mix.
+    pub(crate) fn single(argument: &str, format: Option<&str>) -> Result<Self> {
+        let plans = <[Self; 1]>::try_from(Self::parse(argument, format)?);
+        plans.map(|[plan]| plan).map_err(|_| bad_input!("{argument} is a mix; name one workload"))
     }
 
     fn member(text: &str, format: Option<&'static Format>) -> Result<Self> {

@@ -5,11 +5,9 @@
 pub struct Record {
     /// The byte address.
     pub address: u64,
-    /// The bytes loaded or stored, little-endian, if the workload has contents.
+    /// The first eight bytes loaded or stored, little-endian, if the workload has contents.
     pub value: u64,
-    /// The earliest DRAM clock at which it may be offered, under [`Pacing::DramClock`].
-    ///
-    /// [`Pacing::DramClock`]: crate::Pacing::DramClock
+    /// When it may be offered, if its [`Pacing`](crate::Pacing) is a clock.
     pub clock: u64,
     /// Instructions since the previous record that touch no memory.
     pub gap: u32,
@@ -22,6 +20,20 @@ pub struct Record {
     pub size: u8,
     /// What it does.
     pub kind: Kind,
+    /// Whether it goes on with the instruction or the access before it.
+    pub part: Part,
+}
+
+/// How an access relates to the one before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Part {
+    /// The first access of its instruction.
+    #[default]
+    First,
+    /// A further access of the same instruction.
+    Further,
+    /// The next bytes of the same access, which did not fit in one line.
+    Rest,
 }
 
 /// What a record does.
@@ -36,7 +48,8 @@ pub enum Kind {
     /// No access, only the `gap`.
     #[default]
     Compute,
-    /// After the `gap`, the thread waits until all threads of its program have got this far.
+    /// After the `gap`, the thread finishes what it began, and waits until
+    /// [`Workload::release`](crate::Workload::release) lets it pass.
     Barrier,
 }
 
@@ -47,9 +60,17 @@ impl Record {
         Self { address, kind, size: 1, ..Self::default() }
     }
 
+    /// Whether it reads or writes memory.
+    #[inline]
+    pub(crate) fn is_access(&self) -> bool {
+        matches!(self.kind, Kind::Load | Kind::Store | Kind::Writeback)
+    }
+
     /// Instructions in this record, the gap included.
     #[inline]
     pub fn instructions(&self) -> u64 {
-        u64::from(self.gap) + u64::from(matches!(self.kind, Kind::Load | Kind::Store))
+        let is_instruction =
+            matches!(self.kind, Kind::Load | Kind::Store) & (self.part == Part::First);
+        u64::from(self.gap) + u64::from(is_instruction)
     }
 }

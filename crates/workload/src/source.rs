@@ -1,8 +1,8 @@
 //! The interface between a workload and the simulator.
 
-use cipherline_base::{Result, Size, Warning};
+use cipherline_base::{Progress, Result, Size, Warning};
 
-use crate::Record;
+use crate::{Kind, Record};
 
 /// One program or trace: threads that share an address space.
 pub trait Workload {
@@ -11,10 +11,18 @@ pub trait Workload {
 
     /// Replaces `records` with the next few thousand at most of `thread`; none means its end.
     ///
-    /// A [`Barrier`](crate::Kind::Barrier) is the last record of its batch, and every thread has
-    /// the same number of them. The caller asks for what follows one only when all the threads
-    /// that it still runs have reached it; the workload silently brings the others there.
+    /// A [`Barrier`](crate::Kind::Barrier) is the last record of its batch. The caller asks for
+    /// what follows one only after [`Workload::release`] has let the thread pass.
     fn fill(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()>;
+
+    /// Which of the threads `waiting` at a barrier may pass, as one bit for each thread. The caller
+    /// asks whenever a thread has reached a barrier or stopped. If none passes and no other
+    /// `is_running`, they wait for a thread that the caller has stopped, and their run is over.
+    ///
+    /// By default all pass together, and the workload silently brings stopped threads along.
+    fn release(&mut self, waiting: u64, is_running: bool) -> Result<u64> {
+        Ok(if is_running { 0 } else { waiting })
+    }
 
     /// How much has been handed out, from 0 to 1, if that is known.
     fn fraction_done(&self) -> Option<f64>;
@@ -60,7 +68,61 @@ pub struct Description {
 pub enum Pacing {
     /// A core that executes the instructions.
     Instructions,
+    /// A core, but the trace has no instruction counts: each access stands for one instruction.
+    Accesses,
     /// No core: loads and write-backs are offered in order, at most one per DRAM clock, and none
     /// before its [`Record::clock`].
     DramClock,
+    /// The same, with [`Record::clock`] in picoseconds.
+    Time,
+}
+
+impl Description {
+    /// What its records do not carry, in the words of a result.
+    pub fn lacks(&self) -> Vec<&'static str> {
+        let carried = [
+            ("instructions", self.pacing == Pacing::Instructions),
+            ("dependences", self.has_dependences),
+            ("contents", self.has_contents),
+        ];
+        carried.iter().filter(|what| !what.1).map(|what| what.0).collect()
+    }
+}
+
+impl Pacing {
+    /// Whether requests come by a clock, with no core.
+    pub fn is_clocked(self) -> bool {
+        matches!(self, Self::DramClock | Self::Time)
+    }
+}
+
+/// Runs all threads to their end, a batch each in turn, and shows each batch to `visit`.
+pub(crate) fn drain(
+    workload: &mut dyn Workload,
+    progress: &Progress,
+    mut visit: impl FnMut(&dyn Workload, usize, &[Record]) -> Result<()>,
+) -> Result<()> {
+    let threads = workload.description().threads;
+    let (mut running, mut waiting) = (u64::MAX >> (64 - threads), 0);
+    let mut records = Vec::new();
+    while running != 0 {
+        progress.report("reading", workload.fraction_done())?;
+        for thread in threads_in(running) {
+            workload.fill(thread, &mut records)?;
+            visit(workload, thread, &records)?;
+            let last = records.last().map(|record| record.kind);
+            running &= !(u64::from(matches!(last, None | Some(Kind::Barrier))) << thread);
+            waiting |= u64::from(last == Some(Kind::Barrier)) << thread;
+        }
+        if waiting != 0 {
+            let passing = workload.release(waiting, running != 0)?;
+            (running, waiting) = (running | passing, waiting & !passing);
+        }
+    }
+    Ok(())
+}
+
+/// The threads whose bits are set.
+pub(crate) fn threads_in(set: u64) -> impl Iterator<Item = usize> {
+    (0..64 - set.leading_zeros() as usize).filter(move |thread| set >> thread & 1 == 1)
 }

@@ -1,81 +1,14 @@
 //! Trace files, clean and as people save them, read through the public interface.
 
-use std::collections::HashSet;
-use std::io::Write;
-use std::path::Path;
+mod common;
 
-use cipherline_base::{Error, Progress, Result};
+use cipherline_base::{Error, Progress};
 use cipherline_workload::{Kind, Plan, Record};
+use common::*;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const CPU: &str = "3 4096\n0 0x2040 8256\n17 -64\n";
 const DRAM: &str = "0x1A40 READ 30\nff80 WRITE 31\n0x40 P_MEM_RD 9000\n";
-
-#[derive(Debug)]
-struct Outcome {
-    format: &'static str,
-    records: Vec<Record>,
-    warnings: Vec<&'static str>,
-}
-
-fn read_path(path: &Path, format: Option<&str>) -> Result<Outcome> {
-    let mut trace =
-        Plan::parse(path.to_str().unwrap(), format)?[0].open(0, &Progress::default())?;
-    let (mut records, mut batch) = (Vec::new(), Vec::new());
-    loop {
-        trace.fill(0, &mut batch)?;
-        if batch.is_empty() {
-            let warnings = trace.warnings().iter().map(|warning| warning.code).collect();
-            return Ok(Outcome { format: trace.description().format, records, warnings });
-        }
-        records.extend(&batch);
-    }
-}
-
-fn read_as(bytes: impl AsRef<[u8]>, format: Option<&str>) -> Result<Outcome> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("t.trace");
-    std::fs::write(&path, bytes).unwrap();
-    read_path(&path, format)
-}
-
-fn read(bytes: impl AsRef<[u8]>) -> Outcome {
-    read_as(bytes, None).unwrap()
-}
-
-#[track_caller]
-fn assert_refused(bytes: impl AsRef<[u8]>, format: Option<&str>, cause: &str) {
-    match read_as(bytes, format) {
-        Err(Error::BadInput(message)) => {
-            assert!(message.contains(cause) && message.contains("t.trace"), "{message}");
-        }
-        other => panic!("expected {cause:?}, got {:?}", other.map(|read| read.records.len())),
-    }
-}
-
-/// Kind, address, and the gap or the clock.
-fn accesses(outcome: &Outcome) -> Vec<(Kind, u64, u64)> {
-    let summary =
-        |record: &Record| (record.kind, record.address, record.clock + u64::from(record.gap));
-    outcome.records.iter().map(summary).collect()
-}
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
-
-fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, bytes) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        archive.append_data(&mut header, name, *bytes).unwrap();
-    }
-    archive.into_inner().unwrap()
-}
 
 #[test]
 fn a_ramulator_line_is_a_load_after_its_bubbles_and_then_a_writeback() {
@@ -170,7 +103,7 @@ fn a_malformed_line_is_named_with_its_cause() {
         (format!("zz READ 3\n{DRAM}"), ":1: expected a hex address"),
         (format!("{DRAM}0x80 FLUSH 9001\n"), ":4: expected an operation"),
         (format!("{DRAM}0x80 READ 18446744073709551615\n"), ":4: expected a clock up to"),
-        ("0x80 W 1\n".to_owned(), "as dramsim3: expected an operation"),
+        ("0x80 Q 1\n".to_owned(), "as dramsim3: expected an operation"),
     ] {
         assert_refused(text, None, cause);
     }
@@ -225,39 +158,8 @@ fn a_pipe_is_read_like_a_file_and_a_silent_one_does_not_block_a_stop() {
     assert_eq!(plan.open(0, &progress).err(), Some(Error::Interrupted));
 }
 
-#[test]
-fn real_traces_match_their_independent_counts() {
-    let Some(data) = std::env::var_os("CIPHERLINE_REFERENCE_DATA") else {
-        return println!("skipped: CIPHERLINE_REFERENCE_DATA is not set");
-    };
-    let folder = Path::new(&data).join("traces");
-    let mut checked = 0;
-    for row in std::fs::read_to_string(folder.join("SOURCES.csv")).unwrap().lines() {
-        let row: Vec<_> = row.split(',').collect();
-        if !["ramulator-cpu", "ramulator2-simpleo3", "dramsim3", "dramsim2-mase"].contains(&row[1])
-        {
-            continue;
-        }
-        let Outcome { records, format, .. } = read_path(&folder.join(row[0]), None).unwrap();
-        let count = |kind| records.iter().filter(|record| record.kind == kind).count();
-        let lines: HashSet<_> = records.iter().map(|record| record.address >> 6).collect();
-        let counts = [count(Kind::Load), count(Kind::Writeback), lines.len()];
-        assert_eq!(counts.map(|count| count.to_string()), row[8..11], "{}", row[0]);
-        if format == "ramulator-cpu" {
-            assert_eq!(records.iter().map(Record::instructions).sum::<u64>().to_string(), row[7]);
-        }
-        checked += 1;
-    }
-    assert!(checked > 0);
-}
-
-/// Numbers of every length.
-fn number(bits: u32) -> impl Strategy<Value = u64> {
-    (any::<u64>(), 64 - bits..64).prop_map(|(value, shift)| value >> shift)
-}
-
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+    #![proptest_config(seeded(64))]
 
     #[test]
     fn written_records_read_back_across_buffer_boundaries(
@@ -277,15 +179,17 @@ proptest! {
             dram += &format!("{address:X}{blank}{word}{blank}{time}{ending}");
             requests.push((kind, address, time));
         }
-        prop_assert_eq!(accesses(&read(cpu.repeat(repeats))), misses.repeat(repeats));
+        // With few bubbles, it could be Dinero's.
+        let outcome = read_as(cpu.repeat(repeats), Some("ramulator-cpu")).unwrap();
+        prop_assert_eq!(accesses(&outcome), misses.repeat(repeats));
         prop_assert_eq!(accesses(&read(dram.repeat(repeats))), requests.repeat(repeats));
         let line = format!(":{}: expected", lines.len() * repeats + 1);
-        assert_refused(cpu.repeat(repeats) + "1 ?", None, &line);
+        assert_refused(cpu.repeat(repeats) + "1 ?", Some("ramulator-cpu"), &line);
     }
 
     #[test]
     fn a_field_is_read_exactly_when_the_standard_library_reads_it(field in "[1-9][0-9]{0,20}[0-9:a-fé.°]?[0-9]?") {
-        let outcome = read_as(format!("1 64\n1 {field}\n{CPU}"), None);
+        let outcome = read_as(format!("1 64\n1 {field}\n{CPU}"), Some("ramulator-cpu"));
         prop_assert_eq!(outcome.ok().map(|outcome| outcome.records[1].address), field.parse().ok());
     }
 

@@ -6,10 +6,10 @@ import os
 import sys
 
 from .._native import VERSION, InputError, SimulationError
-from . import compare, listing, run, show
+from . import compare, listing, program, run, show, traces
 from .options import Parser
 
-COMMANDS = [run, compare, listing, show]
+COMMANDS = [run, compare, listing, show, traces]
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -19,7 +19,9 @@ def main(arguments: list[str] | None = None) -> int:
     for command in COMMANDS:
         command.declare(commands)
     try:
-        options = parser.parse_args(arguments)
+        ours, traced = program.split(sys.argv[1:] if arguments is None else arguments)
+        options = parser.parse_args(ours)
+        options.program = traced
         options.execute(options)
         sys.stdout.flush()
     except InputError as error:

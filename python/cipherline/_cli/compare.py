@@ -8,7 +8,8 @@ from .._compare import Comparison
 from .._guarantees import guarantee_of
 from .._rows import mean_slowdowns, slowdown, traffic_shares
 from . import options as shared
-from .printing import figure, print_json, print_table, print_warnings, size, threats
+from . import program
+from .printing import figure, print_json, print_table, print_warnings, provenance, size, threats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ DEFAULT_FOLDER = "cipherline-results"
 def declare(commands: shared.Commands) -> None:
     about = "run every scheme on every workload, relative to no protection"
     parser = commands.add_parser("compare", help=about, description=about)
-    parser.add_argument("workloads", nargs="+", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
     parser.add_argument(
         "--schemes",
         required=True,
@@ -37,6 +38,7 @@ def declare(commands: shared.Commands) -> None:
     )
     for add in (shared.add_machine, shared.add_run, shared.add_json):
         add(parser)
+    program.add_options(parser)
     parser.set_defaults(execute=execute)
 
 
@@ -44,7 +46,8 @@ def execute(options: Namespace) -> None:
     from .._output import make_folder, write_comparison
 
     schemes = ",".join(options.schemes)
-    comparison = Comparison(options.workloads, schemes, shared.choices_of(options))
+    workloads = [*options.workloads, *filter(None, [program.program_of(options)])]
+    comparison = Comparison(workloads, schemes, shared.choices_of(options))
     out = DEFAULT_FOLDER if options.out is None and not options.json else options.out
     folder = None if out is None else make_folder(out)
     groups = comparison.run(progress=sys.stderr.isatty())
@@ -90,6 +93,7 @@ def _print_workload(results: list[Document]) -> None:
         f"{first['workload']['name']} on {first['system']}: {settings['run.mode']} mode,"
         f" {settings['engine.release']} release, {settings['counters.start']} counters"
     )
+    print(f"({provenance(first)})")
     kinds = [kind for kind in first["traffic"] if kind != "data"]
     rows = [
         (

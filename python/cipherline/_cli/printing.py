@@ -60,3 +60,13 @@ def size(count: float) -> str:
 
 def threats(document: Document) -> str:
     return ", ".join(document["scheme"]["protects_against"]) or "nothing"
+
+
+def provenance(document: Document) -> str:
+    """The format that was read, whether caches were applied, and what the records lack."""
+    members = []
+    for member in document["workload"]["members"]:
+        caches = "caches applied" if member["caches_applied"] else "no caches applied"
+        lacks = [f"no {what}" for what in member["lacks"]]
+        members.append(", ".join([member["format"], caches, *lacks]))
+    return "; ".join(dict.fromkeys(members))

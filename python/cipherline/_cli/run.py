@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from .._choices import text
+from .._native import InputError
 from .._run import simulate
 from . import options as shared
-from .printing import figure, print_json, print_table, print_warnings, size, threats
+from . import program
+from .printing import figure, print_json, print_table, print_warnings, provenance, size, threats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,15 +20,19 @@ if TYPE_CHECKING:
 def declare(commands: shared.Commands) -> None:
     about = "simulate one scheme on one workload"
     parser = commands.add_parser("run", help=about, description=about)
-    parser.add_argument("workload", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
+    parser.add_argument("workload", nargs="?", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
     for add in (shared.add_scheme, shared.add_machine, shared.add_run, shared.add_json):
         add(parser)
+    program.add_options(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(options: Namespace) -> None:
+    traced = program.program_of(options)
+    if (traced is None) == (options.workload is None):
+        raise InputError("run needs either a WORKLOAD or, last, -- PROGRAM ARG...")
     label = options.scheme if sys.stderr.isatty() else None
-    result = simulate(shared.choices_of(options), text(options.workload), label)
+    result = simulate(shared.choices_of(options), traced or options.workload, label)
     print_warnings([result])
     if options.json:
         print_json(result)
@@ -38,10 +43,9 @@ def execute(options: Namespace) -> None:
 def _print_summary(result: Document) -> None:
     settings, dram = result["settings"], result["dram"]
     latencies = result["miss_latency_ns"].items()
-    formats = ", ".join(dict.fromkeys(member["format"] for member in result["workload"]["members"]))
     print_table(
         [
-            ("workload", f"{result['workload']['name']} ({formats})"),
+            ("workload", f"{result['workload']['name']} ({provenance(result)})"),
             ("system", f"{result['system']}, {settings['run.mode']} mode"),
             ("scheme", f"{result['scheme']['name']}, {settings['engine.release']} release"),
             ("protects against", threats(result)),

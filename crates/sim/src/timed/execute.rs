@@ -8,6 +8,7 @@ use cipherline_workload::Kind;
 
 use super::{Action, Core, Simulation, State};
 use crate::caches::Below;
+use crate::stream::pass_barriers;
 
 /// How far a core may run ahead of the clock. It bounds how far out of order the cores' accesses
 /// reach the shared cache; what they send to memory leaves at its exact time.
@@ -75,22 +76,20 @@ impl Simulation<'_> {
         Ok(())
     }
 
-    /// Stops a core, and lets its program through a barrier if no other thread is still running.
+    /// Stops a core, and wakes the threads of its program that may now pass their barriers.
     fn stop(&mut self, index: usize, state: State) -> Result<()> {
         (self.cores[index].state, self.cores[index].end) = (state, self.timeline.now());
         let program = self.streams[index].program;
-        let threads =
-            || (0..self.cores.len()).filter(|&core| self.streams[core].program == program);
-        if threads().all(|core| self.cores[core].state != State::Running) {
-            for core in threads()
-                .filter(|&core| self.cores[core].state == State::AtBarrier)
-                .collect::<Vec<_>>()
-            {
-                self.streams[core].pass_barrier();
-                self.cores[core].state = State::Running;
-                self.cores[core].window.stall_until(self.timeline.now());
-                self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: core as u8 });
-            }
+        let passing = pass_barriers(
+            self.streams,
+            (program, self.programs[program].as_mut()),
+            |core| self.cores[core].state == State::AtBarrier,
+            |core| self.cores[core].state == State::Running,
+        )?;
+        for core in (0..self.cores.len()).filter(|core| passing >> core & 1 == 1) {
+            self.cores[core].state = State::Running;
+            self.cores[core].window.stall_until(self.timeline.now());
+            self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: core as u8 });
         }
         Ok(())
     }

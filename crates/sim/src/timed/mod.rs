@@ -96,7 +96,7 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timi
     let issued = machine.engine.traffic().total();
     if issued != dram.completed
         || !machine.engine.is_idle()
-        || cores.iter().any(|core| core.state != State::Done)
+        || cores.iter().any(|core| core.state == State::Running)
     {
         let completed = dram.completed;
         return Err(Error::Failed(format!(

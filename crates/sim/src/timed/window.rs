@@ -68,7 +68,7 @@ impl Window {
     /// Notes when the instruction just taken, a load, is done.
     #[inline]
     pub fn await_load(&mut self, done: Ready) {
-        self.loads.push_back((self.dispatched - 1, done));
+        self.loads.push_back((self.dispatched.saturating_sub(1), done));
     }
 
     /// When the address of `record` is known. A load that has retired holds nothing up.

@@ -1,7 +1,9 @@
 //! DRAMsim3's and DRAMSim2's request traces: `hex_address operation clock`.
 //!
-//! DRAMsim3 takes any word that it does not know for a read. Here it is an error.
+//! DRAMsim3 takes any word that it does not know for a read, even `W`. Here `W` is a write, and
+//! an unknown word is an error.
 
+use super::accesses::LAST_CLOCK;
 use crate::trace::{Fault, Fields, Format, LineFormat};
 use crate::{Kind, Pacing, Record};
 
@@ -17,6 +19,8 @@ pub const FORMAT: Format = Format {
 const OPERATIONS: &[(&str, Kind)] = &[
     ("READ", Kind::Load),
     ("WRITE", Kind::Writeback),
+    ("R", Kind::Load),
+    ("W", Kind::Writeback),
     ("IFETCH", Kind::Load),
     ("P_MEM_RD", Kind::Load),
     ("P_FETCH", Kind::Load),
@@ -26,9 +30,6 @@ const OPERATIONS: &[(&str, Kind)] = &[
     ("P_MEM_WR", Kind::Writeback),
     ("BOFF", Kind::Writeback),
 ];
-
-/// Keeps time under 2^62 ps for any clock period up to 16 ns.
-const LAST_CLOCK: u64 = 1 << 48;
 
 #[derive(Default)]
 struct Dramsim3;

@@ -181,6 +181,7 @@ impl Thread {
             dependence: u16::try_from(self.loads + 1 - load).unwrap_or(0),
             size: size_of::<T>() as u8,
             kind,
+            part: crate::Part::First,
         });
     }
 

@@ -94,7 +94,7 @@ fn next_trace(archive: &mut impl Read) -> io::Result<Option<(String, u64)>> {
 }
 
 /// Whether a file is of the kind that comes with a trace, such as the `._name` that macOS adds.
-fn is_incidental(path: &str) -> bool {
+pub(super) fn is_incidental(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     [".", "readme", "license", "licence"].iter().any(|start| name.starts_with(start))
 }

@@ -16,12 +16,21 @@ pub struct Fields<'a> {
     text: &'a [u8],
     at: usize,
     latest_field: usize,
+    /// Whether the format took the line for no entry, such as a header.
+    pub(super) is_ignored: bool,
     doubts: &'a mut Vec<Warning>,
+}
+
+impl Fault {
+    /// Of two formats that fail on a line, the one that got further is the likelier.
+    pub(super) fn offset(self) -> usize {
+        self.at
+    }
 }
 
 impl<'a> Fields<'a> {
     pub(super) fn new(text: &'a [u8], doubts: &'a mut Vec<Warning>) -> Self {
-        Self { text, at: 0, latest_field: 0, doubts }
+        Self { text, at: 0, latest_field: 0, is_ignored: false, doubts }
     }
 
     /// Reads a decimal number. `expected` names it in a fault.
@@ -39,6 +48,82 @@ impl<'a> Fields<'a> {
         self.skip_hex_prefix();
         let value = self.hex_digits();
         self.finish(value.map(|value| wrap(value, negative)), expected)
+    }
+
+    /// Reads a number that is hex after `0x`, and otherwise only if `is_hex`. A negative one wraps.
+    #[inline(always)]
+    pub fn number(&mut self, is_hex: bool, expected: &'static str) -> Result<u64, Fault> {
+        let negative = self.sign();
+        let is_hex = self.skip_hex_prefix() || is_hex;
+        let value = if is_hex { self.hex_digits() } else { self.decimal_digits() };
+        self.finish(value.map(|value| wrap(value, negative)), expected)
+    }
+
+    /// Reads a decimal number up to `most`.
+    #[inline(always)]
+    pub fn decimal_up_to(&mut self, most: u64, expected: &'static str) -> Result<u64, Fault> {
+        let value = self.decimal(expected)?;
+        if value > most { Err(self.fault(expected)) } else { Ok(value) }
+    }
+
+    /// Passes `text` if it comes next.
+    #[inline(always)]
+    pub fn skip(&mut self, text: &str) -> bool {
+        let found = self.text[self.at..].starts_with(text.as_bytes());
+        if found {
+            self.at += text.len();
+            self.skip_blanks();
+        }
+        found
+    }
+
+    /// Passes punctuation that must come next.
+    #[inline(always)]
+    pub fn mark(&mut self, mark: &str, expected: &'static str) -> Result<(), Fault> {
+        if self.skip(mark) { Ok(()) } else { Err(Fault { expected, at: self.at }) }
+    }
+
+    /// Fails if `mark` comes next.
+    #[inline(always)]
+    pub fn refuse(&self, mark: &str, expected: &'static str) -> Result<(), Fault> {
+        let is_next = self.text[self.at..].starts_with(mark.as_bytes());
+        if is_next { Err(Fault { expected, at: self.at }) } else { Ok(()) }
+    }
+
+    /// Takes the rest of the line, which must not be the tail of the last field.
+    #[inline]
+    pub fn rest(&mut self) -> Result<&'a [u8], Fault> {
+        if self.at_end() {
+            return Ok(&[]);
+        }
+        if self.at_mark() && self.at > 0 && self.text[self.at - 1].is_ascii_alphanumeric() {
+            return Err(Fault { expected: "a blank", at: self.at });
+        }
+        Ok(self.whole_line())
+    }
+
+    /// Takes all that is left of the line, comments included.
+    #[inline]
+    pub fn whole_line(&mut self) -> &'a [u8] {
+        (self.latest_field, self.at) = (self.at, self.line_end(self.at));
+        self.latest()
+    }
+
+    /// Passes the rest of a line that is no entry.
+    pub fn ignore_line(&mut self) {
+        (self.at, self.is_ignored) = (self.line_end(self.at), true);
+    }
+
+    /// The text of the field that was read last, and the blanks after it.
+    #[inline(always)]
+    pub fn latest(&self) -> &'a [u8] {
+        &self.text[self.latest_field..self.at]
+    }
+
+    /// Blames a `part` of the text that was read last.
+    pub fn fault_in(&self, part: &[u8], expected: &'static str) -> Fault {
+        let offset = memchr::memmem::find(self.latest(), part).filter(|_| !part.is_empty());
+        Fault { expected, at: offset.map_or(self.at, |offset| self.latest_field + offset) }
     }
 
     /// Reads an address as C does: decimal, hex after `0x`, octal after `0`. A negative one wraps.
@@ -106,6 +191,7 @@ impl<'a> Fields<'a> {
             self.at += 3;
         }
         self.skip_blanks();
+        self.is_ignored = false;
         self.at < self.text.len()
     }
 
@@ -194,7 +280,14 @@ impl<'a> Fields<'a> {
     fn finish<T>(&mut self, value: Option<T>, expected: &'static str) -> Result<T, Fault> {
         let end = self.at;
         self.skip_blanks();
-        value.filter(|_| self.at > end || self.at_end()).ok_or(self.fault(expected))
+        value
+            .filter(|_| self.at > end || self.at_end() || self.at_mark())
+            .ok_or(self.fault(expected))
+    }
+
+    #[inline(always)]
+    fn at_mark(&self) -> bool {
+        matches!(self.peek(0), b':' | b',' | b';' | b')')
     }
 
     /// Reads digits one by one. None if there are none, or on overflow.

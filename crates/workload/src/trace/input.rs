@@ -1,24 +1,21 @@
-//! Takes off a trace's wrappings, which are told by content: compression, tar and UTF-16.
+//! Takes off a trace's wrappings, which are told by content: compression, archives and UTF-16.
 
 use std::io::{self, Cursor, Read};
 
-use cipherline_base::{Error, Result, bad_input};
+use cipherline_base::{Result, bad_input};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
 use super::archive::{TarMember, is_tar};
+use super::compression::Compression;
 use super::read_error;
+use super::zip::{ZipMember, is_zip};
 
 /// The bytes from which wrappings and formats are recognised.
 pub const HEAD: usize = 1 << 18;
 const MOST_WRAPPINGS: usize = 4;
-const UNSUPPORTED: &[(&[u8], &str)] = &[
-    (b"\xfd7zXZ\0", "xz"),
-    (b"BZh", "bzip2"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"PK\x03\x04", "zip"),
-];
+const UNSUPPORTED: &[(&[u8], &str)] =
+    &[(b"\x04\x22\x4d\x18", "lz4"), (b"7z\xbc\xaf\x27\x1c", "7-Zip"), (b"Rar!\x1a\x07", "RAR")];
 
 /// A stream of bytes whose start can be looked at before it is read.
 pub struct Input {
@@ -32,8 +29,10 @@ impl Input {
         let mut input = Self::new(bytes, place)?;
         for _ in 0..=MOST_WRAPPINGS {
             let (head, place) = (input.head(), input.place.clone());
-            let inner: Box<dyn Read> = if head.starts_with(b"\x1f\x8b") {
-                Box::new(Gzip(MultiGzDecoder::new(input)))
+            let inner: Box<dyn Read> = if let Some(compression) = Compression::of(head) {
+                compression.undo(input).map_err(|error| read_error(error, &place))?
+            } else if is_zip(head) {
+                Box::new(ZipMember::find(input).map_err(|error| read_error(error, &place))?)
             } else if is_tar(head) {
                 Box::new(TarMember::find(input).map_err(|error| read_error(error, &place))?)
             } else if let Some(encoding) = utf_16(head) {
@@ -48,6 +47,13 @@ impl Input {
 
     pub fn head(&self) -> &[u8] {
         self.bytes.get_ref().0.get_ref()
+    }
+
+    /// Replaces `buffer` with the next `count` bytes, or with all that are left.
+    pub fn read_up_to(&mut self, count: usize, buffer: &mut Vec<u8>) -> Result<()> {
+        buffer.clear();
+        let outcome = self.bytes.by_ref().take(count as u64).read_to_end(buffer);
+        outcome.map(drop).map_err(|error| read_error(error, &self.place))
     }
 
     fn new(mut bytes: Box<dyn Read>, place: String) -> Result<Self> {
@@ -66,7 +72,7 @@ impl Input {
             return Err(bad_input!("a Git LFS pointer, not the trace itself; run `git lfs pull`"));
         }
         match UNSUPPORTED.iter().find(|(magic, _)| head.starts_with(magic)) {
-            Some((_, name)) => Err(bad_input!("compressed with {name}; unpack it or use gzip")),
+            Some((_, name)) => Err(bad_input!("compressed with {name}; unpack it first")),
             None => Ok(self),
         }
     }
@@ -85,23 +91,12 @@ fn utf_16(head: &[u8]) -> Option<&'static Encoding> {
         let mut units = head.chunks_exact(2).take(16);
         head.len() >= 4 && units.all(|unit| is_text(unit[side]) && unit[1 - side] == 0)
     };
-    if head.starts_with(b"\xff\xfe") || is_ascii_at(0) {
+    // A binary trace may start with the same two bytes, but text has no character zero.
+    if head.chunks_exact(2).take(32).any(|unit| unit == [0, 0]) {
+        None
+    } else if head.starts_with(b"\xff\xfe") || is_ascii_at(0) {
         Some(UTF_16LE)
     } else {
         (head.starts_with(b"\xfe\xff") || is_ascii_at(1)).then_some(UTF_16BE)
-    }
-}
-
-/// A gzip decoder whose errors say what happened to the file.
-struct Gzip(MultiGzDecoder<Input>);
-
-impl Read for Gzip {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| {
-            io::Error::other(error.downcast::<Error>().unwrap_or_else(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => bad_input!("the gzip data is truncated"),
-                _ => bad_input!("the gzip data is damaged: {error}"),
-            }))
-        })
     }
 }

@@ -1,22 +1,25 @@
 //! Reading a trace: its origin, its wrappings, and the choice of a format.
 
 mod archive;
+mod compression;
+mod detect;
 mod digits;
 mod fields;
 mod input;
 mod origin;
 mod text;
+mod zip;
 
 use std::io;
 
 use cipherline_base::{Error, Progress, Result, Warning, bad_input};
+pub use detect::{Fit, Flaw, Likelihood};
 pub use fields::{Fault, Fields};
+pub use input::{HEAD, Input};
 pub use origin::Origin;
 pub use text::LineFormat;
 
-use self::input::Input;
 use self::origin::Position;
-use crate::formats::FORMATS;
 use crate::{Description, Pacing, Record, Workload};
 
 /// A trace format.
@@ -34,83 +37,72 @@ pub struct Format {
 #[derive(Debug)]
 pub struct Codec {
     pub fit: fn(head: &[u8]) -> Fit,
-    pub open: fn(Input) -> Box<dyn Decoder>,
+    /// May refine the description, which starts as the format's.
+    pub open: fn(Input, &mut Description) -> Result<Box<dyn Decoder>>,
 }
 
-/// How well the start of a file fits a format.
-#[derive(Debug, Default)]
-pub struct Fit {
-    pub sound_records: usize,
-    /// The line number and the cause.
-    pub first_fault: Option<(u64, String)>,
-}
-
-/// Turns a trace's bytes into records.
+/// Turns a trace's bytes into records. The methods are those of [`Workload`].
 pub trait Decoder {
     /// Appends a batch, or nothing at the end.
-    fn decode(&mut self, records: &mut Vec<Record>) -> Result<()>;
+    fn decode(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()>;
+
+    fn release(&mut self, waiting: u64, _is_running: bool) -> Result<u64> {
+        Ok(waiting)
+    }
+
+    fn contents(&self, _address: u64, _bytes: &mut [u8]) -> bool {
+        false
+    }
 
     fn warnings(&self) -> Vec<Warning>;
 }
 
-/// Opens a trace as `format`, or as the one that its content fits best.
-pub fn open(
-    origin: &Origin,
-    format: Option<&'static Format>,
-    progress: &Progress,
-) -> Result<Box<dyn Workload>> {
-    let (bytes, position) = origin.open(progress)?;
-    let input = Input::unwrap(bytes, origin.to_string())?;
-    let format = choose_format(&input, format)?;
-    let description = Description {
-        name: origin.file_name(),
-        format: format.name,
-        parameters: serde_json::Map::new(),
-        threads: 1,
-        pacing: format.pacing,
-        filtered: format.filtered,
-        physical: format.physical,
-        has_dependences: false,
-        has_contents: false,
-        footprint: None,
-    };
-    Ok(Box::new(Trace { description, decoder: (format.codec.open)(input), position }))
+/// A trace whose wrappings are off and whose format is known.
+pub struct Opened {
+    pub input: Input,
+    pub format: &'static Format,
+    name: String,
+    position: Position,
 }
 
-fn choose_format(input: &Input, forced: Option<&'static Format>) -> Result<&'static Format> {
-    let place = &input.place;
-    let fit = |format: &Format| (format.codec.fit)(input.head());
-    let fits: Vec<_> = FORMATS.iter().map(|format| (format, fit(format))).collect();
-    let most = fits.iter().map(|(_, fit)| fit.sound_records).max().unwrap_or(0);
-    if most == 0 {
-        text::require_text(input.head()).map_err(|error| error.at(place))?;
+impl Opened {
+    /// Opens a trace as `format`, or as the one that its content fits best.
+    pub fn new(
+        origin: &Origin,
+        format: Option<&'static Format>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (bytes, position) = origin.open(progress)?;
+        let (input, name) = (Input::unwrap(bytes, origin.to_string())?, origin.file_name());
+        let format = detect::choose_format(&input, &name, format)?;
+        Ok(Self { input, format, name, position })
     }
-    let best: Vec<_> = fits.iter().filter(|(_, fit)| fit.sound_records == most).collect();
-    let names = best.iter().map(|(format, _)| format.name).collect::<Vec<_>>().join(" or ");
-    if let Some(format) = forced {
-        return match fit(format) {
-            Fit { sound_records, first_fault: Some((line, cause)) } if sound_records < most => Err(
-                bad_input!("{place}:{line}: {cause}; it looks like {names}, not {}", format.name),
-            ),
-            _ => Ok(format),
+
+    pub fn read(self) -> Result<Box<dyn Workload>> {
+        let Self { input, format, name, position } = self;
+        let mut description = Description {
+            name,
+            format: format.name,
+            parameters: serde_json::Map::new(),
+            threads: 1,
+            pacing: format.pacing,
+            filtered: format.filtered,
+            physical: format.physical,
+            has_dependences: false,
+            has_contents: false,
+            footprint: None,
         };
+        let decoder = (format.codec.open)(input, &mut description)?;
+        Ok(Box::new(Trace { description, decoder, position }))
     }
-    if most == 0 {
-        let mut faults = Vec::new();
-        for (format, fit) in &fits {
-            faults.extend(fit.first_fault.iter().map(|(line, cause)| (format.name, line, cause)));
-        }
-        let Some(&(_, line, _)) = faults.first() else {
-            return Err(bad_input!("{place}: no records, only comments, titles or blank lines"));
-        };
-        let causes: String =
-            faults.iter().map(|(name, _, cause)| format!("\n  as {name}: {cause}")).collect();
-        return Err(bad_input!("{place}:{line}: not in any known trace format{causes}"));
-    }
-    match best[..] {
-        [&(format, _)] => Ok(format),
-        _ => Err(bad_input!("{place}: this could be {names}; choose one with --format")),
-    }
+}
+
+/// The number in up to eight little-endian bytes.
+#[inline(always)]
+pub fn integer(bytes: &[u8]) -> u64 {
+    let mut word = [0; 8];
+    word[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
 }
 
 /// Words a failed read. The layers below wrap our own errors in [`io::Error`].
@@ -130,9 +122,17 @@ impl Workload for Trace {
         &self.description
     }
 
-    fn fill(&mut self, _thread: usize, records: &mut Vec<Record>) -> Result<()> {
+    fn fill(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()> {
         records.clear();
-        self.decoder.decode(records)
+        self.decoder.decode(thread, records)
+    }
+
+    fn release(&mut self, waiting: u64, is_running: bool) -> Result<u64> {
+        self.decoder.release(waiting, is_running)
+    }
+
+    fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
+        self.decoder.contents(address, bytes)
     }
 
     fn fraction_done(&self) -> Option<f64> {

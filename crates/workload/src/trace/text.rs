@@ -6,13 +6,13 @@ use cipherline_base::{Result, Warning, bad_input};
 
 use super::fields::{Fault, Fields, quote};
 use super::input::{HEAD, Input};
-use super::{Codec, Decoder, Fit, read_error};
-use crate::{BATCH, Record};
+use super::{Codec, Decoder, Fit, Flaw, Likelihood, read_error};
+use crate::{BATCH, Description, Record};
 
 /// The size of the buffer, and so the limit on a line.
 const LONGEST_LINE: usize = 1 << 16;
 const MOST_TITLES: usize = 8;
-const LINES_TO_DETECT: usize = 200;
+const FAULTS_TO_GIVE_UP: usize = 32;
 
 /// A format with one entry to a line.
 pub trait LineFormat: Default + 'static {
@@ -24,6 +24,23 @@ pub trait LineFormat: Default + 'static {
         fields: &mut Fields,
         records: &mut Vec<Record>,
     ) -> std::result::Result<(), Fault>;
+
+    /// Appends what is left after the last line.
+    fn finish(&mut self, _records: &mut Vec<Record>) {}
+
+    /// How likely it is that the lines parsed so far were meant in this format.
+    fn likelihood(&self) -> Likelihood {
+        Likelihood::Likely
+    }
+
+    /// Given a trial on the start of the file, the state in which to read it.
+    fn after_trial(self, _description: &mut Description) -> Self {
+        Self::default()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
 }
 
 /// Refuses the start of a file that cannot be lines of text.
@@ -37,33 +54,36 @@ pub fn require_text(head: &[u8]) -> Result<()> {
 }
 
 fn fit<F: LineFormat>(head: &[u8]) -> Fit {
+    trial::<F>(head).0
+}
+
+fn trial<F: LineFormat>(head: &[u8]) -> (Fit, F) {
     let whole = if head.len() < HEAD { head.len() } else { whole_lines(head).unwrap_or(HEAD) };
     let (mut doubts, mut records, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut fields = Fields::new(&head[..whole], &mut doubts);
     let mut parser = Parser::<F>::default();
     let mut faults = 0;
-    while fit.sound_records + faults < LINES_TO_DETECT && fields.start_line() {
+    while faults < FAULTS_TO_GIVE_UP && fields.start_line() {
         records.clear();
-        match parser.parse_line(&mut fields, &mut records) {
-            Ok(()) => fit.sound_records += usize::from(!records.is_empty()),
-            Err(cause) => {
-                faults += 1;
-                fit.first_fault.get_or_insert((parser.line, cause));
-            }
+        if let Err((offset, cause)) = parser.parse_line(&mut fields, &mut records) {
+            faults += 1;
+            fit.first_flaw.get_or_insert(Flaw { line: parser.line, offset, cause });
         }
     }
-    fit
+    (fit.sound, fit.likelihood) = (parser.entries as usize, parser.format.likelihood());
+    (fit, parser.format)
 }
 
-fn open<F: LineFormat>(input: Input) -> Box<dyn Decoder> {
-    Box::new(TextDecoder {
+fn open<F: LineFormat>(input: Input, description: &mut Description) -> Result<Box<dyn Decoder>> {
+    let format = trial::<F>(input.head()).1.after_trial(description);
+    Ok(Box::new(TextDecoder {
         input,
-        parser: Parser::<F>::default(),
+        parser: Parser { format, ..Parser::default() },
         buffer: Vec::with_capacity(LONGEST_LINE),
         parsed: 0,
         whole: 0,
         doubts: Vec::new(),
-    })
+    }))
 }
 
 /// The length of the complete lines in `text`. A final CR may be half of a CR LF.
@@ -84,7 +104,7 @@ fn is_title(line: &[u8]) -> bool {
         digits.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"0x"))
             || is_hex && (digits.len() >= 8 || digits.iter().any(u8::is_ascii_digit))
     };
-    let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;".contains(byte);
+    let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;\"".contains(byte);
     let fields: Vec<_> = line.split(is_separator).filter(|field| !field.is_empty()).collect();
     let numbers = fields.iter().copied().filter(is_number).count();
     !line.contains(&0)
@@ -96,7 +116,7 @@ fn is_title(line: &[u8]) -> bool {
 struct Parser<F> {
     format: F,
     line: u64,
-    has_records: bool,
+    entries: u64,
     titles: Vec<String>,
 }
 
@@ -106,16 +126,18 @@ impl<F: LineFormat> Parser<F> {
         &mut self,
         fields: &mut Fields,
         records: &mut Vec<Record>,
-    ) -> std::result::Result<(), String> {
+    ) -> std::result::Result<(), (usize, String)> {
         self.line += 1;
         let mut outcome = Ok(());
         if !fields.at_end() {
             let (start, before) = (fields.offset(), records.len());
             match self.format.parse(fields, records).and_then(|()| fields.require_end()) {
-                Ok(()) => self.has_records = true,
+                Ok(()) => self.entries += u64::from(!fields.is_ignored),
                 Err(fault) => {
                     records.truncate(before);
-                    outcome = self.excuse(fields.line_from(start), fields.explain(fault));
+                    outcome = self
+                        .excuse(fields.line_from(start), fields.explain(fault))
+                        .map_err(|cause| (fault.offset(), cause));
                 }
             }
         }
@@ -129,7 +151,7 @@ impl<F: LineFormat> Parser<F> {
         if line.len() >= LONGEST_LINE {
             return Err(too_long());
         }
-        if self.has_records || self.titles.len() == MOST_TITLES || !is_title(line) {
+        if self.entries > 0 || self.titles.len() == MOST_TITLES || !is_title(line) {
             return Err(cause);
         }
         self.titles.push(format!("line {} was skipped as a title: {}", self.line, quote(line)));
@@ -168,17 +190,20 @@ impl<F: LineFormat> TextDecoder<F> {
 }
 
 impl<F: LineFormat> Decoder for TextDecoder<F> {
-    fn decode(&mut self, records: &mut Vec<Record>) -> Result<()> {
+    fn decode(&mut self, _thread: usize, records: &mut Vec<Record>) -> Result<()> {
         while records.len() < BATCH && (self.parsed < self.whole || self.refill()?) {
             let mut fields = Fields::new(&self.buffer[self.parsed..self.whole], &mut self.doubts);
             while records.len() < BATCH && fields.start_line() {
-                if let Err(cause) = self.parser.parse_line(&mut fields, records) {
+                if let Err((_, cause)) = self.parser.parse_line(&mut fields, records) {
                     return Err(bad_input!("{}:{}: {cause}", self.input.place, self.parser.line));
                 }
             }
             self.parsed += fields.offset();
         }
-        if !self.parser.has_records {
+        if records.is_empty() {
+            self.parser.format.finish(records);
+        }
+        if self.parser.entries == 0 {
             let place = &self.input.place;
             return Err(bad_input!("{place}: no records, only comments, titles or blank lines"));
         }
@@ -187,6 +212,7 @@ impl<F: LineFormat> Decoder for TextDecoder<F> {
 
     fn warnings(&self) -> Vec<Warning> {
         let title = |message: &String| Warning { code: "title-skipped", message: message.clone() };
-        self.parser.titles.iter().map(title).chain(self.doubts.iter().cloned()).collect()
+        let titles = self.parser.titles.iter().map(title);
+        titles.chain(self.doubts.iter().cloned()).chain(self.parser.format.warnings()).collect()
     }
 }

@@ -1,0 +1,49 @@
+//! What Valgrind's lackey prints with `--trace-mem=yes`: `I|L|S|M address,size`.
+
+use super::accesses::{A_SIZE, LARGEST_ACCESS, Program};
+use crate::trace::{Fault, Fields, Format, LineFormat};
+use crate::{Description, Kind, Pacing, Record};
+
+pub const FORMAT: Format = Format {
+    name: "lackey",
+    about: "Valgrind lackey's trace: I|L|S|M hex_address,size",
+    pacing: Pacing::Instructions,
+    filtered: false,
+    physical: false,
+    codec: Lackey::CODEC,
+};
+
+const OPERATIONS: &[(&str, &[Kind])] =
+    &[("I", &[]), ("L", &[Kind::Load]), ("S", &[Kind::Store]), ("M", &[Kind::Load, Kind::Store])];
+/// Valgrind's own messages, and lackey's lines for superblocks.
+const NO_ENTRIES: [&str; 4] = ["==", "--", "**", "SB "];
+
+#[derive(Default)]
+struct Lackey(Program);
+
+impl LineFormat for Lackey {
+    #[inline]
+    fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
+        if NO_ENTRIES.iter().any(|start| fields.skip(start)) {
+            fields.ignore_line();
+            return Ok(());
+        }
+        let kinds = fields.word(OPERATIONS, "I, L, S or M")?;
+        let address = fields.hex_address("a hex address")?;
+        fields.mark(",", "a comma and a size")?;
+        let size = fields.decimal_up_to(LARGEST_ACCESS, A_SIZE)?;
+        if kinds.is_empty() {
+            self.0.fetch(address, records);
+        }
+        kinds.iter().for_each(|&kind| self.0.access(kind, address, size, records));
+        Ok(())
+    }
+
+    fn finish(&mut self, records: &mut Vec<Record>) {
+        self.0.finish(records);
+    }
+
+    fn after_trial(self, description: &mut Description) -> Self {
+        Self(self.0.after_trial(description))
+    }
+}

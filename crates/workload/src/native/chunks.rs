@@ -1,0 +1,266 @@
+//! The container: a header, checksummed chunks, and a mark at the end.
+
+use std::io::{self, Seek, Write};
+
+use cipherline_base::{Error, Result, bad_input};
+
+use crate::trace::{Input, integer};
+use crate::{Description, Pacing};
+
+const MAGIC: &[u8; 8] = b"\x89CLT\r\n\x1a\n";
+const VERSION: u64 = 1;
+const HEADER_BYTES: usize = 24;
+const CHUNK_HEADER_BYTES: usize = 32;
+const LARGEST_CHUNK: usize = 4 << 20;
+const ZSTD_LEVEL: i32 = 3;
+const PACINGS: [Pacing; 4] =
+    [Pacing::Instructions, Pacing::Accesses, Pacing::DramClock, Pacing::Time];
+
+/// What a chunk holds. Kind 0, for the tracer's pipe, is neither compressed nor checksummed.
+const ZSTD: u8 = 1;
+const END: u8 = 2;
+
+pub fn has_magic(head: &[u8]) -> bool {
+    head.starts_with(&MAGIC[..4])
+}
+
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub threads: usize,
+    pub pacing: Pacing,
+    pub filtered: bool,
+    pub physical: bool,
+    pub has_dependences: bool,
+    pub has_contents: bool,
+    /// The bytes of the cache whose hits the tracer left out, or 0.
+    pub l1_filter: u32,
+}
+
+impl Header {
+    pub fn of(description: &Description) -> Self {
+        let &Description {
+            threads, pacing, filtered, physical, has_dependences, has_contents, ..
+        } = description;
+        Self { threads, pacing, filtered, physical, has_dependences, has_contents, l1_filter: 0 }
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() < HEADER_BYTES {
+            return Err(bad_input!("cut short in its header; nothing is sound"));
+        }
+        if !bytes.starts_with(MAGIC) {
+            return Err(bad_input!("not a native trace, or one that was copied as text"));
+        }
+        let (version, threads, flags) =
+            (integer(&bytes[8..10]), integer(&bytes[10..12]), bytes[13]);
+        if is_sealed(bytes) && version != VERSION {
+            return Err(bad_input!("format version {version} needs a newer Cipherline"));
+        }
+        let pacing = PACINGS.get(usize::from(bytes[12]));
+        let pacing =
+            pacing.filter(|_| is_sealed(bytes) && (1..=64).contains(&threads) && flags < 16);
+        let pacing = pacing.filter(|pacing| !pacing.is_clocked() || threads == 1 && flags & 1 != 0);
+        Ok(Self {
+            threads: threads as usize,
+            pacing: *pacing.ok_or_else(|| bad_input!("damaged in its header; nothing is sound"))?,
+            filtered: flags & 1 != 0,
+            physical: flags & 2 != 0,
+            has_dependences: flags & 4 != 0,
+            has_contents: flags & 8 != 0,
+            l1_filter: integer(&bytes[16..20]) as u32,
+        })
+    }
+
+    fn to_bytes(self) -> Vec<u8> {
+        let pacing = PACINGS.iter().take_while(|&&pacing| pacing != self.pacing).count();
+        let flags = [self.filtered, self.physical, self.has_dependences, self.has_contents];
+        let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
+        sealed(&[
+            MAGIC,
+            &(VERSION as u16).to_le_bytes(),
+            &(self.threads as u16).to_le_bytes(),
+            &[pacing as u8, flags, 0, 0],
+            &self.l1_filter.to_le_bytes(),
+        ])
+    }
+}
+
+/// The fields, and then their checksum.
+fn sealed(fields: &[&[u8]]) -> Vec<u8> {
+    let mut bytes = fields.concat();
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+fn is_sealed(bytes: &[u8]) -> bool {
+    let (fields, checksum) = bytes.split_at(bytes.len() - 4);
+    u64::from(crc32fast::hash(fields)) == integer(checksum)
+}
+
+/// Some of one thread's records.
+pub struct Chunk {
+    pub number: u32,
+    pub thread: usize,
+    pub instructions: u64,
+    /// The length of its payload, once that is decompressed.
+    pub length: usize,
+    is_compressed: bool,
+    stored: Vec<u8>,
+}
+
+impl Chunk {
+    /// None if it is damaged.
+    pub fn into_payload(self) -> Option<Vec<u8>> {
+        let payload = match self.is_compressed {
+            true => zstd::bulk::decompress(&self.stored, self.length).ok()?,
+            false => self.stored,
+        };
+        (payload.len() == self.length).then_some(payload)
+    }
+}
+
+pub struct ChunkReader {
+    pub header: Header,
+    input: Input,
+    /// What has been found sound.
+    chunks: u32,
+    bytes: u64,
+    instructions: u64,
+    has_ended: bool,
+}
+
+impl ChunkReader {
+    pub fn new(mut input: Input) -> Result<Self> {
+        let mut bytes = Vec::new();
+        input.read_up_to(HEADER_BYTES, &mut bytes)?;
+        let header = Header::parse(&bytes).map_err(|error| error.at(&input.place))?;
+        let bytes = HEADER_BYTES as u64;
+        Ok(Self { header, input, chunks: 0, bytes, instructions: 0, has_ended: false })
+    }
+
+    pub fn place(&self) -> &str {
+        &self.input.place
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    pub fn next(&mut self) -> Result<Option<Chunk>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        let header = self.take(CHUNK_HEADER_BYTES)?;
+        let field = |start: usize, end: usize| integer(&header[start..end]);
+        let (kind, thread) = (header[0], field(2, 4) as usize);
+        let (stored, length) = (field(8, 12) as usize, field(12, 16) as usize);
+        if !is_sealed(&header)
+            || kind > END
+            || thread >= self.header.threads
+            || field(4, 8) != u64::from(self.chunks)
+            || stored.max(length) > LARGEST_CHUNK
+        {
+            return Err(self.fault("damaged"));
+        }
+        let stored = self.take(stored)?;
+        if kind == ZSTD && u64::from(crc32fast::hash(&stored)) != field(24, 28) {
+            return Err(self.fault("damaged"));
+        }
+        if kind == END {
+            let mut more = Vec::new();
+            self.input.read_up_to(1, &mut more)?;
+            if !more.is_empty() {
+                return Err(self.fault("followed by other data"));
+            }
+            self.has_ended = true;
+            return Ok(None);
+        }
+        let (number, instructions) = (self.chunks, field(16, 24));
+        self.chunks = self.chunks.wrapping_add(1);
+        self.bytes += (CHUNK_HEADER_BYTES + stored.len()) as u64;
+        self.instructions = self.instructions.saturating_add(instructions);
+        Ok(Some(Chunk {
+            number,
+            thread,
+            instructions,
+            length,
+            is_compressed: kind == ZSTD,
+            stored,
+        }))
+    }
+
+    fn take(&mut self, count: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(count);
+        self.input.read_up_to(count, &mut bytes)?;
+        if bytes.len() == count { Ok(bytes) } else { Err(self.fault("cut short")) }
+    }
+
+    fn fault(&self, state: &str) -> Error {
+        let Self { chunks, bytes, instructions, .. } = self;
+        bad_input!(
+            "{}: {state}; its first {bytes} bytes are sound: {chunks} chunks with {instructions} \
+             instructions",
+            self.place()
+        )
+    }
+}
+
+pub struct ChunkWriter<W> {
+    output: W,
+    header: Header,
+    compressor: zstd::bulk::Compressor<'static>,
+    chunks: u32,
+    instructions: u64,
+    /// Those that have records.
+    pub threads: usize,
+}
+
+impl<W: Write + Seek> ChunkWriter<W> {
+    pub fn new(mut output: W, header: Header) -> io::Result<Self> {
+        output.write_all(&header.to_bytes())?;
+        let compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+        Ok(Self { output, header, compressor, chunks: 0, instructions: 0, threads: 0 })
+    }
+
+    pub fn write(&mut self, thread: usize, instructions: u64, payload: &[u8]) -> io::Result<()> {
+        let stored = self.compressor.compress(payload)?;
+        self.instructions = self.instructions.saturating_add(instructions);
+        self.threads = self.threads.max(thread + 1);
+        self.write_chunk(ZSTD, thread, instructions, payload.len(), &stored)
+    }
+
+    pub fn counted_instructions(&self) -> Option<u64> {
+        (self.header.pacing == Pacing::Instructions).then_some(self.instructions)
+    }
+
+    /// Marks the end, and corrects the number of threads, which a tracer cannot know at first.
+    pub fn finish(&mut self) -> io::Result<u64> {
+        self.write_chunk(END, 0, 0, 0, &[])?;
+        let length = self.output.stream_position()?;
+        self.output.rewind()?;
+        self.output
+            .write_all(&Header { threads: self.threads.max(1), ..self.header }.to_bytes())?;
+        Ok(length)
+    }
+
+    fn write_chunk(
+        &mut self,
+        kind: u8,
+        thread: usize,
+        instructions: u64,
+        length: usize,
+        stored: &[u8],
+    ) -> io::Result<()> {
+        self.output.write_all(&sealed(&[
+            &[kind, 0],
+            &(thread as u16).to_le_bytes(),
+            &self.chunks.to_le_bytes(),
+            &(stored.len() as u32).to_le_bytes(),
+            &(length as u32).to_le_bytes(),
+            &instructions.to_le_bytes(),
+            &crc32fast::hash(stored).to_le_bytes(),
+        ]))?;
+        self.chunks = self.chunks.wrapping_add(1);
+        self.output.write_all(stored)
+    }
+}

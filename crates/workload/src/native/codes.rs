@@ -1,0 +1,99 @@
+//! What the encoder and the decoder of a chunk share: its tags, and the state that predicts.
+
+/// A tag's two lowest bits.
+pub const LOAD: u8 = 0;
+pub const STORE: u8 = 1;
+pub const WRITEBACK: u8 = 2;
+pub const EVENT: u8 = 3;
+
+/// The other bits of an access's tag.
+pub const IS_REST: u8 = 1 << 2;
+pub const BASE_SHIFT: u8 = 3;
+pub const NEW_PC: u8 = 1 << 5;
+pub const NEW_SHAPE: u8 = 1 << 6;
+pub const NEW_DEPENDENCE: u8 = 1 << 7;
+
+/// In a shape, above the size.
+pub const IS_FURTHER: u8 = 1 << 7;
+
+/// The tags of events.
+pub const COMPUTE: u8 = EVENT;
+pub const LINE: u8 = 1 << 2 | EVENT;
+pub const SIGNAL: u8 = 2 << 2 | EVENT;
+pub const WAIT: u8 = 3 << 2 | EVENT;
+pub const BARRIER: u8 = 4 << 2 | EVENT;
+pub const LOADED: u8 = 5 << 2 | EVENT;
+
+pub const LINE_BYTES: usize = 64;
+const SITE_BITS: u32 = 12;
+
+/// The last access of one instruction, and of those that share its place in the table.
+#[derive(Clone, Copy, Default)]
+pub struct Site {
+    pub address: u64,
+    pub stride: u64,
+    pub value: u64,
+    pub next_pc: u32,
+    pub gap: u32,
+    pub dependence: u16,
+    pub shape: u8,
+}
+
+/// All zero at the start of a chunk.
+pub struct Predictor {
+    pub sites: Box<[Site; 1 << SITE_BITS]>,
+    pub site: usize,
+    pub pc: u32,
+    /// The addresses of the last access and of the one before.
+    pub recent: [u64; 2],
+    pub clock: u64,
+    pub line: u64,
+}
+
+impl Default for Predictor {
+    fn default() -> Self {
+        let sites = Box::new([Site::default(); 1 << SITE_BITS]);
+        Self { sites, site: 0, pc: 0, recent: [0; 2], clock: 0, line: 0 }
+    }
+}
+
+impl Predictor {
+    #[inline(always)]
+    pub fn expected_pc(&self) -> u32 {
+        self.sites[self.site].next_pc
+    }
+
+    /// Moves on to the site of an access.
+    #[inline(always)]
+    pub fn enter(&mut self, pc: u32, tag: u8) {
+        self.sites[self.site].next_pc = pc;
+        let key = pc << 3 | u32::from(tag & 7);
+        (self.pc, self.site) = (pc, (key.wrapping_mul(0x9e37_79b1) >> (32 - SITE_BITS)) as usize);
+    }
+
+    /// The four bases of an address. The first is used only when it is exact.
+    #[inline(always)]
+    pub fn bases(&self) -> [u64; 4] {
+        let site = &self.sites[self.site];
+        [site.address.wrapping_add(site.stride), site.address, self.recent[0], self.recent[1]]
+    }
+
+    #[inline(always)]
+    pub fn learn(&mut self, address: u64) -> &mut Site {
+        self.recent = [address, self.recent[0]];
+        let site = &mut self.sites[self.site];
+        (site.stride, site.address) = (address.wrapping_sub(site.address), address);
+        site
+    }
+}
+
+/// Makes small differences of either sign small numbers.
+#[inline(always)]
+pub fn zigzag(difference: u64) -> u64 {
+    difference << 1 ^ ((difference as i64) >> 63) as u64
+}
+
+#[inline(always)]
+pub fn unzigzag(number: u64) -> u64 {
+    number >> 1 ^ (number & 1).wrapping_neg()
+}

@@ -1,0 +1,218 @@
+//! Reads the records of one chunk's payload.
+
+use std::ops::Range;
+
+use super::codes::*;
+use super::{Header, Image};
+use crate::formats::accesses::{LAST_CLOCK, LAST_PICOSECOND};
+use crate::trace::integer;
+use crate::{BATCH, Kind, Pacing, Part, Record};
+
+/// Why decoding paused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    BatchFull,
+    ChunkEnded,
+    Signal,
+    Wait {
+        thread: usize,
+        signals: u64,
+    },
+    Barrier,
+    /// The program loaded something other than the recorded contents.
+    WrongValue {
+        address: u64,
+    },
+}
+
+pub struct Cursor {
+    payload: Vec<u8>,
+    /// What is left of the codes, addresses, values and bytes.
+    sections: [Range<usize>; 4],
+    predictor: Predictor,
+}
+
+struct Section<'a>(&'a [u8]);
+
+impl<'a> Section<'a> {
+    #[inline(always)]
+    fn byte(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..count)
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(number);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn offset_from(&mut self, base: u64) -> Option<u64> {
+        Some(base.wrapping_add(unzigzag(self.number()?)))
+    }
+}
+
+struct Sections<'a> {
+    codes: Section<'a>,
+    addresses: Section<'a>,
+    values: Section<'a>,
+    bytes: Section<'a>,
+}
+
+/// Here and below, None means that the payload is malformed.
+impl Cursor {
+    pub fn new(payload: Vec<u8>) -> Option<Self> {
+        let mut sections: [Range<usize>; 4] = Default::default();
+        let mut start = 12;
+        for (section, length) in sections.iter_mut().zip(payload.get(..12)?.chunks(4)) {
+            *section = start..start + integer(length) as usize;
+            start = section.end;
+        }
+        sections[3] = start..payload.len();
+        (start <= payload.len()).then(|| Self {
+            payload,
+            sections,
+            predictor: Predictor::default(),
+        })
+    }
+
+    pub fn decode(
+        &mut self,
+        header: &Header,
+        image: &mut Image,
+        records: &mut Vec<Record>,
+    ) -> Option<Pause> {
+        let [codes, addresses, values, bytes] =
+            self.sections.clone().map(|range| Section(&self.payload[range]));
+        let mut left = Sections { codes, addresses, values, bytes };
+        let pause = loop {
+            if records.len() >= BATCH {
+                break Pause::BatchFull;
+            }
+            let Some(tag) = left.codes.byte() else { break Pause::ChunkEnded };
+            if tag & 3 != EVENT {
+                records.push(left.access(tag, header, &mut self.predictor, image)?);
+            } else if let Some(pause) =
+                left.event(tag, header, &mut self.predictor, image, records)?
+            {
+                break pause;
+            }
+        };
+        let Sections { codes, addresses, values, bytes } = left;
+        for (range, section) in self.sections.iter_mut().zip([codes, addresses, values, bytes]) {
+            range.start = range.end - section.0.len();
+        }
+        (pause != Pause::ChunkEnded || self.sections.iter().all(Range::is_empty)).then_some(pause)
+    }
+}
+
+impl Sections<'_> {
+    #[inline(always)]
+    fn access(
+        &mut self,
+        tag: u8,
+        header: &Header,
+        predictor: &mut Predictor,
+        image: &mut Image,
+    ) -> Option<Record> {
+        let pc = match tag & NEW_PC {
+            0 => predictor.expected_pc(),
+            _ => self.codes.offset_from(predictor.pc.into())? as u32,
+        };
+        predictor.enter(pc, tag);
+        let address = match usize::from(tag >> BASE_SHIFT & 3) {
+            0 => predictor.bases()[0],
+            base => self.addresses.offset_from(predictor.bases()[base])?,
+        };
+        if header.pacing.is_clocked() {
+            let last = if header.pacing == Pacing::Time { LAST_PICOSECOND } else { LAST_CLOCK };
+            predictor.clock = self.values.offset_from(predictor.clock).filter(|&at| at <= last)?;
+        }
+        let clock = predictor.clock;
+        let site = predictor.learn(address);
+        if tag & NEW_SHAPE != 0 {
+            (site.gap, site.shape) = (self.codes.number()?.try_into().ok()?, self.codes.byte()?);
+        }
+        if tag & NEW_DEPENDENCE != 0 {
+            site.dependence = self.codes.number()?.try_into().ok()?;
+        }
+        let size = site.shape & !IS_FURTHER;
+        if size == 0 || address as usize % LINE_BYTES + usize::from(size) > LINE_BYTES {
+            return None;
+        }
+        let kind = [Kind::Load, Kind::Store, Kind::Writeback, Kind::Compute][usize::from(tag & 3)];
+        let value = if !header.has_contents {
+            0
+        } else if kind != Kind::Store {
+            image.load(address, size)
+        } else if size <= 8 {
+            site.value = self.values.offset_from(site.value)?;
+            image.store(address, size, site.value);
+            site.value
+        } else {
+            let bytes = self.bytes.bytes(size.into())?;
+            image.write(address, bytes);
+            integer(&bytes[..8])
+        };
+        let part = match (tag & IS_REST, site.shape & IS_FURTHER) {
+            (0, 0) => Part::First,
+            (0, _) => Part::Further,
+            _ => Part::Rest,
+        };
+        let Site { gap, dependence, .. } = *site;
+        Some(Record { address, value, clock, gap, pc, dependence, size, kind, part })
+    }
+
+    #[inline]
+    fn event(
+        &mut self,
+        tag: u8,
+        header: &Header,
+        predictor: &mut Predictor,
+        image: &mut Image,
+        records: &mut Vec<Record>,
+    ) -> Option<Option<Pause>> {
+        Some(match tag {
+            // A memory trace has nothing but requests.
+            _ if header.pacing.is_clocked() => return None,
+            COMPUTE => {
+                let gap = self.codes.number()?.try_into().ok()?;
+                records.extend((gap > 0).then_some(Record { gap, ..Record::default() }));
+                None
+            }
+            LINE => {
+                predictor.line = self.addresses.offset_from(predictor.line)?;
+                let address = predictor.line.wrapping_mul(LINE_BYTES as u64);
+                image.write(address, self.bytes.bytes(LINE_BYTES)?);
+                None
+            }
+            SIGNAL => Some(Pause::Signal),
+            WAIT => {
+                let thread =
+                    Some(self.codes.number()? as usize).filter(|&it| it < header.threads)?;
+                Some(Pause::Wait { thread, signals: self.codes.number()? })
+            }
+            BARRIER => Some(Pause::Barrier),
+            LOADED => {
+                let loaded = self.bytes.bytes(self.codes.byte()?.into())?;
+                let (address, mut replayed) = (predictor.recent[0], [0; LINE_BYTES]);
+                let replayed = replayed.get_mut(..loaded.len())?;
+                image.read(address, replayed);
+                (replayed != loaded).then_some(Pause::WrongValue { address })
+            }
+            _ => return None,
+        })
+    }
+}

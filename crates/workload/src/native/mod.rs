@@ -1,0 +1,25 @@
+//! Cipherline's own trace format, which `docs/native-format.md` specifies.
+
+mod chunks;
+mod codes;
+mod decode;
+mod encode;
+mod image;
+mod threads;
+
+pub use chunks::{ChunkReader, ChunkWriter, Header};
+pub use encode::Encoder;
+pub use image::Image;
+
+use crate::Pacing;
+use crate::trace::{Codec, Fit, Format};
+
+pub const FORMAT: Format = Format {
+    name: "cipherline",
+    about: "the native format, from `trace` and `convert`: threads, dependences and contents",
+    // Each file's header overrides these three.
+    pacing: Pacing::Instructions,
+    filtered: false,
+    physical: false,
+    codec: Codec { fit: |head| Fit::of_magic(chunks::has_magic(head)), open: threads::open },
+};

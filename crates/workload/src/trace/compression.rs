@@ -1,0 +1,64 @@
+//! gzip, xz, bzip2 and zstd, with errors that say what happened to the file.
+
+use std::io::{self, Read};
+
+use cipherline_base::{Error, bad_input};
+use liblzma::stream::{CONCATENATED, Stream};
+
+use super::Input;
+
+/// The most memory that a file may ask of its decoder, as a power of two.
+const WINDOW_BITS: u32 = 30;
+
+#[derive(Clone, Copy)]
+pub enum Compression {
+    Gzip,
+    Xz,
+    Bzip2,
+    Zstd,
+}
+
+impl Compression {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Some(Self::Bzip2),
+            // Parallel zstd starts with a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    pub fn undo(self, input: Input) -> io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::Gzip => Box::new(Named("gzip", flate2::read::MultiGzDecoder::new(input))),
+            Self::Bzip2 => Box::new(Named("bzip2", bzip2::read::MultiBzDecoder::new(input))),
+            Self::Xz => {
+                let stream = Stream::new_stream_decoder(1 << WINDOW_BITS, CONCATENATED)?;
+                Box::new(Named("xz", liblzma::read::XzDecoder::new_stream(input, stream)))
+            }
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::new(input)?;
+                decoder.window_log_max(WINDOW_BITS)?;
+                Box::new(Named("zstd", decoder))
+            }
+        })
+    }
+}
+
+struct Named<R>(&'static str, R);
+
+impl<R: Read> Read for Named<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.read(buffer).map_err(|error| explain(self.0, error))
+    }
+}
+
+/// Words a decoder's error, unless it is one of ours from a layer below.
+pub fn explain(name: &str, error: io::Error) -> io::Error {
+    io::Error::other(error.downcast::<Error>().unwrap_or_else(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => bad_input!("the {name} data is truncated"),
+        _ => bad_input!("the {name} data is damaged: {error}"),
+    }))
+}

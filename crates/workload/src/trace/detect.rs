@@ -1,0 +1,101 @@
+//! Chooses a format from the start of a trace, or says why it cannot.
+
+use cipherline_base::{Error, Result, bad_input};
+
+use super::{Format, Input, text};
+use crate::formats::{FORMATS, dramsys};
+
+/// How well the start of a file fits a format.
+#[derive(Debug, Default)]
+pub struct Fit {
+    /// Lines that parse or, for a binary format, bytes.
+    pub sound: usize,
+    pub likelihood: Likelihood,
+    pub first_flaw: Option<Flaw>,
+}
+
+/// Decides between formats in which a file parses equally well.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// Never chosen without `--format`.
+    Unlikely,
+    /// Chosen only if nothing else fits.
+    Possible,
+    #[default]
+    Likely,
+    /// The file names its own columns.
+    Certain,
+}
+
+/// A line that does not parse.
+#[derive(Debug)]
+pub struct Flaw {
+    pub line: u64,
+    pub offset: usize,
+    pub cause: String,
+}
+
+impl Fit {
+    /// The fit of a binary format that is known by its first bytes.
+    pub fn of_magic(matches: bool) -> Self {
+        Self { sound: if matches { usize::MAX } else { 0 }, ..Self::default() }
+    }
+}
+
+type Trial = (&'static Format, Fit);
+
+pub fn choose_format(
+    input: &Input,
+    file_name: &str,
+    forced: Option<&'static Format>,
+) -> Result<&'static Format> {
+    let place = &input.place;
+    let trials: Vec<Trial> =
+        FORMATS.iter().map(|format| (format, (format.codec.fit)(input.head()))).collect();
+    let rank = |(_, fit): &Trial| (fit.sound, fit.likelihood);
+    let top @ (most, likelihood) = trials.iter().map(rank).max().unwrap_or_default();
+    let best: Vec<_> = trials.iter().filter(|trial| rank(trial) == top).collect();
+    let names = best.iter().map(|(format, _)| format.name).collect::<Vec<_>>().join(" or ");
+    if let Some(format) = forced {
+        let (fit, name) = ((format.codec.fit)(input.head()), format.name);
+        return match fit.first_flaw {
+            Some(_) if most == 0 => {
+                text::require_text(input.head()).map(|()| format).map_err(|error| error.at(place))
+            }
+            Some(Flaw { line, cause, .. }) if fit.sound < most => {
+                Err(bad_input!("{place}:{line}: {cause}; it looks like {names}, not {name}"))
+            }
+            None if fit.sound == 0 && most > 0 => {
+                Err(bad_input!("{place}: it looks like {names}, not {name}"))
+            }
+            _ => Ok(format),
+        };
+    }
+    if most == 0 {
+        text::require_text(input.head()).map_err(|error| error.at(place))?;
+        return Err(no_format(input, &trials));
+    }
+    match best[..] {
+        [&(format, _)] if likelihood > Likelihood::Unlikely => {
+            Ok(dramsys::by_file_name(format, file_name))
+        }
+        _ => Err(bad_input!("{place}: this could be {names}; say which it is with --format")),
+    }
+}
+
+/// Names the first line that nothing reads, and the formats that got furthest in it.
+fn no_format(input: &Input, trials: &[Trial]) -> Error {
+    let place = &input.place;
+    let flaws =
+        || trials.iter().filter_map(|(format, fit)| Some((format.name, fit.first_flaw.as_ref()?)));
+    let Some((_, furthest)) = flaws().max_by_key(|(_, flaw)| flaw.offset) else {
+        return bad_input!("{place}: no records, only comments, titles or blank lines");
+    };
+    let causes: String = flaws()
+        .filter(|(_, flaw)| flaw.offset == furthest.offset)
+        .take(4)
+        .map(|(name, flaw)| format!("\n  as {name}: {}", flaw.cause))
+        .collect();
+    let line = furthest.line;
+    bad_input!("{place}:{line}: not in any format of `cipherline list formats`{causes}")
+}

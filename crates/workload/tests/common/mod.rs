@@ -1,0 +1,85 @@
+//! Reading bytes as a trace, through the public interface.
+
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::io::Write;
+use std::path::Path;
+
+use cipherline_base::{Error, Progress, Result};
+use cipherline_workload::{Kind, Plan, Record};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub format: &'static str,
+    pub records: Vec<Record>,
+    pub warnings: Vec<&'static str>,
+}
+
+pub fn read_path(path: &Path, format: Option<&str>) -> Result<Outcome> {
+    let mut trace =
+        Plan::parse(path.to_str().unwrap(), format)?[0].open(0, &Progress::default())?;
+    let (mut records, mut batch) = (Vec::new(), Vec::new());
+    loop {
+        trace.fill(0, &mut batch)?;
+        if batch.is_empty() {
+            let warnings = trace.warnings().iter().map(|warning| warning.code).collect();
+            return Ok(Outcome { format: trace.description().format, records, warnings });
+        }
+        records.extend(&batch);
+    }
+}
+
+pub fn read_as(bytes: impl AsRef<[u8]>, format: Option<&str>) -> Result<Outcome> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.trace");
+    std::fs::write(&path, bytes).unwrap();
+    read_path(&path, format)
+}
+
+pub fn read(bytes: impl AsRef<[u8]>) -> Outcome {
+    read_as(bytes, None).unwrap()
+}
+
+#[track_caller]
+pub fn assert_refused(bytes: impl AsRef<[u8]>, format: Option<&str>, cause: &str) {
+    match read_as(bytes, format) {
+        Err(Error::BadInput(message)) => {
+            assert!(message.contains(cause) && message.contains("t.trace"), "{message}");
+        }
+        other => panic!("expected {cause:?}, got {:?}", other.map(|read| read.records.len())),
+    }
+}
+
+/// Kind, address, and the gap or the clock.
+pub fn accesses(outcome: &Outcome) -> Vec<(Kind, u64, u64)> {
+    let summary =
+        |record: &Record| (record.kind, record.address, record.clock + u64::from(record.gap));
+    outcome.records.iter().map(summary).collect()
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, name, *bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+/// Numbers of every length.
+pub fn number(bits: u32) -> impl Strategy<Value = u64> {
+    (any::<u64>(), 64 - bits..64).prop_map(|(value, shift)| value >> shift)
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), cases, ..Default::default() }
+}

@@ -1,0 +1,104 @@
+"""`cipherline trace`, `inspect` and `convert`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._native import InputError
+from .._traces import convert, inspect, record
+from . import options as shared
+from . import program
+from .printing import figure, print_json, print_table, print_warnings, size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._types import Document
+
+
+def declare(commands: shared.Commands) -> None:
+    about = "record a program's memory accesses"
+    usage = "%(prog)s -o FILE [options] -- PROGRAM ARG..."
+    parser = commands.add_parser("trace", help=about, description=about, usage=usage)
+    _add_output(parser)
+    shared.add_json(parser)
+    program.add_options(parser)
+    parser.set_defaults(execute=_trace)
+
+    about = "show a trace's format, counts and footprint"
+    parser = commands.add_parser("inspect", help=about, description=about)
+    _add_source(parser)
+    parser.set_defaults(execute=_inspect)
+
+    about = "write a trace or a built-in program in the native format"
+    parser = commands.add_parser("convert", help=about, description=about)
+    _add_output(parser)
+    _add_source(parser)
+    parser.set_defaults(execute=_convert)
+
+
+def _add_output(parser: shared.Parser) -> None:
+    meaning = "the trace to write, such as sort.clt"
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=meaning)
+
+
+def _add_source(parser: shared.Parser) -> None:
+    meaning = "a trace, - for standard input, or a built-in"
+    parser.add_argument("workload", metavar="TRACE", help=meaning)
+    parser.add_argument("--format", metavar="NAME", help=shared.RUN_OPTIONS["format"][1])
+    parser.add_argument("--seed", default=1, metavar="N", help="seed of a built-in's input")
+    shared.add_json(parser)
+
+
+def _trace(options: Namespace) -> None:
+    traced = program.program_of(options)
+    if traced is None:
+        raise InputError("the program is missing: cipherline trace -o FILE -- PROGRAM ARG...")
+    # The program has the terminal, so a progress bar would garble its output.
+    summary = record(traced, options.output, progress=False, keeps_stdout=not options.json)
+    _report_written(summary, options)
+
+
+def _convert(options: Namespace) -> None:
+    summary = convert(
+        options.workload,
+        options.output,
+        format=options.format,
+        seed=options.seed,
+        progress=sys.stderr.isatty(),
+    )
+    _report_written(summary, options)
+
+
+def _report_written(summary: Document, options: Namespace) -> None:
+    print_warnings([summary])
+    if options.json:
+        print_json(summary)
+        return
+    facts = [size(summary["bytes"])]
+    if instructions := summary["instructions"]:
+        facts += [f"{instructions:,} instructions", f"{summary['bytes'] / instructions:.2f} B each"]
+    if summary["threads"] > 1:
+        facts.append(f"{summary['threads']} threads")
+    print(f"wrote {options.output}: {', '.join(facts)}", file=sys.stderr)
+
+
+def _inspect(options: Namespace) -> None:
+    progress = sys.stderr.isatty()
+    found = inspect(options.workload, format=options.format, seed=options.seed, progress=progress)
+    print_warnings([found])
+    if options.json:
+        print_json(found)
+        return
+    counts = ("threads", "instructions", "reads", "writes", "dependent_reads", "longest_chain")
+    footprint = f"{size(found['footprint_bytes'])} in {found['lines']:,} lines of 64 B"
+    print_table(
+        [
+            ("format", found["format"]),
+            *((key.replace("_", " "), figure(found[key], "{:,}")) for key in counts),
+            ("footprint", f"{footprint}, on {found['pages']:,} pages of 4 KiB"),
+            ("caches", "already applied" if found["filtered"] else "applied when it is run"),
+            ("lacks", ", ".join(found["lacks"]) or "nothing"),
+        ]
+    )

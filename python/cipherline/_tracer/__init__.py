@@ -1,0 +1,1 @@
+"""Running a program under the Valgrind tool whose source is in `source/`."""

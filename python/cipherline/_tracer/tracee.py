@@ -1,0 +1,199 @@
+"""One run of a program under the tracer, and what to tell the user about how it went."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._native import InputError, SimulationError
+from .._program import Program
+from .._types import Document
+from .build import built_tracer
+
+PIPE_BYTES = 1 << 20
+REPORT = "cipherline: "
+VALGRIND = ["--tool=cipherline", "--command-line-only=yes", "-q", "--vgdb=no", "--fair-sched=yes"]
+SECONDS_TO_EXIT = 5
+
+
+class Tracee:
+    """The running program. Each of `paths` gives its whole stream to one reader."""
+
+    def __init__(self, program: Program, folder: Path, lanes: int) -> None:
+        self._program, self._folder = program, folder
+        given = [word for word in program._arguments if word.startswith("--lanes=")]
+        self._lanes = int(given[0].partition("=")[2]) if given else lanes
+        self._ends: dict[int, int] = {}
+        self.paths: list[str] = []
+
+    @classmethod
+    @contextlib.contextmanager
+    def running(
+        cls, program: Program, *, readers: int, lanes: int, keeps_stdout: bool
+    ) -> Iterator[Tracee]:
+        """`lanes` applies if the program does not choose its number of threads."""
+        if shutil.which(program.command[0]) is None:
+            raise InputError(_not_runnable(program.command[0]))
+        with tempfile.TemporaryDirectory(prefix="cipherline-") as folder:
+            tracee = cls(program, Path(folder), lanes)
+            tracee._start(readers, keeps_stdout)
+            try:
+                yield tracee
+            except InputError as error:
+                raise tracee._explained(error) from None
+            finally:
+                tracee._process.kill()
+                tracee._process.wait()
+                for reader in range(readers):
+                    tracee.hang_up(reader)
+
+    def hang_up(self, reader: int) -> None:
+        """Stops feeding a reader, so that it does not hold up the others."""
+        if reader in self._ends:
+            os.close(self._ends.pop(reader))
+
+    def conclude(self) -> list[Document]:
+        """The warnings of a run whose readers have finished. Raises if it recorded nothing."""
+        if failure := self._emptiness():
+            raise failure
+        name, facts = self._program._name, self._facts()
+        warnings = {}
+        if "executed" in facts and (status := self._status()):
+            warnings["program-failed"] = f"{name} {self._fate(status)}"
+        if "forked" in facts:
+            warnings["program-forked"] = f"{name} started other processes, which are not recorded"
+        if (threads := int(facts["threads"])) > self._lanes:
+            warnings["threads-merged"] = (
+                f"the {threads} threads of {name} took turns on {self._lanes} of the cores;"
+                " --threads gives them more"
+            )
+        if "cut-short" in facts:
+            warnings["short-program"] = (
+                f"{name} ended after {int(facts['executed']):,} instructions,"
+                " before all that was asked for had been recorded"
+            )
+        return [{"code": code, "message": message} for code, message in warnings.items()]
+
+    def _start(self, readers: int, keeps_stdout: bool) -> None:
+        tracer = built_tracer()
+        for file in tracer.files:
+            (self._folder / file.name).symlink_to(file)
+        source, sink = _pipe()
+        log = str(self._folder / "log").replace("%", "%%")
+        options = [f"--log-file={log}", "--child-silent-after-fork=yes", f"--stream-fd={sink}"]
+        options += [f"--lanes={self._lanes}", *self._program._arguments]
+        # A thread that spins would be recorded spinning for as long as Valgrind lets it run.
+        environment = {"OMP_WAIT_POLICY": "passive", **os.environ}
+        try:
+            self._process = subprocess.Popen(
+                [tracer.valgrind, *VALGRIND, *options, "--", *self._program.command],
+                env=environment | {"VALGRIND_LIB": str(self._folder)},
+                pass_fds=[sink],
+                stdout=None if keeps_stdout else 2,
+            )
+        finally:
+            os.close(sink)
+        ends = [source]
+        if readers > 1:
+            pipes = [_pipe() for _ in range(readers)]
+            ends, sinks = [pipe[0] for pipe in pipes], [pipe[1] for pipe in pipes]
+            threading.Thread(target=_fan_out, args=(source, sinks), daemon=True).start()
+        for reader, end in enumerate(ends):
+            # A workload is named after its file.
+            path = self._folder / str(reader) / self._program._name
+            path.parent.mkdir()
+            path.symlink_to(f"/dev/fd/{end}")
+            self._ends[reader] = end
+            self.paths.append(str(path))
+
+    def _explained(self, error: InputError) -> Exception:
+        """Prefers the reason why a stream is empty or cut short to the reader's complaint."""
+        message = str(error)
+        if not any(message.startswith(path) for path in self.paths):
+            return error
+        name, facts = self._program._name, self._facts()
+        if "executed" in facts:
+            for path in self.paths:
+                message = message.replace(path, name)
+            return self._emptiness() or InputError(message)
+        if "exec" in facts:
+            return InputError(
+                f"{name} replaced itself with another program (exec), which the tracer cannot"
+                " follow; name that program itself"
+            )
+        status = self._status()
+        fate = message if status is None else f"it {self._fate(status)}"
+        remarks = "".join(f"\n{line}" for line in self._log() if not line.startswith(REPORT))
+        return SimulationError(f"tracing {name} failed: {fate}{remarks[-2000:]}")
+
+    def _emptiness(self) -> InputError | None:
+        name, facts, options = self._program._name, self._facts(), self._program._options
+        if "threads" in facts:
+            return None
+        ran = f"{name} ran {int(facts.get('executed', 0)):,} instructions"
+        if status := self._status():
+            ran += f" and {self._fate(status)}"
+        if "symbol-missed" in facts:
+            return InputError(
+                f"nothing was recorded: {ran}, but no function {options['start-at']!r}."
+                " It may be misspelt, inlined or stripped"
+            )
+        return InputError(f"nothing was recorded: {ran}, and --skip is {options.get('skip', 0)}")
+
+    def _fate(self, status: int) -> str:
+        if status >= 0:
+            return f"exited with status {status}"
+        hint = " (Valgrind has no AVX-512)" if -status == signal.SIGILL else ""
+        return f"was ended by a signal: {signal.strsignal(-status)}{hint}"
+
+    def _status(self) -> int | None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(SECONDS_TO_EXIT)
+        return self._process.returncode
+
+    def _facts(self) -> dict[str, str]:
+        reports = (line.removeprefix(REPORT) for line in self._log() if line.startswith(REPORT))
+        return dict(report.partition(" ")[::2] for report in reports)
+
+    def _log(self) -> list[str]:
+        log = self._folder / "log"
+        return log.read_text(errors="replace").splitlines() if log.exists() else []
+
+
+def _not_runnable(program: str) -> str:
+    if not os.path.exists(program):
+        return f"{program}: no such program"
+    if os.path.isfile(program) and os.access(program, os.X_OK):
+        return f"{program}: not on the PATH; write ./{program}"
+    return f"{program}: not an executable file"
+
+
+def _pipe() -> tuple[int, int]:
+    source, sink = os.pipe()
+    # With room for a chunk, the tracer and its reader work at the same time.
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+    return source, sink
+
+
+def _fan_out(source: int, sinks: list[int]) -> None:
+    """Copies a stream to each reader that still wants it. The slowest sets the pace."""
+    while sinks and (block := os.read(source, PIPE_BYTES)):
+        for sink in [*sinks]:
+            try:
+                left = memoryview(block)
+                while left:
+                    left = left[os.write(sink, left) :]
+            except BrokenPipeError:
+                sinks.remove(sink)
+                os.close(sink)
+    for end in [source, *sinks]:
+        os.close(end)

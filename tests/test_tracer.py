@@ -1,0 +1,197 @@
+"""Real programs under the tracer. Expected figures follow from their sources in programs/."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import cipherline
+from cipherline import Program
+
+pytestmark = pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
+
+NODES = 65536
+COUNTED = 4_000_004
+SMALL = {"l2.size": 0, "llc.size": "1MiB"}
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+
+    def compiled(name, level="-O2"):
+        source, program = Path(__file__).parent / "programs" / f"{name}.c", folder / (name + level)
+        if not program.exists():
+            subprocess.run(["cc", level, "-pthread", source, "-o", program], check=True)
+        return str(program)
+
+    return compiled
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    def recorded(*command, **options):
+        cipherline.trace(Program(command, **options), tmp_path / "recorded.clt")
+        return tmp_path / "recorded.clt"
+
+    return recorded
+
+
+def codes(document):
+    return [warning["code"] for warning in document["warnings"]]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_list_walk_has_dependent_misses_and_pays_for_xts_but_a_gather_does_not(
+    compiled, recorded, level
+):
+    chains, costs = {}, {}
+    for kind in ("walk", "gather"):
+        trace = recorded(compiled("visit", level), kind, start_at=kind)
+        chains[kind] = cipherline.inspect(trace)["longest_chain"]
+        plain, xts = (cipherline.run(trace, scheme).to_dict() for scheme in ("none", "xts"))
+        costs[kind] = (xts["simulated_ns"] - plain["simulated_ns"]) / NODES
+    assert NODES <= chains["walk"] < NODES + 20
+    assert chains["gather"] < 20
+    # Each step of the walk waits for one whole AES of 10 ns. The gather's misses overlap.
+    assert 9 < costs["walk"] < 13
+    assert costs["gather"] < costs["walk"] / 4
+
+
+def test_every_instruction_and_access_is_counted_exactly(compiled, recorded):
+    found = cipherline.inspect(recorded(compiled("count"), start_at="counted"))
+    counts = [found[key] for key in ("instructions", "reads", "writes", "lines", "lacks")]
+    assert counts == [COUNTED, 1_000_000, 1_000_000, 1, []]
+
+
+@pytest.mark.parametrize(
+    ("options", "instructions"),
+    [
+        ({"skip": "3M"}, COUNTED - 3_000_000),
+        ({"skip": 1, "length": 4000}, 4000),
+        ({"length": "100K", "every": "1M", "windows": 3}, 300_000),
+        ({"skip": 1, "length": "100K", "every": "1M"}, 400_003),
+    ],
+)
+def test_windows_hold_exactly_what_was_asked_for(compiled, recorded, options, instructions):
+    found = cipherline.inspect(recorded(compiled("count"), start_at="counted", **options))
+    assert found["instructions"] == instructions
+    assert found["reads"] in (instructions // 4 - 1, instructions // 4)
+
+
+def test_a_filter_drops_hits_and_keeps_instructions_and_misses(compiled, recorded):
+    results = []
+    for l1_filter in (None, "32KiB"):
+        trace = recorded(compiled("visit", "-O0"), "walk", start_at="walk", l1_filter=l1_filter)
+        results.append((cipherline.inspect(trace), cipherline.run(trace).to_dict()))
+    (whole, whole_run), (filtered, filtered_run) = results
+    assert NODES <= filtered["reads"] < 1.01 * NODES < whole["reads"] / 4
+    assert filtered["instructions"] == whole["instructions"]
+    assert filtered["longest_chain"] >= NODES
+    assert filtered_run["traffic"]["data"] == whole_run["traffic"]["data"]
+    assert "l1-filtered" in codes(filtered_run)
+
+
+def checked(command, **options):
+    """Has the tracer record each loaded value too, which the reader compares with its contents."""
+    program = Program(command, **options)
+    program._arguments.append("--check-loads=yes")
+    return cipherline.run(program, mode="lifetime").to_dict()
+
+
+def test_replayed_contents_give_every_value_that_was_loaded(compiled, tmp_path):
+    assert "program-failed" not in codes(checked([compiled("overwritten")]))
+    (tmp_path / "lines").write_text("".join(f"{n * 7919 % 10007}\n" for n in range(10000)))
+    sort = ["sort", "--parallel=1", tmp_path / "lines", "-o", os.devnull]
+    assert checked(sort)["instructions"] > 5_000_000
+    assert checked(sort, length="50K", every="500K")["instructions"] > 500_000
+    with pytest.raises(cipherline.InputError, match="loaded other bytes"):
+        checked([compiled("overwritten"), "by a child"])
+
+
+def test_threads_overlap_unless_a_lock_orders_them(compiled, recorded):
+    ipc = {}
+    for words in ([], ["locked"]):
+        trace = recorded(compiled("threads"), *words, start_at="run_threads")
+        result = cipherline.run(trace, settings={"core.width": 1}).to_dict()
+        assert len(result["cores"]) == 5
+        assert result["instructions"] == cipherline.inspect(trace)["instructions"]
+        ipc[bool(words)] = result["ipc"]
+    assert ipc[True] < 1.05
+    assert 2.5 < ipc[False] <= 4
+
+
+@pytest.mark.parametrize("mode", ["timed", "lifetime"])
+def test_a_line_that_four_threads_store_to_is_written_back_once(compiled, mode):
+    program = Program([compiled("threads")], start_at="run_threads", threads=5)
+    result = cipherline.run(program, settings=SMALL, mode=mode).to_dict()
+    # The rest is the threads' stacks and the C library's own data.
+    assert 4096 <= result["traffic"]["data"]["writes"] < 4096 + 500
+
+
+def test_threads_that_wait_for_a_stopped_one_stop_too(compiled, recorded):
+    trace = recorded(compiled("threads"), "locked", start_at="run_threads")
+    for mode in ("timed", "lifetime"):
+        result = cipherline.run(trace, mode=mode, warmup=1000, instructions="100K").to_dict()
+        assert max(core["instructions"] for core in result["cores"]) == 100_000
+        assert "short-workload" in codes(result)
+    with pytest.raises(cipherline.InputError, match="needs 5 cores"):
+        cipherline.run(trace, settings={"core.count": 4})
+
+
+@pytest.mark.parametrize("mode", ["timed", "lifetime"])
+def test_one_pass_feeds_every_scheme_as_a_file_would(command, compiled, mode):
+    shared = ["--schemes=xts,sc64", f"--mode={mode}"]
+    program = ["--start-at=walk", "--", compiled("visit"), "walk"]
+    command.output("trace", "-o", "walk.clt", *program)
+    saved = command.json("compare", "walk.clt", *shared)
+    live = json.loads(command.output("compare", *shared, "--json", *program))
+    for key in ("instructions", "traffic", "simulated_ns", "normalized_time"):
+        assert [result[key] for result in live] == [result[key] for result in saved]
+    command.output("compare", *shared, "--json", "--", "sh", "-c", "echo once >> passes")
+    assert Path("passes").read_text() == "once\n"
+
+
+def test_a_live_run_keeps_json_clean_and_stops_an_endless_program(command):
+    endless = ["sh", "-c", "echo hello --json; while :; do :; done"]
+    arguments = ["--schemes=xts", "--instructions=2M", "--json", "--", *endless]
+    results = json.loads(command.output("compare", *arguments))
+    assert [result["instructions"] for result in results] == [2_000_000] * 2
+    assert results[0]["workload"]["program"] == {"command": endless}
+
+
+@pytest.mark.parametrize("verb", [["trace", "-o", "t.clt"], ["run"]])
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--skip=1G", "--", "true"], "and --skip is 1G"),
+        (["--start-at=absent", "--", "true"], "no function 'absent'"),
+        (["--", "env", "true"], "replaced itself with another program"),
+        (["--", "./absent"], "no such program"),
+        (["--windows=2", "--", "true"], "--length and --every"),
+        (["--length=ten", "--", "true"], "--length"),
+        (["--"], "program is missing"),
+    ],
+)
+def test_a_trace_that_would_be_empty_is_refused_with_the_reason(command, verb, words, cause):
+    assert cause in command.refusal(*verb, *words)
+    assert os.listdir() == []
+
+
+def test_what_went_wrong_in_the_program_is_a_warning(compiled, tmp_path):
+    def warnings(*command, **options):
+        return codes(cipherline.trace(Program(command, **options), tmp_path / "t.clt"))
+
+    assert warnings("false") == ["program-failed"]
+    assert warnings("sh", "-c", "env true; :") == ["program-forked"]
+    assert warnings("true", length="1G") == ["short-program"]
+    assert warnings(compiled("threads"), threads=2) == ["threads-merged"]
+
+
+def test_without_valgrind_the_command_says_what_to_install(command, trace):
+    done = command("trace", "-o", "t.clt", "--", shutil.which("true"), env={"PATH": ""})
+    assert (done.returncode, "apt install valgrind" in done.stderr) == (1, True)
+    assert command.json("inspect", trace, env={"PATH": ""})["reads"] == 100
