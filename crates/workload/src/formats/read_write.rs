@@ -29,7 +29,8 @@ impl LineFormat for ReadWrite {
         let kind = fields.word(READ_OR_WRITE, "R or W")?;
         let address = fields.number(self.is_hex.unwrap_or(true), "an address")?;
         self.spelling.note(fields.latest());
-        fields.refuse(",", "one address, not the DRAM coordinates of Ramulator 2's ReadWriteTrace")?;
+        fields
+            .refuse(",", "one address, not the DRAM coordinates of Ramulator 2's ReadWriteTrace")?;
         records.push(Record::of_line(kind, address));
         Ok(())
     }
