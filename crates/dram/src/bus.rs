@@ -10,8 +10,8 @@ use crate::{Access, DramSettings, Stats};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Bus {
-    latency: Picos,
-    width: u64,
+    pub latency: Picos,
+    pub width: u64,
     beat: Picos,
     /// Accesses that wait for the bus, with their times of arrival.
     waiting: VecDeque<(Access, Picos)>,

@@ -149,6 +149,22 @@ impl Memory {
         }
     }
 
+    /// The time of a read from a closed row of an idle memory; on the bus, to its first beat.
+    pub fn unloaded_latency(&self) -> Picos {
+        match &self.kind {
+            Kind::Ddr(ddr) => ddr.spec.tck * (ddr.spec.rcd + ddr.spec.cl + ddr.spec.burst),
+            Kind::Bus(bus) => bus.latency,
+        }
+    }
+
+    /// The fewest bytes that an access moves: a burst or a beat.
+    pub fn granule(&self) -> usize {
+        match &self.kind {
+            Kind::Ddr(_) => 64,
+            Kind::Bus(bus) => bus.width as usize,
+        }
+    }
+
     /// The time for which 64 B hold a data bus.
     pub fn burst(&self) -> Picos {
         match &self.kind {

@@ -1,30 +1,36 @@
 //! What crosses the memory bus: counts always, and a log on request.
 
-use crate::{Bytes, Line, Node, Traffic};
+use crate::{Bytes, Line, Node, Span, Traffic};
 
-/// Lines read and written, by kind.
+/// Reads, writes and bytes, by kind.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct TrafficCounts([[u64; 2]; Traffic::ALL.len()]);
+pub struct TrafficCounts([[u64; 3]; Traffic::ALL.len()]);
 
 impl TrafficCounts {
-    /// Lines of one kind read.
+    /// Reads of one kind.
     pub fn reads(&self, kind: Traffic) -> u64 {
         self.0[kind as usize][0]
     }
 
-    /// Lines of one kind written.
+    /// Writes of one kind.
     pub fn writes(&self, kind: Traffic) -> u64 {
         self.0[kind as usize][1]
     }
 
-    /// All lines moved.
+    /// Bytes of one kind, each transfer rounded up to whole beats or bursts.
+    pub fn bytes(&self, kind: Traffic) -> u64 {
+        self.0[kind as usize][2]
+    }
+
+    /// All reads and writes.
     pub fn total(&self) -> u64 {
-        self.0.as_flattened().iter().sum()
+        self.0.iter().map(|counts| counts[0] + counts[1]).sum()
     }
 
     #[inline]
-    pub(crate) fn count(&mut self, kind: Traffic, is_write: bool) {
+    pub(crate) fn count(&mut self, kind: Traffic, is_write: bool, bytes: usize) {
         self.0[kind as usize][usize::from(is_write)] += 1;
+        self.0[kind as usize][2] += bytes as u64;
     }
 }
 
@@ -35,17 +41,16 @@ pub(crate) struct BusLog {
     pub counters: Vec<(Line, Node)>,
 }
 
+/// One read or write, as a probe on the bus sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Transfer {
-    pub line: Line,
+#[non_exhaustive]
+pub struct Transfer {
+    /// What was moved.
+    pub span: Span,
+    /// Why.
     pub traffic: Traffic,
+    /// In which direction.
     pub is_write: bool,
+    /// In an exact run, the bytes, followed by any sideband.
     pub bytes: Option<Bytes>,
-}
-
-impl BusLog {
-    #[cold]
-    pub fn record(&mut self, line: Line, traffic: Traffic, is_write: bool, bytes: Option<Bytes>) {
-        self.transfers.push(Transfer { line, traffic, is_write, bytes });
-    }
 }

@@ -2,18 +2,18 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Block, LINE_BYTES, SIDEBAND_BYTES};
+use crate::{Block, LINE_BYTES};
 
-/// Bytes of a line with its sideband.
-pub(crate) const STORED_BYTES: usize = LINE_BYTES + SIDEBAND_BYTES;
+/// The longest value: a 128-byte line.
+const CAPACITY: usize = 128;
 
-/// A line and its sideband. Shorter values, such as tags, start at byte 0 and are zero beyond.
+/// A 64-byte line and its sideband, or any other value. Each starts at byte 0 and is zero beyond.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Bytes([u8; STORED_BYTES]);
+pub struct Bytes([u8; CAPACITY]);
 
 impl Bytes {
     /// All zeros.
-    pub const ZERO: Self = Self([0; STORED_BYTES]);
+    pub const ZERO: Self = Self([0; CAPACITY]);
     /// The index of the sideband's first 64-bit word.
     pub const SIDEBAND_WORD: usize = LINE_BYTES / 8;
 
@@ -31,7 +31,40 @@ impl Bytes {
         Self::ZERO.with_word(0, word)
     }
 
-    /// The line without its sideband.
+    /// One little-endian 128-bit number, followed by zeros.
+    #[inline]
+    pub fn from_wide(number: u128) -> Self {
+        Self::new(&number.to_le_bytes())
+    }
+
+    /// The first 16 bytes as a little-endian number.
+    #[inline]
+    pub fn wide(&self) -> u128 {
+        u128::from_le_bytes(self.0.as_chunks().0[0])
+    }
+
+    /// So many `bytes` as cipher blocks.
+    #[inline]
+    pub fn first_blocks(&mut self, bytes: usize) -> &mut [Block] {
+        self.0[..bytes].as_chunks_mut().0
+    }
+
+    /// A copy with those of the first 64 bytes whose bits are set in `mask` taken from `other`.
+    #[must_use]
+    pub fn overlaid(&self, other: &Self, mask: u64) -> Self {
+        Self(std::array::from_fn(|at| {
+            if mask.unbounded_shr(at as u32) & 1 == 1 { other[at] } else { self[at] }
+        }))
+    }
+
+    /// The XOR of all bytes.
+    #[inline]
+    #[must_use]
+    pub fn xor_all(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|at| self[at] ^ other[at]))
+    }
+
+    /// The 64-byte line without its sideband.
     #[inline]
     pub fn line(&self) -> &[u8; LINE_BYTES] {
         self.0.first_chunk().expect("a stored line starts with the line")
@@ -40,7 +73,7 @@ impl Bytes {
     /// The line as cipher blocks.
     #[inline]
     pub fn blocks_mut(&mut self) -> &mut [Block] {
-        self.0[..LINE_BYTES].as_chunks_mut().0
+        self.first_blocks(LINE_BYTES)
     }
 
     /// The little-endian 64-bit word at `index`.

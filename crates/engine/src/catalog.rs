@@ -1,7 +1,7 @@
 //! The parts and presets that schemes are made of, and the making of one.
 
 use cipherline_base::settings::{Declaration, Section, Settings, SettingsFile};
-use cipherline_base::{Progress, Result, unknown_name};
+use cipherline_base::{Progress, Result, bad_input, unknown_name};
 
 use crate::counters::StartSettings;
 use crate::lines::ParitySettings;
@@ -10,7 +10,8 @@ use crate::schemes::SchemeSettings;
 use crate::settings::{CipherSettings, EngineSettings};
 use crate::trees::TreeSettings;
 use crate::{
-    Formats, Keys, MemoryShape, PadSource, Placement, Scheme, counters, layouts, pads, schemes,
+    Formats, Keys, LINE_BYTES, MemoryShape, PadSource, Placement, Scheme, counters, layouts, pads,
+    schemes,
 };
 
 macro_rules! presets {
@@ -27,10 +28,23 @@ const PRESETS: &[(&str, &str)] = presets![
     "sc64",
     "vault",
     "morphable",
+    "cbc",
+    "otp",
+    "chtree",
+    "lhash",
+    "chtree-cbc",
+    "lhash-otp",
+    "ctr",
+    "ctr-cached",
+    "ctr-oracle",
+    "predict",
+    "predict-two-level",
+    "predict-context",
     "rmcc",
     "counter-light",
     "rmcc-hardened",
-    "counter-light-hardened"
+    "counter-light-hardened",
+    "predict-hardened"
 ];
 
 /// One implementation of a kind of part.
@@ -69,6 +83,8 @@ pub struct Blueprint {
     pub settings: Settings,
     /// How many lines are protected.
     pub lines: u64,
+    /// Bytes in each: 32, 64 or 128.
+    pub line_bytes: usize,
     /// The memory behind the engine.
     pub memory: MemoryShape,
     /// Decides the counters at boot.
@@ -114,7 +130,8 @@ impl Catalog {
         let own = (self.families.iter().map(|part| part.settings))
             .chain(self.counter_formats.iter().map(|part| part.settings))
             .chain(self.pad_sources.iter().map(|part| part.settings))
-            .chain(self.layouts.iter().map(|part| part.settings));
+            .chain(self.layouts.iter().map(|part| part.settings))
+            .chain(schemes::layer_settings());
         shared.into_iter().chain(own).for_each(|declarations| settings.declare(declarations));
     }
 
@@ -125,7 +142,7 @@ impl Catalog {
             "scheme.counters" => names(&self.counter_formats),
             "scheme.pads" => names(&self.pad_sources),
             "scheme.layout" => names(&self.layouts),
-            _ => Vec::new(),
+            _ => schemes::layer_names(key),
         }
     }
 
@@ -158,6 +175,7 @@ impl Blueprint {
             catalog,
             settings,
             lines,
+            line_bytes: LINE_BYTES,
             memory: MemoryShape::default(),
             seed,
             keys,
@@ -177,7 +195,24 @@ impl Blueprint {
         find(&self.catalog.counter_formats, "scheme.counters", &counters)?;
         find(&self.catalog.pad_sources, "scheme.pads", &pads)?;
         find(&self.catalog.layouts, "scheme.layout", &layout)?;
+        for key in ["scheme.encryption", "scheme.integrity"] {
+            let (name, known) =
+                (self.settings.text(key).unwrap_or("none"), self.catalog.choices(key));
+            if !known.iter().any(|part| part.eq_ignore_ascii_case(name)) {
+                return Err(unknown_name("part", name, known).at(key));
+            }
+        }
         self.build(&self.catalog.families, "scheme.family", &family)
+    }
+
+    /// Refuses other line sizes, for a family whose MACs and counters fit only this one.
+    pub fn require_64_byte_lines(&self) -> Result<()> {
+        match self.line_bytes {
+            LINE_BYTES => Ok(()),
+            other => {
+                Err(bad_input!("this scheme needs 64 B lines, but llc.line_size is {other} B"))
+            }
+        }
     }
 
     /// Builds the one of `parts` that the setting `key` calls `name`.

@@ -5,12 +5,9 @@ use cipherline_base::{Picos, StepId, Warning};
 use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
-    Blueprint, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
-    TrafficCounts, UntrustedMemory,
+    Blueprint, Bytes, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
+    TrafficCounts, Transfer, UntrustedMemory,
 };
-
-/// A line of plaintext.
-pub type Plaintext = [u8; LINE_BYTES];
 
 /// One of the four modes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,9 +27,11 @@ pub struct Engine {
     pub(crate) cx: Cx,
     scheme: Box<dyn Scheme>,
     lines: u64,
+    line_bytes: usize,
     cipher: CipherSettings,
     limits: EngineSettings,
     locked: Option<Fault>,
+    last_read: Bytes,
 }
 
 impl Engine {
@@ -42,8 +41,17 @@ impl Engine {
         let (cipher, limits): (CipherSettings, _) = (blueprint.section(), blueprint.section());
         let schedule = mode.timed.then(|| Schedule::new(&cipher, &limits));
         let payloads = mode.exact.then(|| Payloads::new(UntrustedMemory::new(scheme.boot_image())));
-        let cx = Cx::new(cipher.clone(), schedule, payloads);
-        Ok(Self { cx, scheme, lines, cipher, limits, locked: None })
+        let cx = Cx::new(cipher.clone(), blueprint.memory.granule, schedule, payloads);
+        Ok(Self {
+            cx,
+            scheme,
+            lines,
+            line_bytes: blueprint.line_bytes,
+            cipher,
+            limits,
+            locked: None,
+            last_read: Bytes::ZERO,
+        })
     }
 
     /// Ends an untimed warm-up: statistics start again, and so does the clock, from zero.
@@ -61,8 +69,9 @@ impl Engine {
     #[inline]
     pub fn advance(&mut self, now: Picos) {
         self.cx.now = now;
-        if let Some(schedule) = &mut self.cx.schedule {
-            schedule.advance(now);
+        while self.cx.schedule.as_mut().is_some_and(|schedule| schedule.advance(now)) {
+            // A fault locks the engine, so the next request reports it.
+            _ = self.run_slice();
         }
     }
 
@@ -75,27 +84,66 @@ impl Engine {
 
     /// Submits a read. An exact engine returns the plaintext; a timed one later responds with `tag`.
     #[inline]
-    pub fn read(&mut self, request: Request, tag: u64) -> Result<Option<&Plaintext>, Fault> {
-        let release = self.guarded(request.line, |scheme, cx| scheme.read(cx, request))?;
+    pub fn read(&mut self, request: Request, tag: u64) -> Result<Option<&[u8]>, Fault> {
+        self.require_protected(request)?;
+        let release = self.guarded(|scheme, cx| scheme.read(cx, request))?;
         if let Some(schedule) = &mut self.cx.schedule {
             let strict = self.limits.release == ReleasePolicy::Strict;
             schedule.respond(tag, release.plain.ready, release.checked.0, strict);
         }
-        Ok(self.cx.output(release.plain).map(|bytes| bytes.line()))
+        if let Some(plain) = self.cx.output(release.plain) {
+            self.last_read = *plain;
+        }
+        self.begin_stall()?;
+        Ok(self.cx.payloads.is_some().then(|| &self.last_read[..self.line_bytes]))
     }
 
-    /// Submits a write-back. Only an exact engine looks at `plain`.
+    /// Submits a write-back. Only an exact engine looks at `plain`, which it pads with zeros.
     #[inline]
-    pub fn write(&mut self, request: Request, plain: &Plaintext) -> Result<(), Fault> {
-        self.guarded(request.line, |scheme, cx| {
+    pub fn write(&mut self, request: Request, plain: &[u8]) -> Result<(), Fault> {
+        self.require_protected(request)?;
+        let plain = &plain[..plain.len().min(self.line_bytes)];
+        self.run(|scheme, cx| {
             let plain = cx.input(plain);
             scheme.write(cx, request, plain)
         })
     }
 
+    /// Reports that a clean line or a lodger has left the cache. It needs room as a write does.
+    pub fn evict(&mut self, request: Request) -> Result<(), Fault> {
+        self.run(|scheme, cx| scheme.evict(cx, request))
+    }
+
+    /// The next line of metadata that wants a place in the cache of a tracked request.
+    #[inline]
+    pub fn take_lodger(&mut self) -> Option<Line> {
+        self.cx.lodgers.pop_front()
+    }
+
     /// Writes back and empties every on-chip cache.
     pub fn flush(&mut self) -> Result<(), Fault> {
-        self.guarded(Line(0), |scheme, cx| scheme.flush(cx))
+        self.run(|scheme, cx| scheme.flush(cx))
+    }
+
+    /// Runs the scheme's deferred checks, if it has any. A timed engine has no room meanwhile.
+    pub fn check(&mut self) -> Result<(), Fault> {
+        self.start_check(false)
+    }
+
+    /// Runs the checks with which the scheme ends a run.
+    pub fn finish(&mut self) -> Result<(), Fault> {
+        self.start_check(true)
+    }
+
+    /// Starts or stops logging the bus.
+    pub fn record_bus(&mut self, is_on: bool) {
+        self.cx.log = is_on.then(|| self.cx.log.take().unwrap_or_default());
+    }
+
+    /// The transfers logged since the last call, in the order in which the scheme made them.
+    pub fn take_transfers(&mut self) -> Vec<Transfer> {
+        let log = self.cx.log.as_mut().map(std::mem::take);
+        log.unwrap_or_default().transfers
     }
 
     /// When the engine next has work of its own, or [`Picos::NEVER`].
@@ -197,18 +245,75 @@ impl Engine {
             .any(|payloads| payloads.ignored_faults.iter().flatten().next().is_some())
     }
 
-    /// Runs one operation. As in hardware, its fault locks the engine for good.
+    fn start_check(&mut self, is_final: bool) -> Result<(), Fault> {
+        self.run(|scheme, cx| {
+            scheme.check(cx, is_final);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    fn require_protected(&self, request: Request) -> Result<(), Fault> {
+        if request.line.0 < self.lines {
+            Ok(())
+        } else {
+            Err(self.locked.unwrap_or(Fault::OutOfRange(request.line)))
+        }
+    }
+
+    #[inline]
+    fn run(
+        &mut self,
+        operation: impl FnOnce(&mut dyn Scheme, &mut Cx) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.guarded(operation)?;
+        self.begin_stall()
+    }
+
+    /// Runs one operation, after any stall that a host without patience has left unfinished.
     #[inline]
     fn guarded<T>(
         &mut self,
-        line: Line,
+        operation: impl FnOnce(&mut dyn Scheme, &mut Cx) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        while self.cx.is_stalled {
+            self.run_slice()?;
+        }
+        self.unless_locked(operation)
+    }
+
+    /// An untimed stall runs to its end at once; a timed one goes on as its slices end.
+    #[inline]
+    fn begin_stall(&mut self) -> Result<(), Fault> {
+        while self.cx.is_stalled {
+            self.run_slice()?;
+            if self.cx.schedule.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn run_slice(&mut self) -> Result<(), Fault> {
+        if !self.cx.is_stalled {
+            return Ok(());
+        }
+        let outcome = self.unless_locked(|scheme, cx| scheme.resume(cx));
+        let end = outcome.unwrap_or(None).map(|end| end.ready);
+        self.cx.is_stalled = end.is_some();
+        self.cx.schedule.iter_mut().for_each(|schedule| schedule.add_slice(end));
+        outcome.map(drop)
+    }
+
+    /// As in hardware, a fault locks the engine for good.
+    #[inline]
+    fn unless_locked<T>(
+        &mut self,
         operation: impl FnOnce(&mut dyn Scheme, &mut Cx) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         if let Some(fault) = self.locked {
             return Err(fault);
-        }
-        if line.0 >= self.lines {
-            return Err(Fault::OutOfRange(line));
         }
         if let Some(payloads) = &mut self.cx.payloads {
             payloads.begin_request();

@@ -16,6 +16,7 @@ mod lines;
 mod memory_shape;
 mod metadata_cache;
 mod pads;
+mod per_space;
 mod request;
 mod scheme;
 mod schemes;
@@ -25,18 +26,18 @@ mod testing;
 mod trees;
 mod untrusted;
 
-pub use bus::TrafficCounts;
+pub use bus::{TrafficCounts, Transfer};
 pub use bytes::{Bytes, Node};
 pub use catalog::{Blueprint, Catalog, Part};
 pub use counters::{CounterFormat, Formats, Preference};
 pub use crypto::{Aes, Block, Keys};
 pub use cx::{CipherUse, Cx, Held, Moment, Value, Verified, Work};
-pub use engine::{Engine, Mode, Plaintext};
+pub use engine::{Engine, Mode};
 pub use layouts::{Layout, NodeId, Placement};
 pub use memory_shape::MemoryShape;
 pub use pads::{Counter, Nonce, PadFunction, PadSource};
 pub use request::{
-    AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Traffic,
+    AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Span, Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
 pub use schemes::entropy;

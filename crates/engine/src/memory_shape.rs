@@ -12,7 +12,11 @@ use crate::Line;
 pub struct MemoryShape {
     /// Of all channels together.
     pub peak_bytes_per_second: f64,
-    /// The time of one line on a data bus.
+    /// About how long an unloaded read takes.
+    pub latency: Picos,
+    /// The fewest bytes that one transfer moves: a beat or a burst.
+    pub granule: usize,
+    /// The time of 64 bytes on a data bus.
     pub burst: Picos,
     /// Channels, which take turns every `interleave` bytes.
     pub channels: usize,
@@ -28,6 +32,8 @@ impl Default for MemoryShape {
     fn default() -> Self {
         Self {
             peak_bytes_per_second: 25.6e9,
+            latency: Picos(50_000),
+            granule: 64,
             burst: Picos(2_500),
             channels: 1,
             interleave: Size(256),

@@ -2,7 +2,7 @@
 
 use cipherline_base::{Address, Picos, StepId, choice};
 
-/// Bytes in a line.
+/// Bytes in a line, for all but the families that take other sizes too.
 pub const LINE_BYTES: usize = 64;
 /// Bytes that travel with each line in the ECC chips.
 pub const SIDEBAND_BYTES: usize = 16;
@@ -25,6 +25,22 @@ impl Line {
     }
 }
 
+/// Some consecutive bytes of physical memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The first.
+    pub address: Address,
+    /// How many.
+    pub bytes: usize,
+}
+
+impl From<Line> for Span {
+    #[inline]
+    fn from(line: Line) -> Self {
+        Self { address: line.address(), bytes: LINE_BYTES }
+    }
+}
+
 /// A process or virtual machine.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct AddressSpace(pub u8);
@@ -33,19 +49,32 @@ pub struct AddressSpace(pub u8);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Request {
-    /// The data line.
+    /// The data line, counted in lines of the system's size.
     pub line: Line,
+    /// The same line in its address space.
+    pub virtual_line: u64,
     /// Who owns the line.
     pub space: AddressSpace,
     /// Whether a prefetcher, and not an instruction, wants it.
     pub is_prefetch: bool,
+    /// Whether it comes from a cache that reports clean evictions and takes in lodgers.
+    pub is_tracked: bool,
+    /// Whether the line's contents compress. An exact engine sees that for itself.
+    pub is_compressible: bool,
 }
 
 impl Request {
     /// A demand request from the first address space.
     #[inline]
     pub fn new(line: Line) -> Self {
-        Self { line, space: AddressSpace(0), is_prefetch: false }
+        Self {
+            line,
+            virtual_line: line.0,
+            space: AddressSpace(0),
+            is_prefetch: false,
+            is_tracked: false,
+            is_compressible: true,
+        }
     }
 
     /// The same request from another address space.
@@ -80,8 +109,8 @@ choice! {
 pub struct MemoryRequest {
     /// Names it in [`Engine::complete`](crate::Engine::complete).
     pub id: StepId,
-    /// The line to move.
-    pub line: Line,
+    /// What to move.
+    pub span: Span,
     /// Its direction.
     pub is_write: bool,
 }

@@ -17,6 +17,20 @@ pub trait Scheme {
     /// Encrypts and stores a line.
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault>;
 
+    /// Hears that a clean line, or a line that it lodged, has left the host's cache.
+    fn evict(&mut self, _cx: &mut Cx, _request: Request) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Starts its deferred checks, if it has any. The final ones are those that end a run.
+    fn check(&mut self, _cx: &mut Cx, _is_final: bool) {}
+
+    /// Does a slice of the work for which it called [`Cx::stall`], and returns the slice's end.
+    /// `None` means that no work is left.
+    fn resume(&mut self, _cx: &mut Cx) -> Result<Option<Value>, Fault> {
+        Ok(None)
+    }
+
     /// Writes back and empties every on-chip cache.
     fn flush(&mut self, _cx: &mut Cx) -> Result<(), Fault> {
         Ok(())
@@ -70,6 +84,9 @@ pub enum Fault {
     /// A check failed.
     #[error("the line at {} failed its integrity check", .0.address())]
     Tampered(Line),
+    /// A deferred check failed: something was tampered with since the one before.
+    #[error("memory failed its deferred integrity check")]
+    CheckFailed,
     /// A counter cannot rise any more.
     #[error("the counter of the line at {} is exhausted", .0.address())]
     Exhausted(Line),
@@ -100,6 +117,10 @@ choice! {
 pub struct Profile {
     /// The threats that it stops or detects.
     pub protects_against: Vec<Threat>,
+    /// Whether it detects tampering only at a deferred check, and not on access.
+    pub detects_at_check: bool,
+    /// Whether it wants to hear of clean evictions, or lodges metadata in the host's cache.
+    pub uses_host_cache: bool,
     /// Metadata in ordinary DRAM.
     pub dram: Vec<(&'static str, Size)>,
     /// Bits of each data line's ECC sideband that it takes.

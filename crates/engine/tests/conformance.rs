@@ -6,10 +6,13 @@ use cipherline_engine::conformance::check;
 use cipherline_engine::*;
 
 const LINES: u64 = 1 << 16;
+/// The layered family fills each page that it meets, and a check reads them all.
+const LAYERED_LINES: u64 = 64 * 17;
 const SMALL_CACHES: [(&str, &str); 2] =
     [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
 /// Epochs and tables so small that a short history takes every adaptive scheme through its phases.
-const QUICK_PHASES: [(&str, &str); 6] = [
+const QUICK_PHASES: [(&str, &str); 7] = [
+    ("sequence.root_entries", "8"),
     ("memo.entries", "32"),
     ("memo.insert_after", "20"),
     ("memo.epoch", "400"),
@@ -21,9 +24,12 @@ const QUICK_PHASES: [(&str, &str); 6] = [
 fn every_preset_conforms(changes: &[(&str, &str)], lines: u64) {
     let catalog = Catalog::default();
     for (seed, (name, _)) in (1..).zip(&catalog.presets) {
-        let blueprint = catalog
+        let mut blueprint = catalog
             .blueprint(name, &[&SMALL_CACHES[..], &QUICK_PHASES, changes].concat(), lines, seed)
             .unwrap();
+        if blueprint.settings.text("scheme.family") == Some("layered") {
+            blueprint.lines = lines.min(LAYERED_LINES);
+        }
         check(&blueprint, 3000).unwrap_or_else(|violation| panic!("{name}: {violation}"));
     }
 }
@@ -116,6 +122,71 @@ fn parts_compose_beyond_the_presets() {
         check(&blueprint, 3000)
             .unwrap_or_else(|violation| panic!("{name} {changes:?}: {violation}"));
     }
+}
+
+#[test]
+fn layers_compose_on_every_line_size_and_on_a_narrow_bus() {
+    let variants: [(&str, &[(&str, &str)]); 12] = [
+        ("none", &[]),
+        ("chtree-cbc", &[("protection.addresses", "virtual"), ("protection.tlb_entries", "4")]),
+        (
+            "chtree",
+            &[
+                ("hash.function", "md5"),
+                ("hash_tree.hash_bits", "64"),
+                ("scheme.encryption", "otp"),
+                ("otp.timer_bits", "8"),
+            ],
+        ),
+        (
+            "lhash-otp",
+            &[
+                ("protection.addresses", "virtual"),
+                ("otp.timer_bits", "7"),
+                ("log_hash.timer_bits", "5"),
+            ],
+        ),
+        (
+            "lhash",
+            &[
+                ("scheme.encryption", "xts"),
+                ("log_hash.check_period", "500"),
+                ("log_hash.assumed_cache", "1KiB"),
+            ],
+        ),
+        (
+            "lhash",
+            &[
+                ("scheme.encryption", "sequence"),
+                ("stamps.buffer_entries", "0"),
+                ("log_hash.assumed_cache", "0"),
+            ],
+        ),
+        ("cbc", &[("stamps.buffer_entries", "1")]),
+        ("otp", &[("otp.per_page_timers", "true"), ("otp.timer_bits", "4"), ("otp.guesses", "3")]),
+        ("ctr-oracle", &[]),
+        ("predict-context", &[("sequence.cache_size", "1KiB"), ("sequence.root_history", "2")]),
+        ("predict-two-level", &[("sequence.range_entries", "2"), ("counters.start", "scattered")]),
+        ("predict-hardened", &[("sequence.max_distance", "3"), ("sequence.reset_threshold", "2")]),
+    ];
+    for ((name, changes), (line_bytes, granule)) in variants
+        .into_iter()
+        .flat_map(|variant| [(32, 8), (64, 64), (128, 8)].map(|sizes| (variant, sizes)))
+    {
+        let changes = [&SMALL_CACHES[..], &QUICK_PHASES, changes].concat();
+        let mut blueprint = Catalog::default().blueprint(name, &changes, 1 << 10, 1).unwrap();
+        (blueprint.line_bytes, blueprint.memory.granule) = (line_bytes, granule);
+        check(&blueprint, 1500)
+            .unwrap_or_else(|violation| panic!("{name} {line_bytes} {changes:?}: {violation}"));
+    }
+}
+
+#[test]
+fn the_published_reset_rule_reuses_pads_once_a_line_has_gone_far() {
+    let blueprint = Catalog::default()
+        .blueprint("predict", &[("sequence.max_distance", "3")], LINES, 1)
+        .unwrap();
+    assert_eq!(check(&blueprint, 1000).unwrap_err().rule, "no pad is reused");
 }
 
 /// Pads that are sound but for one `FLAW`.

@@ -56,7 +56,8 @@ fn reads_make_no_metadata_traffic() {
         &[("counters.start", "aged"), ("counters.aged_region", "64KiB")],
         EXACT,
     );
-    (0..5000).for_each(|number| assert_eq!(engine.read(line(number * 51), 0), Ok(Some(&[0; 64]))));
+    (0..5000)
+        .for_each(|number| assert_eq!(engine.read(line(number * 51), 0), Ok(Some(&[0; 64][..]))));
     assert_eq!(engine.traffic().total(), 5000);
 }
 
@@ -83,7 +84,7 @@ fn a_line_whose_counter_is_exhausted_stays_counterless() {
     let mut engine = engine("counter-light", &[("counter_light.metadata_bits", "3")], EXACT);
     let seen = (1..=9u8).map(|byte| {
         engine.write(line(0), &[byte; 64]).unwrap();
-        assert_eq!(engine.read(line(0), 0), Ok(Some(&[byte; 64])));
+        assert_eq!(engine.read(line(0), 0), Ok(Some(&[byte; 64][..])));
         metadata(&mut engine, 0)
     });
     assert_eq!(seen.collect::<Vec<_>>(), [1, 2, 3, 4, 5, 6, 7, 7, 7]);
@@ -104,7 +105,7 @@ fn any_one_of_the_ten_chips_is_corrected_in_both_modes() {
         ]) {
             let mut engine = written(&[], is_counterless, &bytes);
             spoil(&mut engine, 5, chip, bits);
-            assert_eq!(engine.read(line(5), 0), Ok(Some(&bytes)), "chip {chip}, bits {bits:x}");
+            assert_eq!(engine.read(line(5), 0), Ok(Some(&bytes[..])), "chip {chip}, bits {bits:x}");
             assert_eq!(engine.repairs(), 1);
         }
     }
@@ -128,7 +129,7 @@ fn a_line_can_still_be_corrected_after_its_neighbour_overflowed() {
     (0..64).for_each(|_| engine.write(line(7), &[0; 64]).unwrap());
     assert_eq!(moved(&engine, Traffic::Overflow), (63, 63));
     spoil(&mut engine, 5, 4, u64::MAX);
-    assert_eq!(engine.read(line(5), 0), Ok(Some(&[3; 64])));
+    assert_eq!(engine.read(line(5), 0), Ok(Some(&[3; 64][..])));
     assert_eq!(engine.repairs(), 2);
 }
 
@@ -138,7 +139,7 @@ fn a_faulty_rank_is_counterless_and_corrected_without_the_tree() {
     engine.write(line(128), &[9; 64]).unwrap();
     for (number, byte) in [(128, 9), (129, 0)] {
         spoil(&mut engine, number, 3, u64::MAX);
-        assert_eq!(engine.read(line(number), 0), Ok(Some(&[byte; 64])));
+        assert_eq!(engine.read(line(number), 0), Ok(Some(&[byte; 64][..])));
     }
     assert_eq!(engine.traffic().total(), 3);
 }
@@ -159,7 +160,7 @@ fn entropy_settles_repairs_that_verify_in_both_modes() {
                 &[byte; 64],
             );
             spoil(&mut engine, 5, 2, u64::MAX - u64::from(byte));
-            engine.read(line(5), 0) == Ok(Some(&[byte; 64]))
+            engine.read(line(5), 0) == Ok(Some(&[byte; 64][..]))
         });
         outcomes.count()
     };
@@ -169,7 +170,7 @@ fn entropy_settles_repairs_that_verify_in_both_modes() {
 #[test]
 fn a_line_replayed_to_another_machine_decrypts_unless_hardened() {
     for (scheme, outcome) in [
-        ("counter-light", Ok(Some(&[0x5e; 64]))),
+        ("counter-light", Ok(Some(&[0x5e; 64][..]))),
         ("counter-light-hardened", Err(Fault::Tampered(Line(0)))),
     ] {
         let mut engine = engine(scheme, &[], EXACT);

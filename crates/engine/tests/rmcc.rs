@@ -56,7 +56,7 @@ fn reads_move_lines_onto_memoized_values_until_the_budget_ends() {
     engine.read(line(LINES - 1), 0).unwrap();
     engine.begin_measuring(false);
     for number in (0..200).chain(0..200) {
-        assert_eq!(engine.read(line(number), 0), Ok(Some(&[0; 64])));
+        assert_eq!(engine.read(line(number), 0), Ok(Some(&[0; 64][..])));
     }
     // 1% of the epoch pays for 50 rewrites, at a line and a leaf each. The hot line took one; the
     // other 49 hit the second time.
@@ -105,7 +105,7 @@ fn the_counter_fetch_ablation_charges_one_leaf_a_read_and_keeps_the_data() {
     (0..6400)
         .for_each(|number| engine.write(line(number % 100 * 64), &[number as u8; 64]).unwrap());
     (6300..6400).for_each(|number| {
-        assert_eq!(engine.read(line(number % 100 * 64), 0), Ok(Some(&[number as u8; 64])))
+        assert_eq!(engine.read(line(number % 100 * 64), 0), Ok(Some(&[number as u8; 64][..])))
     });
     assert_eq!(engine.traffic().total(), 6400 + 100 + 100);
     assert_eq!(moved(&engine, Traffic::Counter), (100, 0));

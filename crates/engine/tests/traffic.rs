@@ -100,7 +100,7 @@ fn any_one_failed_chip_is_repaired_where_there_is_parity() {
             memory.write(target, stored.with_word(chip, !stored.word(chip)));
             assert_eq!(
                 engine.read(line(0), 0),
-                Ok(Some(&[7; 64])),
+                Ok(Some(&[7; 64][..])),
                 "{scheme}, chip {chip} of {target:?}"
             );
         }
@@ -111,7 +111,7 @@ fn any_one_failed_chip_is_repaired_where_there_is_parity() {
 fn a_fault_locks_the_engine_but_a_stray_address_does_not() {
     let mut engine = engine("sgx1", &[], EXACT);
     assert_eq!(engine.read(line(LINES), 0), Err(Fault::OutOfRange(Line(LINES))));
-    assert_eq!(engine.read(line(1), 0), Ok(Some(&[0; 64])));
+    assert_eq!(engine.read(line(1), 0), Ok(Some(&[0; 64][..])));
     let memory = engine.untrusted().unwrap();
     memory.write(Line(0), memory.read(Line(1)));
     assert_eq!(engine.read(line(0), 0), Err(Fault::Tampered(Line(0))));

@@ -5,14 +5,12 @@ use std::rc::Rc;
 use cipherline_base::settings::Settings;
 use cipherline_base::{Error, Picos, Progress, Result, Size, bad_input};
 use cipherline_dram::{DramSettings, Memory};
-use cipherline_engine::{
-    AddressSpace, Blueprint, Catalog, Engine, Fault, LINE_BYTES, MemoryShape, Mode,
-};
+use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, MemoryShape, Mode};
 use cipherline_workload::{Plan, Workload};
 
-use crate::caches::{CacheStats, Caches, Origin};
+use crate::caches::{Caches, Origin};
 use crate::paging::Paging;
-use crate::settings::{CoreSettings, RunSettings};
+use crate::settings::{CoreSettings, LlcSettings, RunSettings};
 use crate::stream::Stream;
 
 /// A workload argument that fits the machine.
@@ -99,23 +97,29 @@ impl Machine {
         progress: &Progress,
     ) -> Result<Self> {
         let (run, dram): (RunSettings, DramSettings) = (settings.section(), settings.section());
-        let paging = Paging::new(&settings.section(), dram.capacity, run.seed)?;
+        let line_size = settings.section::<LlcSettings>().line_size;
+        if !line_size.0.is_power_of_two() {
+            return Err(bad_input!("llc.line_size: must be 32B, 64B or 128B, got {line_size}"));
+        }
+        let paging = Paging::new(&settings.section(), dram.capacity, line_size, run.seed)?;
         let mut blueprint = Blueprint::new(
             catalog.clone(),
             settings.clone(),
-            dram.capacity.0 / LINE_BYTES as u64,
+            dram.capacity.0 / line_size.0,
             run.seed,
         );
         let memory = Memory::new(&dram)?;
         (blueprint.progress, blueprint.memory) = (progress.clone(), shape_of(&memory, &dram));
+        blueprint.line_bytes = line_size.0 as usize;
+        let engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
         Ok(Self {
             run,
             core: settings.section(),
             programs: Vec::new(),
             streams: Vec::new(),
-            caches: Caches::new(settings, cores, paging)?,
+            caches: Caches::new(settings, cores, paging, &engine.scheme().profile())?,
             dram: memory,
-            engine: Engine::new(&blueprint, Mode { timed: false, exact: false })?,
+            engine,
             nominal_time: Picos::ZERO,
         })
     }
@@ -123,7 +127,7 @@ impl Machine {
     /// Ends the warm-up.
     pub fn begin_measuring(&mut self, timed: bool) {
         self.engine.begin_measuring(timed);
-        self.caches.stats.fill(CacheStats::default());
+        self.caches.begin_measuring();
         for stream in &mut self.streams {
             (stream.taken, stream.limit) = (0, self.run.instructions.0.unwrap_or(u64::MAX));
         }
@@ -155,6 +159,7 @@ fn shape_of(memory: &Memory, settings: &DramSettings) -> MemoryShape {
     let mut shape = MemoryShape::default();
     (shape.peak_bytes_per_second, shape.burst) = (memory.peak_bytes_per_second(), memory.burst());
     (shape.channels, shape.interleave) = (memory.channels(), settings.interleave);
+    (shape.latency, shape.granule) = (memory.unloaded_latency(), memory.granule());
     shape.ranks = ranks;
     shape.rank_of = Rc::new(move |line| rank_of(line.address()));
     shape

@@ -1,7 +1,7 @@
 //! Where the pages of each address space lie in physical memory.
 
 use cipherline_base::{Result, Size, bad_input, choice, section};
-use cipherline_engine::{AddressSpace, LINE_BYTES, Line};
+use cipherline_engine::{AddressSpace, Line};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +27,7 @@ section! {
 pub(crate) struct Paging {
     /// Lines in a page, as a power of two.
     page_shift: u32,
+    page_size: Size,
     frames: u64,
     placement: Placement,
     /// Whether the only address space is a trace of physical addresses, to be kept where they fit.
@@ -42,7 +43,12 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    pub fn new(settings: &PagingSettings, capacity: Size, seed: u64) -> Result<Self> {
+    pub fn new(
+        settings: &PagingSettings,
+        capacity: Size,
+        line_size: Size,
+        seed: u64,
+    ) -> Result<Self> {
         let PagingSettings { page_size, placement } = *settings;
         if !page_size.0.is_power_of_two() {
             return Err(bad_input!("paging.page_size: {page_size} is not a power of two"));
@@ -54,7 +60,8 @@ impl Paging {
         }
         let frames = capacity.0 / page_size.0;
         Ok(Self {
-            page_shift: (page_size.0 / LINE_BYTES as u64).ilog2(),
+            page_shift: (page_size.0 / line_size.0).ilog2(),
+            page_size,
             frames,
             placement,
             keeps_addresses: false,
@@ -163,7 +170,7 @@ impl Paging {
     }
 
     fn size_of(&self, frames: u64) -> Size {
-        Size((frames << self.page_shift) * LINE_BYTES as u64)
+        Size(frames * self.page_size.0)
     }
 }
 
@@ -187,7 +194,7 @@ mod tests {
         ) {
             let placement = if is_random { Placement::Random } else { Placement::InOrder };
             let settings = PagingSettings { placement, ..Default::default() };
-            let mut paging = Paging::new(&settings, Size(48 * 4096), 1).unwrap();
+            let mut paging = Paging::new(&settings, Size(48 * 4096), Size(64), 1).unwrap();
             paging.keeps_addresses = is_physical;
             let mut frames = HashMap::new();
             for (space, page) in touches {

@@ -2,7 +2,7 @@
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Count, Picos, Warning};
-use cipherline_engine::{LINE_BYTES, Traffic};
+use cipherline_engine::Traffic;
 use cipherline_workload::{Description, Pacing};
 use serde_json::json;
 
@@ -19,7 +19,8 @@ pub(crate) fn of_run(
     machine: &Machine,
     timing: Option<&Timing>,
 ) -> Json {
-    let end = timing.and_then(|timing| timing.ends.iter().copied().max());
+    let end = timing.map(|timing| timing.end);
+    let last_core = timing.and_then(|timing| timing.ends.iter().copied().max());
     let instructions_of = |core: usize| {
         Some(&machine.streams[core])
             .filter(|stream| {
@@ -60,6 +61,7 @@ pub(crate) fn of_run(
     extend(
         &mut result,
         json!({
+            "final_check_ns": end.zip(last_core).map(|(end, last_core)| (end - last_core).as_ns()),
             "nominal_ns": timing.is_none().then(|| machine.nominal_time.as_ns()),
             "cores": cores.collect::<Vec<_>>(),
             "miss_latency_ns": timing.map_or_else(|| Latencies::default().summary(), |timing| timing.latencies.summary()),
@@ -127,10 +129,7 @@ fn traffic(machine: &Machine) -> Json {
     let counts = machine.engine.traffic();
     let of_kind = |&kind: &Traffic| {
         let (reads, writes) = (counts.reads(kind), counts.writes(kind));
-        (
-            kind.name(),
-            json!({ "reads": reads, "writes": writes, "bytes": (reads + writes) * LINE_BYTES as u64 }),
-        )
+        (kind.name(), json!({ "reads": reads, "writes": writes, "bytes": counts.bytes(kind) }))
     };
     Traffic::ALL.iter().map(of_kind).collect()
 }

@@ -87,6 +87,10 @@ section! {
         ways: usize = "16", "1" ..= "65536";
         /// Its latency.
         latency: Picos = "15ns", "0" ..= "100us";
+        /// Size of a line, at every level and in memory: 32B, 64B or 128B.
+        line_size: Size = "64B", "32B" ..= "128B";
+        /// Cycles between two flushes of all dirty lines, which stand for the operating system; 0 for none.
+        flush_period: u64 = "0", "0" ..= "1T";
         /// Prefetchers into it, one set for each core, joined by +, or none.
         prefetchers: String = "none";
         /// Strides that its stride prefetcher runs ahead.

@@ -3,8 +3,8 @@
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result, Size};
 use cipherline_dram::DramSettings;
+use cipherline_engine::Catalog;
 use cipherline_engine::settings::CipherSettings;
-use cipherline_engine::{Catalog, LINE_BYTES};
 use serde_json::json;
 
 use crate::machine::Machine;
@@ -22,7 +22,8 @@ pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
     let profile = machine.engine.scheme().profile();
     let cipher: CipherSettings = resolved.settings.section();
     let peak = machine.dram.peak_bytes_per_second();
-    let demand = peak / LINE_BYTES as f64 * f64::from(profile.aes_blocks_per_line);
+    let demand =
+        peak / f64::from(1 << machine.caches.line_shift) * f64::from(profile.aes_blocks_per_line);
     let busy_units = demand * cipher.aes_interval.as_ns() / 1e9;
     let mut scheme = scheme_summary(&resolved, &machine);
     extend(&mut scheme, json!({ "tree": profile.tree }));
@@ -54,6 +55,7 @@ pub(crate) fn scheme_summary(resolved: &Resolved, machine: &Machine) -> Json {
     json!({
         "name": resolved.scheme,
         "protects_against": profile.protects_against.iter().map(|threat| threat.name()).collect::<Vec<_>>(),
+        "detects_at_check": profile.detects_at_check,
         "storage": {
             "dram_overhead": total(&profile.dram) as f64 / capacity.0 as f64,
             "dram_bytes": total(&profile.dram),

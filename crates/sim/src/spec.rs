@@ -10,8 +10,14 @@ macro_rules! systems {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../systems/", $name, ".toml")))),+] };
 }
 
-pub(crate) const SYSTEMS: &[(&str, &str)] =
-    systems!["default", "rmcc-2022", "counter-light-2024", "ddr4-reference"];
+pub(crate) const SYSTEMS: &[(&str, &str)] = systems![
+    "default",
+    "suh-2003",
+    "shi-2005",
+    "rmcc-2022",
+    "counter-light-2024",
+    "ddr4-reference"
+];
 
 /// A scheme on a system. Defaults come first, then the system, the scheme and the changes.
 #[derive(Debug, Clone)]

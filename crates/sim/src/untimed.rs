@@ -1,10 +1,10 @@
 //! Running without a clock: warm-up and lifetime mode. Cores take turns, a slice each.
 
 use cipherline_base::{Count, Picos, Progress, Ready, Result, bad_input};
-use cipherline_engine::{Engine, LINE_BYTES, Request};
+use cipherline_engine::{Engine, Request};
 use cipherline_workload::Kind;
 
-use crate::caches::Below;
+use crate::caches::{Below, Caches, Errand};
 use crate::machine::{Machine, fraction_measured, refusal};
 use crate::stream;
 
@@ -30,12 +30,22 @@ impl Below for Untimed<'_> {
 
     #[inline]
     fn read(&mut self, request: Request, _: Ready) -> Result<Ready> {
-        self.0.read(request, 0).map(|_| Ready::NOW).map_err(refusal)
+        Errand::Read.submit(self.0, request, 0).map(|()| Ready::NOW)
     }
 
     #[inline]
-    fn write(&mut self, request: Request, _: Ready) -> Result<()> {
-        self.0.write(request, &[0; LINE_BYTES]).map_err(refusal)
+    fn post(&mut self, errand: Errand, request: Request, _: Ready) -> Result<()> {
+        errand.submit(self.0, request, 0)
+    }
+}
+
+impl Untimed<'_> {
+    #[inline]
+    fn take_in_lodgers(&mut self, caches: &mut Caches) -> Result<()> {
+        while let Some(line) = self.0.take_lodger() {
+            caches.lodge(line, self)?;
+        }
+        Ok(())
     }
 }
 
@@ -86,7 +96,8 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<()> 
         )
     };
     let mut left = vec![u64::MAX; machine.programs.len()];
-    run(machine, &mut left, machine.run.instructions.0.unwrap_or(u64::MAX), report)
+    run(machine, &mut left, machine.run.instructions.0.unwrap_or(u64::MAX), report)?;
+    machine.engine.finish().map_err(refusal)
 }
 
 /// Runs until each program has used what is `left` to it, or each of its cores `per_core`.
@@ -129,6 +140,9 @@ fn run(
         }
         machine.nominal_time += round;
         machine.engine.advance(machine.nominal_time);
+        let mut below = Untimed(&mut machine.engine);
+        machine.caches.flush_if_due(machine.nominal_time, &mut below)?;
+        below.take_in_lodgers(&mut machine.caches)?;
         if stops.contains(&Stop::Barrier) {
             pass_barriers(machine, &mut stops, left)?;
         }
@@ -147,7 +161,11 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
         match record.kind {
             Kind::Compute => {}
             Kind::Barrier => return Ok(Stop::Barrier),
-            _ => drop(caches.access(stream.origin, &record, Ready::NOW, &mut Untimed(engine))?),
+            _ => {
+                let mut below = Untimed(engine);
+                caches.access(stream.origin, &record, Ready::NOW, &mut below)?;
+                below.take_in_lodgers(caches)?;
+            }
         }
     }
     Ok(if stream.is_at_end(workload)? { Stop::Done } else { Stop::Slice })

@@ -3,8 +3,7 @@
 use cipherline_base::Picos;
 
 use super::history::Operation;
-use crate::bus::{BusLog, Transfer};
-use crate::{Blueprint, Engine, Fault, Line, Mode, Plaintext, Request, Response, UntrustedMemory};
+use crate::{Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory};
 
 /// The time between two requests of a history.
 const SPACING: Picos = Picos(20_000);
@@ -72,29 +71,23 @@ impl Bench {
         history: &[Operation],
     ) -> Result<Self, String> {
         let mut bench = Self::new(blueprint, mode).map_err(|error| error.to_string())?;
-        bench.engine.cx.log = Some(BusLog::default());
+        bench.engine.record_bus(true);
         history.iter().try_for_each(|operation| bench.apply(operation).map(drop))?;
         Ok(bench)
     }
 
     /// Requests keep to a timetable, room or not, so that every mode sees the same clock.
-    pub(super) fn apply(&mut self, operation: &Operation) -> Result<Option<Plaintext>, String> {
+    pub(super) fn apply(&mut self, operation: &Operation) -> Result<Option<Bytes>, String> {
         self.pause(SPACING);
         let outcome = match operation {
-            Operation::Read(request) => self.engine.read(*request, 0).map(|plain| plain.copied()),
+            Operation::Read(request) => {
+                self.engine.read(*request, 0).map(|plain| plain.map(Bytes::new))
+            }
             Operation::Write(request, bytes) => self.engine.write(*request, bytes).map(|()| None),
+            Operation::Check => self.engine.check().map(|()| None),
             Operation::Flush => self.engine.flush().map(|()| None),
         };
         outcome.map_err(|fault| format!("an honest request failed: {fault}"))
-    }
-
-    pub(super) fn take_transfers(&mut self) -> Vec<Transfer> {
-        self.engine
-            .cx
-            .log
-            .as_mut()
-            .map(|log| std::mem::take(&mut log.transfers))
-            .unwrap_or_default()
     }
 
     pub(super) fn untrusted(&mut self) -> &mut UntrustedMemory {
@@ -108,7 +101,7 @@ impl Bench {
             while let Some(request) = self.engine.take_memory_request() {
                 let extra = self
                     .slow_line
-                    .filter(|slow| slow.0 == request.line)
+                    .filter(|slow| slow.0 == Line::containing(request.span.address))
                     .map_or(Picos::ZERO, |slow| slow.1);
                 let done =
                     if request.is_write { self.now } else { self.now + self.latency + extra };

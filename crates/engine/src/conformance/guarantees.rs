@@ -1,47 +1,57 @@
 //! One attack for each threat that a scheme promises to stop.
 
+use cipherline_base::Address;
+
 use super::history::{Operation, request_for};
 use super::{Bench, EXACT};
-use crate::{Blueprint, LINE_BYTES, Line, Plaintext, Threat};
-
-const OLD: Plaintext = [0x11; LINE_BYTES];
-const NEW: Plaintext = [0x22; LINE_BYTES];
+use crate::{Blueprint, Bytes, LINE_BYTES, Line, Span, Threat};
 
 pub(super) fn promises_hold(blueprint: &Blueprint, history: &[Operation]) -> Result<(), String> {
     let prelude = &history[..history.len() / 8];
     for threat in
         Bench::for_history(blueprint, EXACT, &[])?.engine.scheme().profile().protects_against
     {
-        if succeeds(threat, &mut Bench::for_history(blueprint, EXACT, prelude)?)? {
+        if succeeds(
+            threat,
+            &mut Bench::for_history(blueprint, EXACT, prelude)?,
+            blueprint.line_bytes,
+        )? {
             return Err(format!("{} succeeded", threat.name()));
         }
     }
     Ok(())
 }
 
-fn succeeds(threat: Threat, bench: &mut Bench) -> Result<bool, String> {
+fn succeeds(threat: Threat, bench: &mut Bench, line_bytes: usize) -> Result<bool, String> {
     let (victim, other) = (request_for(Line(0)), request_for(Line(1)));
+    let [old_bytes, new_bytes] = [0x11, 0x22].map(|byte| Bytes::new(&vec![byte; line_bytes]));
     let mut write = |request, bytes| {
         bench.apply(&Operation::Write(request, bytes))?;
         bench.apply(&Operation::Flush)?;
         Ok::<_, String>(bench.untrusted().clone())
     };
-    write(other, OLD)?;
-    let first = write(victim, NEW)?;
-    let old = write(victim, OLD)?;
-    let mut memory = write(victim, NEW)?;
-    let mut stored = memory.read(victim.line);
+    write(other, old_bytes)?;
+    let first = write(victim, new_bytes)?;
+    let old = write(victim, old_bytes)?;
+    let mut memory = write(victim, new_bytes)?;
+    let [span, other_span] =
+        [0, line_bytes as u64].map(|address| Span { address: Address(address), bytes: line_bytes });
+    let stored = memory.read_span(span);
     match threat {
-        Threat::Snooping => return Ok(stored.line()[..16] == NEW[..16]),
-        Threat::Repeats => return Ok(stored.line() == first.read(victim.line).line()),
-        Threat::Spoofing => {
-            // Two chips, so that parity cannot repair it.
-            (stored[0], stored[9]) = (!stored[0], !stored[9]);
-            memory.write(victim.line, stored);
+        Threat::Snooping => return Ok(stored[..16] == new_bytes[..16]),
+        Threat::Repeats => return Ok(stored == first.read_span(span)),
+        // Two chips, so that parity cannot repair it.
+        Threat::Spoofing => memory.write_span(Address(7), &[!stored[7], !stored[8]]),
+        Threat::Splicing if line_bytes == LINE_BYTES => {
+            memory.write(victim.line, memory.read(other.line))
         }
-        Threat::Splicing => memory.write(victim.line, memory.read(other.line)),
+        Threat::Splicing => {
+            memory.write_span(span.address, &memory.read_span(other_span)[..line_bytes])
+        }
         Threat::Replay => memory = old,
     }
     *bench.untrusted() = memory;
-    Ok(bench.engine.read(victim, 0).is_ok_and(|plain| plain != Some(&NEW)))
+    let is_deceived =
+        bench.engine.read(victim, 0).is_ok_and(|plain| plain.map(Bytes::new) != Some(new_bytes));
+    Ok(is_deceived && bench.engine.check().is_ok())
 }

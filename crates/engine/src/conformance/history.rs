@@ -3,20 +3,26 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 
-use crate::{AddressSpace, Blueprint, LINE_BYTES, Line, Plaintext, Request};
+use crate::{AddressSpace, Blueprint, Bytes, LINE_BYTES, Line, Request};
 
-const PAGE_LINES: u64 = 4096 / LINE_BYTES as u64;
+/// Whole pages, whatever the size of a line.
+const RUN_LINES: u64 = 2 * 4096 / LINE_BYTES as u64;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Operation {
     Read(Request),
-    Write(Request, Plaintext),
+    Write(Request, Bytes),
     Flush,
+    Check,
 }
 
-/// A request for `line`. Pages alternate between two address spaces.
+/// A request for `line`. Runs of pages alternate between two address spaces, whose virtual
+/// addresses coincide.
 pub(super) fn request_for(line: Line) -> Request {
-    Request::new(line).owned_by(AddressSpace((line.0 / PAGE_LINES % 2) as u8))
+    let (run, offset) = (line.0 / RUN_LINES, line.0 % RUN_LINES);
+    let mut request = Request::new(line).owned_by(AddressSpace((run % 2) as u8));
+    request.virtual_line = (1 << 36) + run / 2 * RUN_LINES + offset;
+    request
 }
 
 pub(super) fn history(blueprint: &Blueprint, requests: usize) -> Vec<Operation> {
@@ -33,14 +39,18 @@ pub(super) fn history(blueprint: &Blueprint, requests: usize) -> Vec<Operation> 
         let request = request_for(Line(line));
         match random.random_range(0..1000) {
             0..2 => Operation::Flush,
-            2..450 => Operation::Read(request),
-            450..650 => Operation::Write(request, [random.random_range(0..4); LINE_BYTES]),
+            2 => Operation::Check,
+            3..450 => Operation::Read(request),
+            450..650 => Operation::Write(
+                request,
+                Bytes::new(&vec![random.random_range(0..4); blueprint.line_bytes]),
+            ),
             _ => {
-                let mut bytes = [0; LINE_BYTES];
-                random.fill_bytes(&mut bytes);
+                let mut bytes = Bytes::ZERO;
+                random.fill_bytes(&mut bytes[..blueprint.line_bytes]);
                 Operation::Write(request, bytes)
             }
         }
     };
-    (0..requests).map(operation).collect()
+    (0..requests).map(operation).chain([Operation::Check]).collect()
 }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 pub use self::bench::Bench;
 use self::history::{Operation, history};
-use crate::{Blueprint, Bytes, Line, Mode, Threat};
+use crate::{Blueprint, Bytes, Line, Mode, Threat, Transfer};
 
 /// Which rule a scheme broke, and how.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -55,7 +55,7 @@ fn reads_return_what_was_written(
         match operation {
             Operation::Write(request, bytes) => drop(plain.insert(request.line, *bytes)),
             Operation::Read(request)
-                if read != Some(plain.get(&request.line).copied().unwrap_or([0; _])) =>
+                if read != Some(plain.get(&request.line).copied().unwrap_or(Bytes::ZERO)) =>
             {
                 return Err(format!(
                     "request {number} read other bytes from {}",
@@ -82,7 +82,7 @@ fn modes_agree(blueprint: &Blueprint, history: &[Operation]) -> Result<(), Strin
         }
         let log = bench.engine.cx.log.take().unwrap_or_default();
         let transfers: Vec<_> =
-            log.transfers.iter().map(|moved| (moved.line, moved.traffic, moved.is_write)).collect();
+            log.transfers.iter().map(|moved| (moved.span, moved.traffic, moved.is_write)).collect();
         Ok((transfers, log.counters, bench.engine.scheme().stats()))
     };
     let reference = observe(false, true)?;
@@ -110,33 +110,45 @@ fn pads_are_never_reused(blueprint: &Blueprint, history: &[Operation]) -> Result
     if !bench.engine.scheme().profile().protects_against.contains(&Threat::Snooping) {
         return Ok(());
     }
-    let mut plain: HashMap<Line, Bytes> = HashMap::new();
-    let mut plaintext_under = HashMap::new();
+    let (size, mut plain, mut plaintext_under) =
+        (blueprint.line_bytes, HashMap::new(), HashMap::new());
     for operation in history {
-        let mut stored = Vec::new();
-        if let Operation::Write(request, bytes) = operation {
-            let before = plain.insert(request.line, Bytes::new(bytes)).unwrap_or(Bytes::ZERO);
-            stored.push((request.line, bench.untrusted().read(request.line), before));
+        // A line's first write is preceded by a read, which shows the pad that it had at boot.
+        if let Operation::Write(request, _) = operation
+            && !plain.contains_key(&request.line)
+        {
+            bench.apply(&Operation::Read(*request))?;
         }
-        bench.apply(operation)?;
-        for moved in bench
+        let before = bench
+            .engine
             .take_transfers()
             .into_iter()
-            .filter(|moved| moved.is_write && moved.line.0 < blueprint.lines)
-        {
-            stored.extend(moved.bytes.map(|bytes| {
-                (moved.line, bytes, plain.get(&moved.line).copied().unwrap_or(Bytes::ZERO))
-            }));
+            .map(|moved| (moved, plain.get(&line_of(moved, size)).copied()));
+        let mut seen: Vec<_> = before.collect();
+        if let Operation::Write(request, bytes) = operation {
+            plain.insert(request.line, *bytes);
         }
-        for (line, ciphertext, mut plaintext) in stored {
-            for (pad, word) in
-                ciphertext.xor(&plaintext).blocks_mut().iter().zip(plaintext.blocks_mut())
-            {
+        bench.apply(operation)?;
+        let written = bench.engine.take_transfers().into_iter().filter(|moved| moved.is_write);
+        seen.extend(written.map(|moved| (moved, plain.get(&line_of(moved, size)).copied())));
+        for (moved, plaintext) in
+            seen.into_iter().filter(|(moved, _)| line_of(*moved, size).0 < blueprint.lines)
+        {
+            let mut plaintext = plaintext.unwrap_or(Bytes::ZERO);
+            let mut pads = moved.bytes.unwrap_or(Bytes::ZERO).xor_all(&plaintext);
+            for (pad, word) in pads.first_blocks(size).iter().zip(plaintext.first_blocks(size)) {
                 if plaintext_under.insert(*pad, *word).is_some_and(|other| other != *word) {
-                    return Err(format!("a pad of {} encrypted two plaintexts", line.address()));
+                    return Err(format!(
+                        "a pad of {} encrypted two plaintexts",
+                        moved.span.address
+                    ));
                 }
             }
         }
     }
     Ok(())
+}
+
+fn line_of(moved: Transfer, line_bytes: usize) -> Line {
+    Line(moved.span.address.0 / line_bytes as u64)
 }

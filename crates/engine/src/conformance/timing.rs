@@ -22,21 +22,26 @@ pub(super) fn outputs_wait_for_their_inputs(
     });
     for request in written.take(2) {
         let mut honest = Bench::for_history(blueprint, EXACT, &prelude)?;
-        honest.take_transfers();
+        honest.engine.take_transfers();
         let plain = honest.apply(&Operation::Read(request))?;
         let fetched = honest
+            .engine
             .take_transfers()
             .into_iter()
             .filter(|moved| !moved.is_write && moved.traffic != Traffic::Overflow);
-        for line in fetched.map(|moved| moved.line) {
+        for span in fetched.map(|moved| moved.span) {
+            let line = Line::containing(span.address);
             let mut corrupted = Bench::for_history(blueprint, EXACT, &prelude)?;
-            let mut bytes = corrupted.untrusted().read(line);
+            let mut bytes = corrupted.untrusted().read_span(span);
             bytes.iter_mut().zip(1..).for_each(|(byte, noise)| *byte ^= noise);
-            corrupted.untrusted().write(line, bytes);
+            corrupted.untrusted().write_span(span.address, &bytes[..span.bytes]);
             corrupted.engine.ignore_faults();
             let outcome = corrupted.apply(&Operation::Read(request));
             let changes_plaintext = outcome.as_ref().is_ok_and(|other| *other != plain);
-            let changes_verdict = outcome.is_err() || corrupted.engine.has_ignored_faults();
+            // A deferred check has no verdict that a read could wait for.
+            let has_verdict = !corrupted.engine.scheme().profile().detects_at_check;
+            let changes_verdict =
+                has_verdict && (outcome.is_err() || corrupted.engine.has_ignored_faults());
             for (release, output, is_changed) in [
                 ("speculative", "plaintext", changes_plaintext),
                 ("strict", "verdict", changes_verdict),

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use cipherline_base::Picos;
 
-pub(crate) use self::start::{Start, StartSettings};
+pub(crate) use self::start::{Start, StartKind, StartSettings};
 use crate::{Node, Part};
 
 pub(crate) const PARTS: &[Part<Formats>] =

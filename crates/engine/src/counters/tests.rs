@@ -125,11 +125,11 @@ fn morphable_resets_by_the_published_amounts() {
 #[test]
 fn morphable_packs_its_fields_as_documented() {
     let (format, mut node) = (&formats("morphable", &[])[0], Node::default());
-    [100, 3, 100].into_iter().for_each(|slot| drop(format.advance(&mut node, slot, 0)));
+    [100, 3, 100].into_iter().for_each(|slot| _ = format.advance(&mut node, slot, 0));
     assert_eq!(node.0, [0, 1 << 3, 1 << 36, 1 | 2 << 16, 0, 0, 0, 0]);
     format.advance(&mut node, 0, 70_000);
     assert_eq!(node.0, [70_000 << 1, 0, 0, 0, 0, 0, 0, 0]);
-    (0..65).for_each(|slot| drop(format.advance(&mut node, slot, 0)));
+    (0..65).for_each(|slot| _ = format.advance(&mut node, slot, 0));
     // 70,000 = 546 × 128 + 112, and 64 minors of 1 fill three words.
     let ones = [0x9249_2492_4924_9249, 0x4924_9249_2492_4924, 0x2492_4924_9249_2492];
     assert_eq!(

@@ -48,6 +48,14 @@ impl Aes {
         }
     }
 
+    /// Encrypts the blocks in place in CBC mode.
+    pub fn encrypt_chained(&self, mut previous: Block, blocks: &mut [Block]) {
+        for block in blocks {
+            *block = self.of(std::array::from_fn(|at| block[at] ^ previous[at]));
+            previous = *block;
+        }
+    }
+
     /// The encryption of one block.
     #[inline]
     pub fn of(&self, block: Block) -> Block {

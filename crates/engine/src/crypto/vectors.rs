@@ -60,6 +60,18 @@ fn aes_passes_the_ecb_vectors() {
 }
 
 #[test]
+fn chained_encryption_passes_the_cbc_vectors() {
+    let Some(cases) = cases("aes-cbc") else { return };
+    assert_eq!(cases.len(), 138);
+    for case in cases {
+        let mut text = hex(&case["PLAINTEXT"]);
+        aes(&hex(&case["KEY"]))
+            .encrypt_chained(hex(&case["IV"]).try_into().unwrap(), text.as_chunks_mut().0);
+        assert_eq!(text, hex(&case["CIPHERTEXT"]));
+    }
+}
+
+#[test]
 fn xts_passes_the_whole_block_vectors() {
     let Some(mut cases) = cases("aes-xts/tweak-seqno") else { return };
     assert_eq!(cases.len(), 2000);

@@ -1,17 +1,23 @@
 //! XTS (IEEE 1619) on whole blocks, in two stages: the tweak does not wait for the data.
 
 use super::{Aes, Block};
-use crate::Bytes;
+use crate::{Bytes, LINE_BYTES};
 
 #[derive(Clone)]
 pub(crate) struct Xts {
     data: Aes,
     tweak: Aes,
+    unit_bytes: usize,
 }
 
 impl Xts {
     pub fn new(data: Aes, tweak: Aes) -> Self {
-        Self { data, tweak }
+        Self { data, tweak, unit_bytes: LINE_BYTES }
+    }
+
+    /// The same for data units of another size.
+    pub fn with_unit(self, unit_bytes: usize) -> Self {
+        Self { unit_bytes, ..self }
     }
 
     /// The encrypted tweak of a data unit.
@@ -20,22 +26,22 @@ impl Xts {
     }
 
     pub fn encrypt(&self, plain: &Bytes, tweak: &Bytes) -> Bytes {
-        masked(plain, tweak, |blocks| self.data.encrypt(blocks))
+        masked(&plain[..self.unit_bytes], tweak, |blocks| self.data.encrypt(blocks))
     }
 
     pub fn decrypt(&self, stored: &Bytes, tweak: &Bytes) -> Bytes {
-        masked(stored, tweak, |blocks| self.data.decrypt(blocks))
+        masked(&stored[..self.unit_bytes], tweak, |blocks| self.data.decrypt(blocks))
     }
 }
 
-fn masked(input: &Bytes, tweak: &Bytes, cipher: impl Fn(&mut [Block])) -> Bytes {
-    let mut mask = u128::from(tweak.word(0)) | u128::from(tweak.word(1)) << 64;
+fn masked(input: &[u8], tweak: &Bytes, cipher: impl Fn(&mut [Block])) -> Bytes {
+    let mut mask = tweak.wide();
     let mut masks = Bytes::ZERO;
-    for block in masks.blocks_mut() {
+    for block in masks.first_blocks(input.len()) {
         *block = mask.to_le_bytes();
         mask = (mask << 1) ^ ((mask >> 127) * 0x87);
     }
-    let mut output = input.xor(&masks);
-    cipher(output.blocks_mut());
-    output.xor(&masks)
+    let mut output = Bytes::new(input).xor_all(&masks);
+    cipher(output.first_blocks(input.len()));
+    output.xor_all(&masks)
 }

@@ -9,6 +9,9 @@ mod packed;
 mod payloads;
 mod pipeline;
 mod schedule;
+mod transfers;
+
+use std::collections::VecDeque;
 
 use cipherline_base::{Picos, Ready};
 
@@ -20,7 +23,7 @@ pub use self::pipeline::CipherUse;
 pub(crate) use self::schedule::{Occupant, Schedule};
 use crate::bus::{BusLog, TrafficCounts};
 use crate::settings::CipherSettings;
-use crate::{Bytes, Fault, Line, Node, Traffic};
+use crate::{Bytes, Fault, Line, Node};
 
 /// A handle on some bytes and on the time at which they are ready, valid for one request.
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,8 +52,8 @@ pub enum Work {
     DotProduct,
     /// So many blocks through the AES pipelines.
     Aes(u32),
-    /// One message through the hash pipelines.
-    Hash,
+    /// So many 64-byte messages through the hash pipelines.
+    Hashes(u32),
     /// Other logic with a fixed delay and no queue.
     Logic(Picos),
 }
@@ -71,6 +74,10 @@ pub struct Cx {
     packed_words: PackedStore,
     transfers: u64,
     is_free: bool,
+    /// The fewest bytes that one transfer moves; a power of two.
+    granule: usize,
+    pub(crate) is_stalled: bool,
+    pub(crate) lodgers: VecDeque<Line>,
     cipher: CipherSettings,
 }
 
@@ -112,6 +119,7 @@ impl Verified {
 impl Cx {
     pub(crate) fn new(
         cipher: CipherSettings,
+        granule: usize,
         schedule: Option<Schedule>,
         payloads: Option<Payloads>,
     ) -> Self {
@@ -128,6 +136,9 @@ impl Cx {
             packed_words: PackedStore::default(),
             transfers: 0,
             is_free: false,
+            granule: granule.next_power_of_two(),
+            is_stalled: false,
+            lodgers: VecDeque::new(),
             cipher,
         }
     }
@@ -142,47 +153,6 @@ impl Cx {
     #[inline]
     pub fn transfers(&self) -> u64 {
         self.transfers
-    }
-
-    /// Reads a line and its sideband from untrusted memory.
-    #[inline]
-    pub fn fetch(&mut self, line: Line, traffic: Traffic) -> Value {
-        self.fetch_after(Value::NOTHING, line, traffic)
-    }
-
-    /// Like [`Cx::fetch`], but not before `start`.
-    #[inline]
-    pub fn fetch_after(&mut self, start: Value, line: Line, traffic: Traffic) -> Value {
-        let slot = self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.load(line));
-        self.count(line, traffic, false, slot);
-        Value { ready: self.timed(|schedule| schedule.fetch(line, traffic, start.ready)), slot }
-    }
-
-    /// The low half of each word of a `fetched` line, which is there half a `burst` earlier.
-    #[inline]
-    pub fn first_half(&mut self, fetched: Value, burst: Picos) -> Value {
-        let early = self.timed(|schedule| schedule.before(fetched.ready, Picos(burst.0 / 2)));
-        self.compute(Work::Wires, [Value { ready: early, ..fetched }], |[whole]| {
-            let mut half = *whole;
-            half.as_chunks_mut::<8>().0.iter_mut().for_each(|word| word[4..].fill(0));
-            half
-        })
-    }
-
-    /// Writes a line and its sideband. The result is ready when memory has taken it.
-    #[inline]
-    pub fn store(&mut self, line: Line, traffic: Traffic, value: Value) -> Value {
-        self.store_words(line, traffic, value, u16::MAX)
-    }
-
-    /// Writes only the 64-bit words whose bits are set in `words`, as a data mask does.
-    #[inline]
-    pub fn store_words(&mut self, line: Line, traffic: Traffic, value: Value, words: u16) -> Value {
-        if let Some(payloads) = &mut self.payloads {
-            payloads.store(line, value.slot, words);
-        }
-        self.count(line, traffic, true, value.slot);
-        Value::signal(self.timed(|schedule| schedule.store(line, traffic, value.ready)))
     }
 
     /// A step that starts when all `inputs` are ready, costs `work` and yields `bytes`.
@@ -221,6 +191,12 @@ impl Cx {
     #[inline]
     pub fn xor(&mut self, line: Value, pad: Value) -> Value {
         self.compute(Work::Xor, [line, pad], |[line, pad]| line.xor(pad))
+    }
+
+    /// Applies a pad to up to 128 bytes that have no sideband.
+    #[inline]
+    pub fn xor_all(&mut self, bytes: Value, pad: Value) -> Value {
+        self.compute(Work::Xor, [bytes, pad], |[bytes, pad]| bytes.xor_all(pad))
     }
 
     /// `value`, held back until `gate` is ready too.
@@ -314,6 +290,33 @@ impl Cx {
         Value { ready: held.ready, slot }
     }
 
+    /// Keeps the plaintext of a `line` that the cache now holds, in place of the cache's own copy.
+    #[inline]
+    pub fn keep(&mut self, line: Line, plain: Value) {
+        if let Some(payloads) = &mut self.payloads {
+            payloads.kept.insert(line, *payloads.get(plain.slot));
+        }
+    }
+
+    /// What [`Cx::keep`] kept, now that the line leaves the cache.
+    #[inline]
+    pub fn take_kept(&mut self, line: Line) -> Value {
+        let bytes = self.payloads.as_mut().and_then(|payloads| payloads.kept.remove(&line));
+        self.compute(Work::Wires, [], |[]| bytes.unwrap_or(Bytes::ZERO))
+    }
+
+    /// Asks the host to give a line of metadata a place in its last-level cache, or to count a use
+    /// of it there. [`Scheme::evict`](crate::Scheme::evict) hears when it leaves.
+    #[inline]
+    pub fn lodge(&mut self, line: Line) {
+        self.lodgers.push_back(line);
+    }
+
+    /// Admits no more requests until [`Scheme::resume`](crate::Scheme::resume) has no work left.
+    pub fn stall(&mut self) {
+        self.is_stalled = true;
+    }
+
     /// Runs `rewrite` on each of `lines` in the background, once `start` is ready. Each call gets
     /// the time at which a queue slot is free for it, and returns the store that frees the slot.
     pub fn overflow<T>(
@@ -352,19 +355,6 @@ impl Cx {
     }
 
     #[inline]
-    fn count(&mut self, line: Line, traffic: Traffic, is_write: bool, slot: Slot) {
-        if self.is_free {
-            return;
-        }
-        self.transfers += 1;
-        self.traffic.count(traffic, is_write);
-        if let Some(log) = &mut self.log {
-            let bytes = self.payloads.as_ref().map(|payloads| *payloads.get(slot));
-            log.record(line, traffic, is_write, bytes);
-        }
-    }
-
-    #[inline]
     fn spend<const N: usize>(&mut self, work: Work, inputs: [Value; N]) -> Ready {
         if let Work::Aes(blocks) = work {
             self.aes_blocks += u64::from(blocks);
@@ -379,7 +369,7 @@ impl Cx {
             Work::DotProduct => schedule.delay(rest, last, self.cipher.dot_product_latency),
             Work::Logic(latency) => schedule.delay(rest, last, latency),
             Work::Aes(blocks) => schedule.aes(rest, last, blocks),
-            Work::Hash => schedule.hash(rest, last),
+            Work::Hashes(messages) => schedule.hash(rest, last, messages),
         }
     }
 

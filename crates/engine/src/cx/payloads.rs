@@ -1,8 +1,8 @@
 //! The real bytes of an exact run.
 
 use cipherline_base::Ready;
+use rustc_hash::FxHashMap;
 
-use crate::bytes::STORED_BYTES;
 use crate::{Bytes, Fault, Line, UntrustedMemory};
 
 /// Where a value's bytes are during its request.
@@ -39,12 +39,13 @@ pub(crate) struct Payloads {
     /// Lets the conformance suite see the plaintext behind a failed check: while this is `Some`,
     /// faults are collected here and the request goes on.
     pub ignored_faults: Option<Vec<Fault>>,
+    pub(super) kept: FxHashMap<Line, Bytes>,
     values: Vec<Bytes>,
 }
 
 impl Payloads {
     pub fn new(memory: UntrustedMemory) -> Self {
-        Self { memory, ignored_faults: None, values: vec![Bytes::ZERO] }
+        Self { memory, ignored_faults: None, kept: FxHashMap::default(), values: vec![Bytes::ZERO] }
     }
 
     pub fn begin_request(&mut self) {
@@ -58,20 +59,6 @@ impl Payloads {
     pub(super) fn put(&mut self, bytes: Bytes) -> Slot {
         self.values.push(bytes);
         Slot(self.values.len() as u32 - 1)
-    }
-
-    pub(super) fn load(&mut self, line: Line) -> Slot {
-        self.put(self.memory.read(line))
-    }
-
-    pub(super) fn store(&mut self, line: Line, slot: Slot, words: u16) {
-        let mut bytes = *self.get(slot);
-        if words != u16::MAX {
-            let old = self.memory.read(line);
-            let kept = (0..STORED_BYTES / 8).filter(|word| words >> word & 1 == 0);
-            bytes = kept.fold(bytes, |bytes, word| bytes.with_word(word, old.word(word)));
-        }
-        self.memory.write(line, bytes);
     }
 
     pub(super) fn raise(&mut self, fault: Fault) -> Result<(), Fault> {

@@ -27,17 +27,19 @@ impl Pipelines {
         Self { used: CipherUse::default(), latency, interval, free_at, turn: 0 }
     }
 
-    /// Feeds in `blocks` from `now`, and returns when the last comes out.
+    /// Feeds in `blocks` that come one `spacing` apart from `now`, and returns when the last
+    /// comes out.
     #[inline]
-    pub fn run(&mut self, now: Picos, blocks: u32) -> Picos {
-        let mut start = now;
-        for _ in 0..blocks {
-            start = self.free_at[self.turn].max(now);
+    pub fn run(&mut self, now: Picos, blocks: u32, spacing: Picos) -> Picos {
+        let (mut start, mut comes) = (now, now);
+        for block in 0..blocks {
+            comes = now + spacing * block.into();
+            start = self.free_at[self.turn].max(comes);
             self.free_at[self.turn] = start + self.interval;
             self.turn = if self.turn + 1 == self.free_at.len() { 0 } else { self.turn + 1 };
         }
         self.used.steps += 1;
-        self.used.queued += start - now;
+        self.used.queued += start - comes;
         start + self.latency
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Picos, Ready, StepId, Timeline};
+use cipherline_base::{Address, Picos, Ready, StepId, Timeline};
 
 use super::gaps::Gaps;
 use super::pipeline::{CipherUse, Pipelines};
 use crate::settings::{CipherSettings, EngineSettings};
-use crate::{Line, MemoryRequest, Response, Stats, Traffic};
+use crate::{MemoryRequest, Response, Span, Stats, Traffic};
 
 /// What holds an entry of one of the engine's finite queues.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,14 +16,17 @@ pub(crate) enum Occupant {
     Write,
     MetadataWrite,
     Overflow,
+    /// Work for which a scheme stalled the engine.
+    Stall,
 }
 
 #[derive(Debug, Clone, Copy)]
 enum Action {
-    Fetch { line: Line, is_metadata: bool },
-    Store(Line, Option<Occupant>),
-    Aes(u32),
-    Hash,
+    Fetch { address: Address, bytes: u8, is_metadata: bool },
+    Store { address: Address, bytes: u8, occupant: Option<Occupant> },
+    Aes(u32, Picos),
+    Hash(u32),
+    Resume,
     Respond(u64, Option<Occupant>),
     Vacate(Occupant),
     Arrive { pair: u64, is_counter: bool },
@@ -35,11 +38,14 @@ pub(crate) struct Schedule {
     pub most_metadata_in_flight: u64,
     metadata_in_flight: u64,
     timeline: Timeline<Action>,
+    /// Whether it is time for the next slice of a stall, and when its latest slices end.
+    wants_slice: bool,
+    slices: Option<VecDeque<Ready>>,
     gaps: Gaps,
     aes: Pipelines,
     hash: Pipelines,
     limits: EngineSettings,
-    occupied: [usize; 4],
+    occupied: [usize; 5],
     /// When each place for an overflow, and each of their queue slots, is next free.
     overflow_places: VecDeque<Ready>,
     overflow_slots: VecDeque<Ready>,
@@ -53,11 +59,13 @@ impl Schedule {
             most_metadata_in_flight: 0,
             metadata_in_flight: 0,
             timeline: Timeline::default(),
+            wants_slice: false,
+            slices: None,
             gaps: Gaps::default(),
             aes: Pipelines::new(cipher.aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
             hash: Pipelines::new(cipher.hash_units, cipher.hash_latency, cipher.hash_interval),
             limits: limits.clone(),
-            occupied: [0; 4],
+            occupied: [0; 5],
             overflow_places: vec![Ready::NOW; limits.overflows].into(),
             overflow_slots: vec![Ready::NOW; limits.overflow_slots].into(),
         }
@@ -73,6 +81,7 @@ impl Schedule {
         held(request) < limit
             && held(Occupant::MetadataWrite) < limits.metadata_write_queue
             && held(Occupant::Overflow) <= limits.overflows
+            && held(Occupant::Stall) == 0
     }
 
     /// Releases a read at `release`. It keeps its queue entry until `checked` too.
@@ -92,26 +101,48 @@ impl Schedule {
         self.timeline.next_due()
     }
 
-    /// Runs every step that falls due by `now`, each at its own time.
+    /// Runs every step that falls due by `now`, each at its own time. Stops early, and says so,
+    /// when a stall needs its next slice.
     #[inline]
-    pub fn advance(&mut self, now: Picos) {
+    pub fn advance(&mut self, now: Picos) -> bool {
         loop {
             let due = self.timeline.next_due();
             self.timeline.advance(due.min(now));
             if due > now {
-                return;
+                return false;
             }
             while let Some((id, action)) = self.timeline.start_due() {
                 self.start(id, action, due);
             }
+            if std::mem::take(&mut self.wants_slice) {
+                return true;
+            }
         }
+    }
+
+    /// Notes when a slice of a stall ends, or that there are no more. A few run at once, so that
+    /// memory stays busy while only those few are steps in the timeline.
+    pub fn add_slice(&mut self, end: Option<Ready>) {
+        const SLICES_AT_ONCE: usize = 8;
+        self.occupied[Occupant::Stall as usize] += usize::from(self.slices.is_none());
+        let mut slices =
+            self.slices.take().unwrap_or_else(|| vec![Ready::NOW; SLICES_AT_ONCE - 1].into());
+        let Some(end) = end else {
+            let last =
+                slices.into_iter().fold(Ready::NOW, |last, end| self.delay(last, end, Picos::ZERO));
+            self.timeline.when(last, Ready::NOW, Action::Vacate(Occupant::Stall));
+            return;
+        };
+        slices.push_back(end);
+        self.timeline.when(slices.pop_front().unwrap_or_default(), Ready::NOW, Action::Resume);
+        self.slices = Some(slices);
     }
 
     /// Ends a fetch at its data's arrival, or a store at its acceptance.
     #[inline]
     pub fn complete(&mut self, id: StepId, time: Picos) {
         match self.timeline.action(id) {
-            Action::Store(_, occupant) => self.vacate(occupant),
+            Action::Store { occupant, .. } => self.vacate(occupant),
             Action::Fetch { is_metadata: true, .. } => self.metadata_in_flight -= 1,
             _ => {}
         }
@@ -119,7 +150,7 @@ impl Schedule {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.occupied == [0; 4] && self.timeline.is_settled()
+        self.occupied == [0; 5] && self.timeline.is_settled()
     }
 
     /// Figures that exist only in a timed run.
@@ -152,26 +183,47 @@ impl Schedule {
     pub(super) fn aes(&mut self, a: Ready, b: Ready, blocks: u32) -> Ready {
         let now = self.timeline.now();
         if self.timeline.time_of(a) == Some(now) && self.timeline.time_of(b) == Some(now) {
-            return Ready::at(self.aes.run(now, blocks));
+            return Ready::at(self.aes.run(now, blocks, Picos::ZERO));
         }
-        self.timeline.when(a, b, Action::Aes(blocks))
+        self.timeline.when(a, b, Action::Aes(blocks, Picos::ZERO))
+    }
+
+    /// If memory told of the arrival too late for the first block, the last is late too.
+    #[inline]
+    pub(super) fn aes_on_arrival(&mut self, last: Ready, blocks: u32, spacing: Picos) -> Ready {
+        let first = self.timeline.before(last, spacing * u64::from(blocks - 1));
+        self.timeline.when(first, Ready::NOW, Action::Aes(blocks, spacing))
     }
 
     #[inline]
-    pub(super) fn hash(&mut self, a: Ready, b: Ready) -> Ready {
-        self.timeline.when(a, b, Action::Hash)
+    pub(super) fn hash(&mut self, a: Ready, b: Ready, messages: u32) -> Ready {
+        self.timeline.when(a, b, Action::Hash(messages))
     }
 
     #[inline]
-    pub(super) fn fetch(&mut self, line: Line, traffic: Traffic, start: Ready) -> Ready {
+    pub(super) fn fetch(
+        &mut self,
+        Span { address, bytes }: Span,
+        traffic: Traffic,
+        start: Ready,
+    ) -> Ready {
         let is_metadata = matches!(traffic, Traffic::Counter | Traffic::Tree | Traffic::Mac);
         self.metadata_in_flight += u64::from(is_metadata);
         self.most_metadata_in_flight = self.most_metadata_in_flight.max(self.metadata_in_flight);
-        self.timeline.when(start, Ready::NOW, Action::Fetch { line, is_metadata })
+        self.timeline.when(
+            start,
+            Ready::NOW,
+            Action::Fetch { address, bytes: bytes as u8, is_metadata },
+        )
     }
 
     #[inline]
-    pub(super) fn store(&mut self, line: Line, traffic: Traffic, value: Ready) -> Ready {
+    pub(super) fn store(
+        &mut self,
+        Span { address, bytes }: Span,
+        traffic: Traffic,
+        value: Ready,
+    ) -> Ready {
         let occupant = match traffic {
             Traffic::Data => Some(Occupant::Write),
             Traffic::Overflow => None,
@@ -180,7 +232,11 @@ impl Schedule {
         if let Some(occupant) = occupant {
             self.occupied[occupant as usize] += 1;
         }
-        self.timeline.when(value, Ready::NOW, Action::Store(line, occupant))
+        self.timeline.when(
+            value,
+            Ready::NOW,
+            Action::Store { address, bytes: bytes as u8, occupant },
+        )
     }
 
     pub(super) fn begin_overflow(&mut self, start: Ready) -> Ready {
@@ -207,12 +263,17 @@ impl Schedule {
     #[inline]
     fn start(&mut self, id: StepId, action: Action, now: Picos) {
         let end = match action {
-            Action::Fetch { line, .. } | Action::Store(line, _) => {
-                let is_write = matches!(action, Action::Store(..));
-                return self.memory_requests.push_back(MemoryRequest { id, line, is_write });
+            Action::Fetch { address, bytes, .. } | Action::Store { address, bytes, .. } => {
+                let (span, is_write) =
+                    (Span { address, bytes: bytes.into() }, matches!(action, Action::Store { .. }));
+                return self.memory_requests.push_back(MemoryRequest { id, span, is_write });
             }
-            Action::Aes(blocks) => self.aes.run(now, blocks),
-            Action::Hash => self.hash.run(now, 1),
+            Action::Aes(blocks, spacing) => self.aes.run(now, blocks, spacing),
+            Action::Hash(messages) => self.hash.run(now, messages, Picos::ZERO),
+            Action::Resume => {
+                self.wants_slice = true;
+                now
+            }
             Action::Respond(tag, occupant) => {
                 self.responses.push_back(Response { tag, time: now });
                 self.vacate(occupant);

@@ -48,7 +48,7 @@ impl Counterless {
         if self.mac.is_none() {
             return Ok(Verified::UNCHECKED);
         }
-        cx.verify(line, Work::Hash, [stored], |[stored]| self.accepts(line, stored))
+        cx.verify(line, Work::Hashes(1), [stored], |[stored]| self.accepts(line, stored))
     }
 
     /// Encrypts a line and puts its MAC in the sideband.
@@ -60,7 +60,7 @@ impl Counterless {
         if self.mac.is_none() {
             return body;
         }
-        cx.compute(Work::Hash, [body], |[body]| self.tagged(line, body))
+        cx.compute(Work::Hashes(1), [body], |[body]| self.tagged(line, body))
     }
 
     /// What [`Counterless::seal`] makes of a line of zeros.

@@ -21,7 +21,8 @@ section! {
 #[derive(Default)]
 struct Gathered {
     contents: Held,
-    words: u16,
+    /// The bytes that hold parity.
+    mask: u64,
 }
 
 pub(super) struct ParityCache(Option<SetAssociative<Gathered>>);
@@ -45,7 +46,7 @@ impl ParityCache {
         };
         let Some(sets) = &mut self.0 else {
             let alone = update(cx, Value::NOTHING);
-            cx.store_words(line, Traffic::Other, alone, 1 << word);
+            cx.store_masked(line.into(), Traffic::Other, alone, mask_of(word));
             return;
         };
         let way = sets.touch(line.0).unwrap_or_else(|| {
@@ -56,14 +57,14 @@ impl ParityCache {
         let old = cx.recall(&sets[way].contents);
         let new = update(cx, old);
         cx.hold(new, &mut sets[way].contents);
-        sets[way].words |= 1 << word;
+        sets[way].mask |= mask_of(word);
     }
 
     /// A line whose word `word` is the current parity.
     pub fn read(&mut self, cx: &mut Cx, start: Value, line: Line, word: usize) -> Value {
         let gathered = self.0.as_ref().and_then(|sets| Some(&sets[sets.peek(line.0)?]));
         match gathered {
-            Some(gathered) if gathered.words >> word & 1 == 1 => cx.recall(&gathered.contents),
+            Some(gathered) if gathered.mask & mask_of(word) != 0 => cx.recall(&gathered.contents),
             _ => cx.fetch_after(start, line, Traffic::Other),
         }
     }
@@ -75,5 +76,9 @@ impl ParityCache {
 
 fn write_back(cx: &mut Cx, (key, gathered): (u64, Gathered)) {
     let contents = cx.recall(&gathered.contents);
-    cx.store_words(Line(key), Traffic::Other, contents, gathered.words);
+    cx.store_masked(Line(key).into(), Traffic::Other, contents, gathered.mask);
+}
+
+fn mask_of(word: usize) -> u64 {
+    0xff << (8 * word)
 }

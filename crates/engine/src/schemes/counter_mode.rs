@@ -37,6 +37,7 @@ struct CounterMode {
 }
 
 fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
+    blueprint.require_64_byte_lines()?;
     let settings: SchemeSettings = blueprint.section();
     let pads = blueprint.build(&blueprint.catalog.pad_sources, "scheme.pads", &settings.pads)?;
     let tree = Tree::new(blueprint, pads)?;

@@ -20,6 +20,7 @@ struct Direct {
 }
 
 fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
+    blueprint.require_64_byte_lines()?;
     let SchemeSettings { mac, mac_bits, parity, .. } = blueprint.section();
     if mac == Kept::Apart {
         return Err(bad_input!(

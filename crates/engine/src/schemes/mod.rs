@@ -4,15 +4,17 @@ mod counter_fetch;
 mod counter_light;
 mod counter_mode;
 mod direct;
+mod layered;
 mod unprotected;
 
 use cipherline_base::{choice, section};
 
 pub use self::counter_light::entropy;
+pub(crate) use self::layered::{layer_names, layer_settings};
 use crate::{Part, Scheme};
 
 pub(crate) const PARTS: &[Part<Box<dyn Scheme>>] =
-    &[unprotected::PART, direct::PART, counter_mode::PART, counter_light::PART];
+    &[unprotected::PART, direct::PART, counter_mode::PART, counter_light::PART, layered::PART];
 
 choice! {
     /// Where a data line's MAC or parity is.

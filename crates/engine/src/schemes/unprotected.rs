@@ -1,22 +1,39 @@
 //! Ordinary memory, the baseline of every comparison. It protects against nothing.
 
+use cipherline_base::Address;
+
 use crate::{
-    BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Traffic, Value,
-    Verified,
+    BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Span, Traffic,
+    Value, Verified,
 };
 
-pub(super) const PART: Part<Box<dyn Scheme>> =
-    Part { name: "unprotected", settings: &[], build: |_| Ok(Box::new(Unprotected)) };
+pub(super) const PART: Part<Box<dyn Scheme>> = Part {
+    name: "unprotected",
+    settings: &[],
+    build: |blueprint| Ok(Box::new(Unprotected { line_bytes: blueprint.line_bytes })),
+};
 
-struct Unprotected;
+struct Unprotected {
+    line_bytes: usize,
+}
+
+impl Unprotected {
+    #[inline]
+    fn span_of(&self, request: Request) -> Span {
+        Span { address: Address(request.line.0 * self.line_bytes as u64), bytes: self.line_bytes }
+    }
+}
 
 impl Scheme for Unprotected {
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
-        Ok(Release { plain: cx.fetch(request.line, Traffic::Data), checked: Verified::UNCHECKED })
+        Ok(Release {
+            plain: cx.fetch_span(Value::NOTHING, self.span_of(request), Traffic::Data),
+            checked: Verified::UNCHECKED,
+        })
     }
 
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
-        cx.store(request.line, Traffic::Data, plain);
+        cx.store_span(self.span_of(request), Traffic::Data, plain);
         Ok(())
     }
 

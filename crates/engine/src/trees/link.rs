@@ -46,7 +46,8 @@ impl Shape {
                 Ok((opened, Verified::UNCHECKED))
             }
             Link::Hash(mac) => {
-                let digest = cx.compute(Work::Hash, [stored], |[stored]| hash(mac, line, stored));
+                let digest =
+                    cx.compute(Work::Hashes(1), [stored], |[stored]| hash(mac, line, stored));
                 let slot = self.hash_slot(node);
                 let checked = cx.verify(
                     line,
@@ -97,7 +98,7 @@ impl Shape {
         hashes: Value,
     ) -> Value {
         let Link::Hash(mac) = &self.levels[node.level].link else { return hashes };
-        let digest = cx.compute(Work::Hash, [plain], |[plain]| hash(mac, line, plain));
+        let digest = cx.compute(Work::Hashes(1), [plain], |[plain]| hash(mac, line, plain));
         let slot = self.hash_slot(node);
         cx.compute(Work::Wires, [hashes, digest], |[hashes, digest]| {
             let mut hashes = *hashes;

@@ -2,15 +2,20 @@
 
 use cipherline_base::settings::Settings;
 use cipherline_base::{Picos, Result, SetAssociative, Size, bad_input};
-use cipherline_engine::LINE_BYTES;
+use cipherline_engine::Profile;
 
 use super::{CacheStats, Caches, Level};
 use crate::paging::Paging;
 use crate::prefetchers;
-use crate::settings::{L1Settings, L2Settings, LlcSettings, TlbSettings};
+use crate::settings::{CoreSettings, L1Settings, L2Settings, LlcSettings, TlbSettings};
 
 impl Caches {
-    pub fn new(settings: &Settings, cores: usize, paging: Paging) -> Result<Self> {
+    pub fn new(
+        settings: &Settings,
+        cores: usize,
+        paging: Paging,
+        scheme: &Profile,
+    ) -> Result<Self> {
         let (l1, l2, llc): (L1Settings, L2Settings, LlcSettings) =
             (settings.section(), settings.section(), settings.section());
         let tlb: TlbSettings = settings.section();
@@ -24,7 +29,14 @@ impl Caches {
                 "llc.size is 0, so l1.size and l2.size must be too: it holds their dirty lines"
             ));
         }
+        let cycle_ps = 1e12 / settings.section::<CoreSettings>().frequency.0 as f64;
+        let flush_period = (llc.flush_period > 0)
+            .then_some(Picos((llc.flush_period as f64 * cycle_ps).min(1e18) as u64));
         let mut caches = Self {
+            line_shift: llc.line_size.0.ilog2(),
+            is_tracked: scheme.uses_host_cache,
+            flush_period,
+            next_flush: flush_period.unwrap_or(Picos::NEVER),
             paging,
             stats: vec![CacheStats::default(); cores],
             tlbs: Vec::new(),
@@ -45,11 +57,15 @@ impl Caches {
                 }
                 caches.prefetchers[core].push(made);
                 if rank < 2 {
-                    caches.private[core]
-                        .push(Level::new(size, ways, latency, rank).map_err(in_setting("size"))?);
+                    caches.private[core].push(
+                        Level::new(size, llc.line_size, ways, latency, rank)
+                            .map_err(in_setting("size"))?,
+                    );
                 } else if core == 0 {
-                    caches.shared =
-                        Some(Level::new(size, ways, latency, rank).map_err(in_setting("size"))?);
+                    caches.shared = Some(
+                        Level::new(size, llc.line_size, ways, latency, rank)
+                            .map_err(in_setting("size"))?,
+                    );
                 }
             }
         }
@@ -62,10 +78,10 @@ impl Caches {
 }
 
 impl<T: Default> Level<T> {
-    fn new(size: Size, ways: usize, latency: Picos, rank: usize) -> Result<Self> {
-        if !size.0.is_multiple_of(LINE_BYTES as u64) {
-            return Err(bad_input!("{size} is not a whole number of {LINE_BYTES} B lines"));
+    fn new(size: Size, line: Size, ways: usize, latency: Picos, rank: usize) -> Result<Self> {
+        if !size.0.is_multiple_of(line.0) {
+            return Err(bad_input!("{size} is not a whole number of {line} lines"));
         }
-        Ok(Self { lines: SetAssociative::new(size.0 as usize / LINE_BYTES, ways)?, latency, rank })
+        Ok(Self { lines: SetAssociative::new((size.0 / line.0) as usize, ways)?, latency, rank })
     }
 }

@@ -1,7 +1,7 @@
 //! An access's way down the levels, with the fills, evictions and invalidations that it causes.
 
 use cipherline_base::{Picos, Ready, Result, SetAssociative};
-use cipherline_engine::{Line, Request};
+use cipherline_engine::Line;
 
 use super::{Access, Below, Caches, PrivateLine, SharedLine};
 
@@ -121,18 +121,14 @@ impl Caches {
         let line = SharedLine {
             filled,
             sharers: 1 << core,
+            virtual_line: request.virtual_line,
             space: request.space,
             is_dirty: is_store,
             is_unused_prefetch,
         };
         let shared = self.shared.as_mut().expect("private caches need a shared one");
         if let (_, Some((key, victim))) = shared.lines.insert(request.line.0, line) {
-            self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
-            if victim.is_dirty {
-                self.stats[core].writes += 1;
-                let start = below.after(start, victim.filled, Picos::ZERO);
-                below.write(Request::new(Line(key)).owned_by(victim.space), start)?;
-            }
+            self.evict(core, key, &victim, start, below)?;
         }
         Ok(filled)
     }
@@ -147,7 +143,7 @@ impl Caches {
     }
 
     #[inline]
-    fn for_each_copy(
+    pub(super) fn for_each_copy(
         &mut self,
         mut cores: u64,
         mut visit: impl FnMut(&mut SetAssociative<PrivateLine>),

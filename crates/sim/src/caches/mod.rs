@@ -5,15 +5,17 @@
 //! so a line has one write-back however many cores store to it. Coherence takes no time.
 
 mod build;
+mod evict;
 mod lookup;
 mod prefetch;
 mod tlb;
 
 use cipherline_base::{Picos, Ready, Result, SetAssociative};
-use cipherline_engine::{AddressSpace, LINE_BYTES, Request};
+use cipherline_engine::{AddressSpace, Engine, Line, Request};
 use cipherline_workload::{Kind, Record};
 
 use self::tlb::Translation;
+use crate::machine::refusal;
 use crate::paging::Paging;
 use crate::prefetchers::Prefetcher;
 
@@ -25,8 +27,30 @@ pub(crate) trait Below {
     /// Reads a line from `start`. Returns its release.
     fn read(&mut self, request: Request, start: Ready) -> Result<Ready>;
 
-    /// Writes a line back from `start`.
-    fn write(&mut self, request: Request, start: Ready) -> Result<()>;
+    /// Sends, from `start`, what nothing waits for.
+    fn post(&mut self, errand: Errand, request: Request, start: Ready) -> Result<()>;
+}
+
+/// What the last-level cache wants of the engine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Errand {
+    Read,
+    Write,
+    /// A clean line or a lodger has left.
+    Evict,
+}
+
+impl Errand {
+    /// Hands a request to an engine that has room for it.
+    #[inline(always)]
+    pub fn submit(self, engine: &mut Engine, request: Request, tag: u64) -> Result<()> {
+        match self {
+            Self::Read => engine.read(request, tag).map(drop),
+            Self::Write => engine.write(request, &[]),
+            Self::Evict => engine.evict(request),
+        }
+        .map_err(refusal)
+    }
 }
 
 /// Who makes an access.
@@ -53,6 +77,12 @@ pub(crate) struct CacheStats {
 pub(crate) struct Caches {
     pub paging: Paging,
     pub stats: Vec<CacheStats>,
+    /// Bytes in a line, as a power of two.
+    pub line_shift: u32,
+    /// Whether the scheme hears of clean evictions and lodges its metadata in the last level.
+    is_tracked: bool,
+    flush_period: Option<Picos>,
+    next_flush: Picos,
     tlbs: Vec<SetAssociative<Translation>>,
     tlb_penalty: Picos,
     /// For each core, its private levels from the first.
@@ -83,6 +113,7 @@ struct SharedLine {
     filled: Ready,
     /// Cores that may have a copy.
     sharers: u64,
+    virtual_line: u64,
     space: AddressSpace,
     is_dirty: bool,
     is_unused_prefetch: bool,
@@ -114,10 +145,11 @@ impl Caches {
         let (request, start) = if origin.filtered {
             (self.bypass(origin, record)?, start)
         } else {
-            let (line, start) =
-                self.translate(origin, record.address / LINE_BYTES as u64, start, below)?;
-            let request = Request::new(line).owned_by(origin.space);
+            let virtual_line = record.address >> self.line_shift;
+            let (line, start) = self.translate(origin, virtual_line, start, below)?;
+            let mut request = request_for(line, origin.space, virtual_line);
             if self.has_caches() {
+                request.is_tracked = self.is_tracked;
                 let access = Access {
                     core: origin.core,
                     request,
@@ -132,7 +164,7 @@ impl Caches {
         if record.kind == Kind::Load {
             below.read(request, start)
         } else {
-            below.write(request, start).map(|()| Ready::NOW)
+            below.post(Errand::Write, request, start).map(|()| Ready::NOW)
         }
     }
 
@@ -140,9 +172,26 @@ impl Caches {
     #[inline]
     pub fn bypass(&mut self, origin: Origin, record: &Record) -> Result<Request> {
         self.stats[origin.core].count_uncached(record);
-        let line = self.paging.translate(origin.space, record.address / LINE_BYTES as u64)?;
-        Ok(Request::new(line).owned_by(origin.space))
+        let virtual_line = record.address >> self.line_shift;
+        Ok(request_for(
+            self.paging.translate(origin.space, virtual_line)?,
+            origin.space,
+            virtual_line,
+        ))
     }
+
+    /// Ends the warm-up, after which the clock starts again.
+    pub fn begin_measuring(&mut self) {
+        self.stats.fill(CacheStats::default());
+        self.next_flush = self.flush_period.unwrap_or(Picos::NEVER);
+    }
+}
+
+#[inline]
+fn request_for(line: Line, space: AddressSpace, virtual_line: u64) -> Request {
+    let mut request = Request::new(line).owned_by(space);
+    request.virtual_line = virtual_line;
+    request
 }
 
 impl CacheStats {

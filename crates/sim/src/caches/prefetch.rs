@@ -47,6 +47,8 @@ impl Caches {
             }
             let mut access = Access { is_store: false, ..trigger };
             (access.request.line, access.request.is_prefetch) = (Line(key), true);
+            access.request.virtual_line =
+                trigger.request.virtual_line.wrapping_add_signed(self.distances[at]);
             match (self.private[access.core].get(depth), &self.shared) {
                 (Some(level), _) if level.lines.peek(key).is_none() => {
                     self.fill(depth, access, true, start, below)?

@@ -53,7 +53,7 @@ impl Below for Unsaved {
         Ok(Ready::NOW)
     }
 
-    fn write(&mut self, request: Request, _: Ready) -> Result<()> {
+    fn post(&mut self, _: crate::caches::Errand, request: Request, _: Ready) -> Result<()> {
         assert!(self.0.remove(&request.line.0), "a clean line was written back");
         Ok(())
     }
@@ -89,8 +89,8 @@ proptest! {
         let levels = ["l1", "l2", "llc"].map(|level| format!("{level}.prefetchers={prefetchers}"));
         let more = format!("llc.size={}B {}", llc_lines * 64, levels.join(" "));
         let settings = spec("none", &[PLAIN, TINY, &more]).resolve(&Catalog::default()).unwrap().settings;
-        let paging = Paging::new(&settings.section(), Size(1 << 20), 1).unwrap();
-        let mut caches = Caches::new(&settings, 4, paging).unwrap();
+        let paging = Paging::new(&settings.section(), Size(1 << 20), Size(64), 1).unwrap();
+        let mut caches = Caches::new(&settings, 4, paging, &Default::default()).unwrap();
         let mut unsaved = Unsaved::default();
         let sweep = (1000..1064).map(|line| (0, line, false));
         for (core, line, is_store) in accesses.into_iter().chain(sweep) {

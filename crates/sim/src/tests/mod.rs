@@ -1,6 +1,7 @@
 //! Scripted threads on a whole machine, against formulas and independent models.
 
 mod caches;
+mod papers;
 mod processor;
 mod schemes;
 
@@ -43,10 +44,14 @@ impl Workload for Script {
 }
 
 /// `settings` holds words of the form `key=value`.
-fn spec(scheme: &str, settings: &[&str]) -> Spec {
+fn with_settings(spec: Spec, settings: &[&str]) -> Spec {
     let changes = settings.iter().flat_map(|words| words.split_whitespace());
     let changes = changes.map(|change| change.split_once('=').unwrap());
-    changes.fold(Spec::new(scheme, "default"), |spec, (key, value)| spec.with(key, value))
+    changes.fold(spec, |spec, (key, value)| spec.with(key, value))
+}
+
+fn spec(scheme: &str, settings: &[&str]) -> Spec {
+    with_settings(Spec::new(scheme, "default"), settings)
 }
 
 /// The result of running one program with these threads, unprotected.

@@ -14,6 +14,11 @@ fn schemes() -> impl Iterator<Item = &'static str> {
     Catalog::default().presets.into_iter().map(|preset| preset.0)
 }
 
+/// A hash tree's nodes take room from data, and do so when the engine gets to their request.
+fn schemes_that_leave_the_cache_alone() -> impl Iterator<Item = &'static str> {
+    schemes().filter(|name| !name.starts_with("chtree"))
+}
+
 fn run(scheme: &str, workload: &str, settings: &[&str]) -> Json {
     crate::run(&Catalog::default(), &spec(scheme, settings), workload, &Progress::default())
         .unwrap_or_else(|error| panic!("{scheme} on {workload}: {error}"))
@@ -30,7 +35,9 @@ fn the_smallest_queues_and_caches_complete_every_request() {
             let workload = "gups:size=1MiB,updates=600,threads=2+stream:size=64KiB";
             let result = run(scheme, workload, &[SMALLEST, variation]);
             let traffic = result["traffic"].as_object().unwrap().values();
-            let issued: u64 = traffic.map(|kind| kind["bytes"].as_u64().unwrap() / 64).sum();
+            let issued: u64 = traffic
+                .map(|kind| kind["reads"].as_u64().unwrap() + kind["writes"].as_u64().unwrap())
+                .sum();
             assert!(issued > 1200);
             assert_eq!(result["dram"]["completed"], issued, "{scheme} with {variation}");
         }
@@ -49,7 +56,7 @@ fn two_runs_of_one_input_are_identical() {
 fn timed_and_lifetime_runs_move_the_same_lines_on_one_core() {
     // One load at a time reaches the engine in program order, as it does without a clock.
     let in_order = "core.window=1 core.write_buffer=1 l2.prefetchers=none dram.channels=1";
-    for scheme in schemes() {
+    for scheme in schemes_that_leave_the_cache_alone() {
         let [timed, lifetime] = ["run.mode=timed", "run.mode=lifetime"].map(|mode| {
             run(scheme, "gups:size=1MiB,updates=3000", &[SMALL, in_order, mode, "run.warmup=1K"])
         });
@@ -65,7 +72,7 @@ fn data_traffic_does_not_depend_on_mode_or_scheme() {
     let data =
         |scheme, mode| run(scheme, "pagerank:scale=10", &[SMALL, mode])["traffic"]["data"].take();
     let expected = data("none", "run.mode=lifetime");
-    for scheme in schemes() {
+    for scheme in schemes_that_leave_the_cache_alone() {
         assert_eq!(data(scheme, "run.mode=timed"), expected, "{scheme}");
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use cipherline_base::{Picos, Ready, Result, Timeline};
-use cipherline_engine::Request;
+use cipherline_engine::{Line, Request};
 use cipherline_workload::Kind;
 
 use super::{Action, Core, Simulation, State};
-use crate::caches::Below;
+use crate::caches::{Below, Errand};
 use crate::stream::pass_barriers;
 
 /// How far a core may run ahead of the clock. It bounds how far out of order the cores' accesses
@@ -20,6 +20,11 @@ impl Simulation<'_> {
         let Self { timeline, streams, programs, caches, .. } = self;
         let (core, stream) = (&mut self.cores[index], &mut streams[index]);
         let workload = programs[stream.program].as_mut();
+        let (now, left_behind) = (timeline.now(), &mut core.left_behind);
+        caches.flush_if_due(
+            now,
+            &mut Port { timeline, left_behind, core: index as u8, is_load: false },
+        )?;
         // The timeline forgets when past loads ended. A core that wakes a window early misses none
         // that could still hold up its retirement.
         let lead = core.window.span();
@@ -93,6 +98,18 @@ impl Simulation<'_> {
         }
         Ok(())
     }
+
+    /// Gives metadata a place in the last-level cache. No core waits for what that pushes out.
+    pub(super) fn lodge(&mut self, line: Line) -> Result<()> {
+        self.unawaited.clear();
+        let mut port = Port {
+            timeline: &mut self.timeline,
+            left_behind: &mut self.unawaited,
+            core: 0,
+            is_load: false,
+        };
+        self.caches.lodge(line, &mut port)
+    }
 }
 
 impl Core {
@@ -144,9 +161,12 @@ impl Below for Port<'_> {
     }
 
     #[inline(always)]
-    fn write(&mut self, request: Request, start: Ready) -> Result<()> {
-        let admitted =
-            self.timeline.when(start, Ready::NOW, Action::Write { core: self.core, request });
+    fn post(&mut self, errand: Errand, request: Request, start: Ready) -> Result<()> {
+        let admitted = self.timeline.when(
+            start,
+            Ready::NOW,
+            Action::Post { core: self.core, errand, request },
+        );
         self.left_behind.push_back(admitted);
         Ok(())
     }

@@ -5,17 +5,18 @@
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Picos, Result, StepId};
+use cipherline_base::{Address, Picos, Result, StepId};
 use cipherline_dram::{Access, Memory};
-use cipherline_engine::{Engine, LINE_BYTES, MemoryRequest, Request};
+use cipherline_engine::{Engine, Line, MemoryRequest, Request};
 
+use crate::caches::Errand;
 use crate::machine::refusal;
 
 /// A miss or write-back, and who waits for it.
 #[derive(Clone, Copy)]
 pub(super) struct Transaction {
     pub request: Request,
-    pub is_write: bool,
+    pub errand: Errand,
     pub core: u8,
     /// The core's step. A memory trace has none, and waits for admission only.
     pub step: Option<StepId>,
@@ -28,6 +29,8 @@ pub(super) enum Notice {
     Admitted(Transaction),
     /// A read's line is at the core.
     Released(Transaction),
+    /// Metadata wants a place in the last-level cache.
+    Lodger(Line),
 }
 
 pub(super) struct MemorySystem<'a> {
@@ -35,6 +38,7 @@ pub(super) struct MemorySystem<'a> {
     dram: &'a mut Memory,
     now: Picos,
     clock: Picos,
+    line_shift: u32,
     /// When a request that was handed over ahead of its time, and has room, falls due.
     next_offer: Picos,
     /// When anything is next due, and how long that can be put off.
@@ -58,7 +62,7 @@ struct Queues<T> {
 }
 
 impl<'a> MemorySystem<'a> {
-    pub fn new(engine: &'a mut Engine, dram: &'a mut Memory) -> Self {
+    pub fn new(engine: &'a mut Engine, dram: &'a mut Memory, line_shift: u32) -> Self {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
         let (reads, free_tags, admitted) = Default::default();
         let (now, clock) = (Picos::ZERO, dram.clock());
@@ -66,6 +70,7 @@ impl<'a> MemorySystem<'a> {
         Self {
             now,
             clock,
+            line_shift,
             next_offer,
             next_event,
             deadline: Picos::NEVER,
@@ -127,8 +132,8 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     pub fn submit(&mut self, transaction: Transaction) -> Result<()> {
-        let channel = self.dram.channel_of(transaction.request.line.address());
-        if self.waiting.is_empty(channel) && self.has_room(channel, transaction.is_write) {
+        let channel = self.dram.channel_of(Address(transaction.request.line.0 << self.line_shift));
+        if self.waiting.is_empty(channel) && self.has_room(channel, transaction.errand) {
             if transaction.issued <= self.now {
                 self.admit(transaction)?;
                 self.foresee();
@@ -141,12 +146,24 @@ impl<'a> MemorySystem<'a> {
         Ok(())
     }
 
+    /// Starts the scheme's final checks at `now`, and says whether there are any.
+    pub fn finish(&mut self, now: Picos) -> Result<bool> {
+        self.now = now;
+        self.engine.advance(now);
+        self.engine.finish().map_err(refusal)?;
+        self.foresee();
+        Ok(!self.engine.is_idle())
+    }
+
     #[inline(always)]
     pub fn take_notice(&mut self) -> Option<Notice> {
         if let Some(transaction) = self.admitted.pop_front() {
             return Some(Notice::Admitted(transaction));
         }
-        let tag = self.engine.take_response()?.tag as usize;
+        let Some(response) = self.engine.take_response() else {
+            return self.engine.take_lodger().map(Notice::Lodger);
+        };
+        let tag = response.tag as usize;
         self.free_tags.push(tag);
         Some(Notice::Released(self.reads[tag]))
     }
@@ -165,13 +182,14 @@ impl<'a> MemorySystem<'a> {
     fn oldest_admissible(&self) -> Option<(Picos, usize)> {
         let admissible = |channel: usize| {
             let head = &self.waiting.queues[channel][0];
-            self.has_room(channel, head.is_write).then_some((head.issued, channel))
+            self.has_room(channel, head.errand).then_some((head.issued, channel))
         };
         self.waiting.occupied().filter_map(admissible).min()
     }
 
     #[inline]
-    fn has_room(&self, channel: usize, is_write: bool) -> bool {
+    fn has_room(&self, channel: usize, errand: Errand) -> bool {
+        let is_write = errand != Errand::Read;
         self.dram.has_room(channel, is_write)
             && self.refused.is_empty(lane(channel, is_write))
             && self.engine.has_room(is_write)
@@ -180,17 +198,16 @@ impl<'a> MemorySystem<'a> {
     #[inline(always)]
     fn admit(&mut self, transaction: Transaction) -> Result<()> {
         self.engine.advance(self.now);
-        if transaction.is_write {
-            self.engine.write(transaction.request, &[0; LINE_BYTES]).map_err(refusal)?;
-        } else {
-            let tag = self.free_tags.pop().unwrap_or_else(|| {
+        let mut tag = 0;
+        if transaction.errand == Errand::Read {
+            tag = self.free_tags.pop().unwrap_or_else(|| {
                 self.reads.push(transaction);
                 self.reads.len() - 1
             });
             self.reads[tag] = transaction;
-            self.engine.read(transaction.request, tag as u64).map_err(refusal)?;
         }
-        if transaction.is_write || transaction.step.is_none() {
+        transaction.errand.submit(self.engine, transaction.request, tag as u64)?;
+        if transaction.errand != Errand::Read || transaction.step.is_none() {
             self.admitted.push_back(transaction);
         }
         self.engine.advance(self.now);
@@ -202,7 +219,7 @@ impl<'a> MemorySystem<'a> {
     #[inline(always)]
     fn exchange(&mut self) {
         while let Some(request) = self.engine.take_memory_request() {
-            let lane = lane(self.dram.channel_of(request.line.address()), request.is_write);
+            let lane = lane(self.dram.channel_of(request.span.address), request.is_write);
             if !(self.refused.is_empty(lane) && self.offer(request)) {
                 self.refused.push(lane, request);
             }
@@ -219,9 +236,9 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     fn offer(&mut self, request: MemoryRequest) -> bool {
-        let MemoryRequest { id, line, is_write, .. } = request;
+        let MemoryRequest { id, span, is_write, .. } = request;
         let access =
-            Access { address: line.address(), bytes: LINE_BYTES as u32, is_write, tag: id.0 };
+            Access { address: span.address, bytes: span.bytes as u32, is_write, tag: id.0 };
         let is_taken = self.dram.offer(self.now, access);
         if is_taken && is_write {
             self.engine.complete(id, self.now);

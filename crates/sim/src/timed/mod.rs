@@ -15,7 +15,7 @@ use cipherline_workload::Workload;
 pub(crate) use self::latency::Latencies;
 use self::memory_system::{MemorySystem, Notice, Transaction};
 use self::window::Window;
-use crate::caches::Caches;
+use crate::caches::{Caches, Errand};
 use crate::machine::{Machine, fraction_measured};
 use crate::stream::Stream;
 
@@ -27,6 +27,8 @@ const LONGEST_RUN: Picos = Picos(1 << 62);
 pub(crate) struct Timing {
     /// When each core finished.
     pub ends: Vec<Picos>,
+    /// When the run did: later than every core, if a final check followed.
+    pub end: Picos,
     pub latencies: Latencies,
     pub dram: cipherline_dram::Stats,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Timing {
 enum Action {
     Wake { core: u8 },
     Read { core: u8, request: Request },
-    Write { core: u8, request: Request },
+    Post { core: u8, errand: Errand, request: Request },
 }
 
 struct Core {
@@ -70,6 +72,7 @@ struct Simulation<'a> {
     miss_registers: usize,
     write_buffer: usize,
     latencies: Latencies,
+    unawaited: VecDeque<Ready>,
 }
 
 /// Runs the measured window.
@@ -77,22 +80,15 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timi
     machine.begin_measuring(true);
     let has_warmed_up = machine.run.warmup > 0;
     let mut simulation = Simulation::new(machine);
-    let mut events = 0;
-    while simulation.step()? {
-        if events % EVENTS_PER_REPORT == 0 {
-            progress.report(
-                "simulating",
-                fraction_measured(simulation.streams, simulation.programs, has_warmed_up),
-            )?;
-        }
-        events += 1;
-        if simulation.timeline.now() > LONGEST_RUN {
-            return Err(too_long());
-        }
+    simulation.run(progress, has_warmed_up)?;
+    let ends: Vec<_> = simulation.cores.iter().map(|core| core.end).collect();
+    let mut end = ends.iter().copied().max().unwrap_or_default();
+    if simulation.memory.finish(end.max(simulation.timeline.now()))? {
+        simulation.run(progress, has_warmed_up)?;
+        end = simulation.timeline.now();
     }
     let Simulation { cores, latencies, .. } = simulation;
-    let ends: Vec<_> = cores.iter().map(|core| core.end).collect();
-    let dram = machine.dram.stats(ends.iter().copied().max().unwrap_or_default());
+    let dram = machine.dram.stats(end);
     let issued = machine.engine.traffic().total();
     if issued != dram.completed
         || !machine.engine.is_idle()
@@ -103,7 +99,7 @@ pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timi
             "the simulation stalled: {issued} requests issued, {completed} completed"
         )));
     }
-    Ok(Timing { ends, latencies, dram })
+    Ok(Timing { ends, end, latencies, dram })
 }
 
 #[cold]
@@ -133,12 +129,30 @@ impl<'a> Simulation<'a> {
             timeline,
             streams,
             programs,
+            memory: MemorySystem::new(engine, dram, caches.line_shift),
             caches,
-            memory: MemorySystem::new(engine, dram),
             miss_registers: settings.miss_registers,
             write_buffer: settings.write_buffer,
             latencies: Latencies::default(),
+            unawaited: VecDeque::new(),
         }
+    }
+
+    fn run(&mut self, progress: &Progress, has_warmed_up: bool) -> Result<()> {
+        let mut events = 0;
+        while self.step()? {
+            if events % EVENTS_PER_REPORT == 0 {
+                progress.report(
+                    "simulating",
+                    fraction_measured(self.streams, self.programs, has_warmed_up),
+                )?;
+            }
+            events += 1;
+            if self.timeline.now() > LONGEST_RUN {
+                return Err(too_long());
+            }
+        }
+        Ok(())
     }
 
     /// Handles all that happens at the next point in time, if there is one.
@@ -179,17 +193,17 @@ impl<'a> Simulation<'a> {
                     return Ok(());
                 }
                 state.misses += 1;
-                self.submit(core, step, request, false)
+                self.submit(core, step, request, Errand::Read)
             }
-            Action::Write { core, request } => self.submit(core, step, request, true),
+            Action::Post { core, errand, request } => self.submit(core, step, request, errand),
         }
     }
 
     #[inline(always)]
-    fn submit(&mut self, core: u8, step: StepId, request: Request, is_write: bool) -> Result<()> {
+    fn submit(&mut self, core: u8, step: StepId, request: Request, errand: Errand) -> Result<()> {
         self.memory.submit(Transaction {
             request,
-            is_write,
+            errand,
             core,
             step: Some(step),
             issued: self.timeline.now(),
@@ -200,6 +214,7 @@ impl<'a> Simulation<'a> {
     fn heed(&mut self, notice: Notice) -> Result<()> {
         let now = self.timeline.now();
         match notice {
+            Notice::Lodger(line) => self.lodge(line)?,
             Notice::Admitted(Transaction { step: Some(step), .. }) => {
                 self.timeline.finish(step, now)
             }
@@ -217,7 +232,7 @@ impl<'a> Simulation<'a> {
                 };
                 self.timeline.finish(step, now);
                 match state.waiting_misses.pop_front() {
-                    Some((step, request)) => self.submit(core, step, request, false)?,
+                    Some((step, request)) => self.submit(core, step, request, Errand::Read)?,
                     None => state.misses -= 1,
                 }
                 let has_come = |load: &mut Ready| self.timeline.time_of(*load).is_some();

@@ -5,6 +5,7 @@ use cipherline_workload::Kind;
 
 use super::memory_system::Transaction;
 use super::{Action, Simulation, State};
+use crate::caches::Errand;
 
 impl Simulation<'_> {
     /// Offers the next request one DRAM clock after the last was taken.
@@ -34,7 +35,7 @@ impl Simulation<'_> {
         }
         stream.take(&record);
         let request = self.caches.bypass(stream.origin, &record)?;
-        let is_write = record.kind != Kind::Load;
-        self.memory.submit(Transaction { request, is_write, core, step: None, issued: earliest })
+        let errand = if record.kind == Kind::Load { Errand::Read } else { Errand::Write };
+        self.memory.submit(Transaction { request, errand, core, step: None, issued: earliest })
     }
 }

@@ -3,13 +3,12 @@
 //! The address side encrypts word address ‖ 0^64 and the counter side 0^64 ‖ counter. Pads and
 //! masks have separate keys on both sides. Blocks are big-endian numbers where arithmetic applies.
 
-use std::cell::OnceCell;
-
 use aes::hazmat::cipher_round;
 use cipherline_base::choice;
 
 use crate::crypto::carryless_middle;
 use crate::pads::computed::CounterPads;
+use crate::per_space::PerSpace;
 use crate::{Aes, Block, Bytes, Keys, Nonce, PadFunction};
 
 choice! {
@@ -31,9 +30,8 @@ pub(super) struct SplitPads {
     /// Counters of this level and higher have ordinary pads.
     pub levels: usize,
     pub ordinary: CounterPads,
-    keys: Keys,
-    /// The pad's and the mask's key of each address space, made on first use.
-    address: Vec<OnceCell<[Aes; 2]>>,
+    /// The pad's and the mask's key of each address space.
+    address: PerSpace<[Aes; 2]>,
     counter: [Aes; 2],
     outer: Aes,
     round_keys: [u128; ROUNDS + 2],
@@ -44,12 +42,14 @@ impl SplitPads {
         let round_key = |round| {
             u128::from_be_bytes(blocks(&Bytes::new(&keys.bytes(&format!("round-{round}"))))[0])
         };
+        let own = keys.clone();
         Self {
             combiner,
             levels,
             ordinary: CounterPads::new(keys),
-            keys: keys.clone(),
-            address: vec![OnceCell::new(); 1 << u8::BITS],
+            address: PerSpace::new(move |space| {
+                ["pad", "mask"].map(|purpose| own.aes(&format!("address-{purpose}-{space}")))
+            }),
             counter: [keys.aes("counter-pad"), keys.aes("counter-mask")],
             outer: keys.aes("combiner"),
             round_keys: std::array::from_fn(round_key),
@@ -57,10 +57,7 @@ impl SplitPads {
     }
 
     pub fn address_half(&self, nonce: Nonce) -> Bytes {
-        let space = nonce.space.0;
-        let derive =
-            || ["pad", "mask"].map(|purpose| self.keys.aes(&format!("address-{purpose}-{space}")));
-        let [pad, mask] = self.address[usize::from(space)].get_or_init(derive);
+        let [pad, mask] = self.address.of(nonce.space);
         let mut half =
             [0, 16, 32, 48, 0].map(|offset| Aes::block(nonce.line.address().0 + offset, 0));
         pad.encrypt(&mut half[..4]);

@@ -20,7 +20,7 @@ impl CounterLight {
         counter: Option<Counter>,
     ) -> Result<Opened, Fault> {
         let (format, cipher) = (&self.format, self.format.counterless(space));
-        let counterless = cx.compute(Work::Hash, [stored], |[stored]| {
+        let counterless = cx.compute(Work::Hashes(1), [stored], |[stored]| {
             candidate(stored, format.flag, |trial| cipher.accepts(line, trial))
         });
         let tweak = cipher.tweak(cx, line);

@@ -1,9 +1,8 @@
 //! A Counter-light line: ciphertext, a MAC, and parity with the mode and counter folded into it.
 
-use std::cell::OnceCell;
-
 use super::owners::HOST;
 use crate::lines::{Counterless, MAC_WORD, PARITY_WORD, Tagger, chipkill};
+use crate::per_space::PerSpace;
 use crate::trees::Shape;
 use crate::{AddressSpace, Bytes, Cx, Keys, Line, MemoryShape, Nonce, Value, Work};
 
@@ -11,10 +10,7 @@ pub(super) struct Format {
     pub tagger: Tagger,
     /// The metadata word of a counterless line: all ones.
     pub flag: u64,
-    keys: Keys,
-    mac_bits: u32,
-    /// The counterless cipher of each address space, made on first use.
-    counterless: Vec<OnceCell<Counterless>>,
+    counterless: PerSpace<Counterless>,
     has_per_vm_pads: bool,
     faulty_ranks: u64,
     memory: MemoryShape,
@@ -28,12 +24,13 @@ impl Format {
         faulty_ranks: u64,
         memory: &MemoryShape,
     ) -> Self {
+        let own = keys.clone();
         Self {
             tagger: Tagger::new(keys, mac_bits, MAC_WORD, false),
             flag: (1 << settings.metadata_bits) - 1,
-            keys: keys.clone(),
-            mac_bits,
-            counterless: vec![OnceCell::new(); 1 << u8::BITS],
+            counterless: PerSpace::new(move |space| {
+                Counterless::new(&own, &format!("xts-{space}"), Some(mac_bits))
+            }),
             has_per_vm_pads: settings.per_vm_pads,
             faulty_ranks,
             memory: memory.clone(),
@@ -42,9 +39,7 @@ impl Format {
 
     #[inline]
     pub fn counterless(&self, space: AddressSpace) -> &Counterless {
-        let make =
-            || Counterless::new(&self.keys, &format!("xts-{}", space.0), Some(self.mac_bits));
-        self.counterless[usize::from(space.0)].get_or_init(make)
+        self.counterless.of(space)
     }
 
     /// As published, counter mode has one key for all machines.

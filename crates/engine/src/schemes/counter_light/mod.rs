@@ -76,6 +76,7 @@ struct Opened {
 }
 
 fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
+    blueprint.require_64_byte_lines()?;
     let (scheme, settings): (SchemeSettings, LightSettings) =
         (blueprint.section(), blueprint.section());
     if (scheme.mac, scheme.parity) != (Kept::InEcc, Kept::InEcc) {

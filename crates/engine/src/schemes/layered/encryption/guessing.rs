@@ -1,0 +1,69 @@
+//! Pads computed for guessed numbers while the real one is still on its way.
+
+use std::collections::VecDeque;
+
+use cipherline_base::Picos;
+
+use super::super::stamps::Stamp;
+use crate::{Bytes, Cx, Moment, Value, Work};
+
+/// A guessed number, and when the guess can be made.
+pub(super) type Guess = (u64, Moment);
+
+/// The pad for `stamp`. Every guess takes its slots in the AES pipelines, in order, and even a
+/// right one is of use only once the real number has confirmed it.
+#[inline]
+pub(super) fn pad(
+    cx: &mut Cx,
+    blocks: u32,
+    guesses: &[Guess],
+    stamp: Stamp,
+    bytes: impl Fn() -> Bytes,
+) -> Value {
+    let mut right = None;
+    for &(guess, made) in guesses {
+        let is_right = guess == stamp.value;
+        let pad = cx.compute(Work::Aes(blocks), [made.into()], |_| {
+            if is_right { bytes() } else { Bytes::ZERO }
+        });
+        right = right.or(is_right.then_some(pad));
+    }
+    match right {
+        Some(pad) => cx.after(pad, stamp.known),
+        None => cx.compute(Work::Aes(blocks), [stamp.known], |_| bytes()),
+    }
+}
+
+/// A register that learns from fetched numbers, but not before they can have arrived.
+///
+/// State must not depend on the mode, so the register changes a fixed `delay` after the fetch; and
+/// whoever uses it also waits for the real arrival.
+pub(super) struct Latest {
+    delay: Picos,
+    current: Guess,
+    pending: VecDeque<(Picos, Guess)>,
+}
+
+impl Latest {
+    pub fn new(delay: Picos) -> Self {
+        Self { delay, current: Guess::default(), pending: VecDeque::new() }
+    }
+
+    #[inline]
+    pub fn get(&mut self, now: Picos) -> Guess {
+        while let Some(&(_, learnt)) = self.pending.front().filter(|pending| pending.0 <= now) {
+            self.current = learnt;
+            self.pending.pop_front();
+        }
+        self.current
+    }
+
+    #[inline]
+    pub fn set(&mut self, now: Picos, value: u64, known: Value) {
+        // Of those that fall due together, only the last would ever be seen.
+        if self.pending.back().is_some_and(|last| last.0 == now + self.delay) {
+            self.pending.pop_back();
+        }
+        self.pending.push_back((now + self.delay, (value, known.moment())));
+    }
+}

@@ -1,0 +1,398 @@
+//! LHash (Suh et al., section 3.2): all that is written to memory and all that is read from it go
+//! into two multiset hashes. A check reads whatever is not cached, after which they must be equal.
+//!
+//! Tampering is detected only at the next check. Until then the program runs on forged data, which
+//! can steer its addresses and so leak secrets.
+
+use std::collections::VecDeque;
+
+use cipherline_base::settings::Section;
+use cipherline_base::{Address, Size, Warning, section};
+
+use super::super::stamps::{Stamps, word_key};
+use super::{Integrity, KeyedHash, Make, Page, Pages, Store, Subject};
+use crate::{
+    AddressSpace, Blueprint, Bytes, Cx, Fault, Held, Line, Part, Profile, Release, Request, Span,
+    Stats, Threat, Traffic, Value, Verified, Work, stats_of,
+};
+
+pub(super) const PART: Part<Make<dyn Integrity>> =
+    Part { name: "log-hash", settings: LogSettings::DECLARATIONS, build: |_| Ok(make) };
+
+section! {
+    struct LogSettings in "log_hash" {
+        /// Reads and write-backs between two checks; 0 makes no periodic checks.
+        check_period: u64 = "0";
+        /// Whether a run ends with a check, whose time and traffic count.
+        check_at_end: bool = "true";
+        /// Width of the timer. A check comes before it fills.
+        timer_bits: u32 = "32", "2" ..= "32";
+        /// The cache assumed in front where none reports its clean evictions, as with a filtered trace.
+        assumed_cache: Size = "512KiB", "0B" ..= "4GiB";
+    }
+}
+
+/// An entry of the page list: the address space and page number, then the frame.
+const ENTRY_BYTES: usize = 16;
+/// The page list belongs to no process.
+const SYSTEM: AddressSpace = AddressSpace(u8::MAX);
+
+struct LogHash {
+    settings: LogSettings,
+    hash: KeyedHash,
+    stamps: Stamps,
+    logs: Vec<Log>,
+    pages: Vec<PageState>,
+    list: u64,
+    /// Untracked lines in the order of their reads. The oldest counts as evicted.
+    assumed: VecDeque<Subject>,
+    accesses: u64,
+    /// The next entry of the page list that the running check will visit.
+    checking: Option<usize>,
+    counts: Counts,
+}
+
+/// One process's trusted state.
+#[derive(Clone, Default)]
+struct Log {
+    timer: u64,
+    /// The write hash minus the read hash, modulo 2^128.
+    balance: Held,
+    /// During a check, the write hash of the log that will follow.
+    next: Held,
+}
+
+#[derive(Clone, Copy)]
+struct PageState {
+    /// Which lines the cache holds.
+    cached: u128,
+    first_stamp: u64,
+}
+
+#[derive(Default)]
+struct Counts {
+    checks: u64,
+    lines_checked: u64,
+    clean_evictions: u64,
+}
+
+fn make(blueprint: &Blueprint, pages: &mut Pages) -> cipherline_base::Result<Box<dyn Integrity>> {
+    Ok(Box::new(LogHash {
+        settings: blueprint.section(),
+        hash: KeyedHash::new(blueprint),
+        stamps: Stamps::short(blueprint, pages)?,
+        logs: Vec::new(),
+        pages: Vec::new(),
+        list: pages
+            .reserve(pages.addressable_lines() / pages.page_lines() as u64 * ENTRY_BYTES as u64),
+        assumed: VecDeque::new(),
+        accesses: 0,
+        checking: None,
+        counts: Counts::default(),
+    }))
+}
+
+impl Integrity for LogHash {
+    fn add_page(&mut self, cx: &mut Cx, store: &mut Store, page: Page) {
+        let (pages, space) = (&mut store.pages, usize::from(page.space.0));
+        self.logs.resize(self.logs.len().max(space + 1), Log::default());
+        let stamp = self.logs[space].timer;
+        self.pages.push(PageState { cached: 0, first_stamp: stamp });
+        let digest = cx.compute(self.hash.work(pages.page_lines()), [], |[]| {
+            let of_zeros =
+                |subject| self.hash.of(page.space, pages.address_of(subject), stamp, &Bytes::ZERO);
+            Bytes::from_wide(pages.lines_of(page).map(of_zeros).fold(0, u128::wrapping_add))
+        });
+        accumulate(cx, &mut self.logs[space].balance, digest, u128::wrapping_add);
+        self.stamps.store_page(cx, pages, page, stamp, digest);
+
+        let (span, words) = (self.entry_of(pages, page.index), list_entry(page));
+        let entry =
+            cx.compute(Work::Wires, [], |[]| Bytes::from_word(words[0]).with_word(1, words[1]));
+        let entry =
+            (0..2).fold(entry, |entry, at| cx.conceal_word(list_key(span, at), words[at], entry));
+        cx.store_span(span, Traffic::Other, entry);
+    }
+
+    fn read(
+        &mut self,
+        cx: &mut Cx,
+        store: &mut Store,
+        subject: Subject,
+        is_tracked: bool,
+    ) -> Result<Release, Fault> {
+        // A line that is read again has left the cache, whether or not that was reported.
+        let was_cached = self.evict_clean(cx, &mut store.pages, subject);
+        let plain = self.read_chunk(cx, store, subject, Traffic::Data)?;
+        cx.keep(store.pages.line_of(subject), plain);
+        self.pages[subject.page.index].cached |= 1 << subject.offset;
+        if !is_tracked && !was_cached {
+            self.assumed.push_back(subject);
+            if (self.assumed.len() * store.pages.line_bytes) as u64 > self.settings.assumed_cache.0
+                && let Some(oldest) = self.assumed.pop_front()
+            {
+                self.evict_clean(cx, &mut store.pages, oldest);
+            }
+        }
+        self.count_access(cx, subject);
+        Ok(Release { plain, checked: Verified::UNCHECKED })
+    }
+
+    fn write(
+        &mut self,
+        cx: &mut Cx,
+        store: &mut Store,
+        subject: Subject,
+        mut plain: Value,
+        _: bool,
+    ) -> Result<(), Fault> {
+        if self.take_from_cache(cx, &store.pages, subject).is_none() {
+            // What is overwritten must leave the log first.
+            let old = self.read_chunk(cx, store, subject, Traffic::Other)?;
+            plain = cx.after(plain, old);
+        }
+        self.write_chunk(cx, &mut store.pages, subject, plain);
+        store.write(cx, subject, plain);
+        self.count_access(cx, subject);
+        Ok(())
+    }
+
+    fn evict(&mut self, cx: &mut Cx, store: &mut Store, request: Request) -> Result<(), Fault> {
+        if let Some(subject) = store.pages.find(request) {
+            self.evict_clean(cx, &mut store.pages, subject);
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, cx: &mut Cx, store: &mut Store) -> Result<(), Fault> {
+        for index in 0..self.pages.len() {
+            while let cached @ 1.. = self.pages[index].cached {
+                let subject = Subject {
+                    page: store.pages.all[index],
+                    offset: cached.trailing_zeros() as usize,
+                };
+                self.evict_clean(cx, &mut store.pages, subject);
+            }
+        }
+        self.assumed.clear();
+        self.stamps.flush(cx);
+        Ok(())
+    }
+
+    fn check(&mut self, cx: &mut Cx, is_final: bool) {
+        if !is_final || self.settings.check_at_end {
+            (self.checking, self.accesses) = (Some(0), 0);
+            cx.stall();
+        }
+    }
+
+    fn resume(&mut self, cx: &mut Cx, store: &mut Store) -> Result<Option<Value>, Fault> {
+        let Some(index) = self.checking.take() else { return Ok(None) };
+        if index == self.pages.len() {
+            return self.compare_logs(cx).map(Some);
+        }
+        self.checking = Some(index + 1);
+        let (page, mut end) = self.listed_page(cx, &mut store.pages, index)?;
+        let cached = self.pages[page.index].cached;
+        for subject in
+            store.pages.lines_of(page).filter(|subject| cached >> subject.offset & 1 == 0)
+        {
+            let plain = self.read_chunk(cx, store, subject, Traffic::Other)?;
+            let digest = self.digest(cx, &store.pages, subject, 0, [plain, Value::NOTHING]);
+            end = accumulate(
+                cx,
+                &mut self.logs[usize::from(page.space.0)].next,
+                digest,
+                u128::wrapping_add,
+            );
+            self.stamps.write(cx, &mut store.pages, subject, 0, plain);
+            self.counts.lines_checked += 1;
+        }
+        Ok(Some(end))
+    }
+
+    fn describe(&self, pages: &Pages, profile: &mut Profile) {
+        profile.protects_against.extend([Threat::Spoofing, Threat::Splicing, Threat::Replay]);
+        (profile.detects_at_check, profile.uses_host_cache) = (true, true);
+        profile.on_chip.push(("logs", Size(2 * 16 + 4)));
+        self.stamps.describe("log_stamps", "log_stamp_buffer", pages, profile);
+    }
+
+    fn report(&self, stats: &mut Stats) {
+        let Counts { checks, lines_checked, clean_evictions } = self.counts;
+        stats.extend(stats_of(serde_json::json!({
+            "checks": checks,
+            "lines_checked": lines_checked,
+            "clean_evictions": clean_evictions,
+            "log_stamp_hit_rate": self.stamps.hit_rate(),
+        })));
+    }
+
+    fn reset_stats(&mut self) {
+        self.counts = Counts::default();
+        self.stamps.reset_stats();
+    }
+
+    fn warning(&self) -> Option<Warning> {
+        let last = if self.settings.check_at_end {
+            "the run includes a final one (final_check_ns)"
+        } else {
+            "the final one is left out"
+        };
+        Some(Warning {
+            code: "deferred-check",
+            message: format!("a log hash detects tampering only at its next check; {last}"),
+        })
+    }
+}
+
+impl LogHash {
+    fn full_timer(&self) -> u64 {
+        (1 << self.settings.timer_bits) - 1
+    }
+
+    /// An access raises the timer by one at most, so an honest stamp never has all bits set.
+    #[inline]
+    fn count_access(&mut self, cx: &mut Cx, subject: Subject) {
+        self.accesses += 1;
+        if self.accesses == self.settings.check_period
+            || self.logs[usize::from(subject.page.space.0)].timer >= self.full_timer() - 1
+        {
+            self.check(cx, false);
+        }
+    }
+
+    #[inline]
+    fn read_chunk(
+        &mut self,
+        cx: &mut Cx,
+        store: &mut Store,
+        subject: Subject,
+        traffic: Traffic,
+    ) -> Result<Value, Fault> {
+        let plain = store.read(cx, subject, traffic);
+        let stamp = self
+            .stamps
+            .read(cx, &mut store.pages, subject, || self.pages[subject.page.index].first_stamp);
+        // With a full timer, a forged line could be read and written back under one stamp, and cancel.
+        if stamp.value >= self.full_timer() {
+            cx.verify(store.pages.line_of(subject), Work::Wires, [stamp.known], |_| false)?;
+        }
+        let digest = self.digest(cx, &store.pages, subject, stamp.value, [plain, stamp.known]);
+        let log = &mut self.logs[usize::from(subject.page.space.0)];
+        log.timer = log.timer.max(stamp.value + 1);
+        accumulate(cx, &mut log.balance, digest, u128::wrapping_sub);
+        Ok(plain)
+    }
+
+    #[inline]
+    fn write_chunk(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject, plain: Value) {
+        let space = usize::from(subject.page.space.0);
+        let stamp = self.logs[space].timer;
+        let digest = self.digest(cx, pages, subject, stamp, [plain, Value::NOTHING]);
+        // The stamp waits for the log, so that a slow hash pushes back on the cache.
+        let logged = accumulate(cx, &mut self.logs[space].balance, digest, u128::wrapping_add);
+        self.stamps.write(cx, pages, subject, stamp, logged);
+    }
+
+    /// Logs a clean line's way out of the cache, if it was in.
+    #[inline]
+    fn evict_clean(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject) -> bool {
+        let Some(plain) = self.take_from_cache(cx, pages, subject) else { return false };
+        self.counts.clean_evictions += 1;
+        self.write_chunk(cx, pages, subject, plain);
+        true
+    }
+
+    #[inline]
+    fn take_from_cache(&mut self, cx: &mut Cx, pages: &Pages, subject: Subject) -> Option<Value> {
+        let (cached, bit) = (&mut self.pages[subject.page.index].cached, 1 << subject.offset);
+        (std::mem::replace(cached, *cached & !bit) & bit != 0)
+            .then(|| cx.take_kept(pages.line_of(subject)))
+    }
+
+    #[inline]
+    fn digest(
+        &self,
+        cx: &mut Cx,
+        pages: &Pages,
+        subject: Subject,
+        stamp: u64,
+        inputs: [Value; 2],
+    ) -> Value {
+        cx.compute(self.hash.work(1), inputs, |[plain, _]| {
+            Bytes::from_wide(self.hash.of(
+                subject.page.space,
+                pages.address_of(subject),
+                stamp,
+                plain,
+            ))
+        })
+    }
+
+    /// The page that the untrusted list names at `index`. Nothing checks the list: a page that is
+    /// skipped or named twice unbalances the logs.
+    fn listed_page(
+        &self,
+        cx: &mut Cx,
+        pages: &mut Pages,
+        index: usize,
+    ) -> Result<(Page, Value), Fault> {
+        let (span, honest) = (self.entry_of(pages, index), list_entry(pages.all[index]));
+        let entry = cx.fetch_span(Value::NOTHING, span, Traffic::Other);
+        let [name, frame] = [0, 1].map(|at| {
+            let word = cx.compute(Work::Wires, [entry], |[entry]| Bytes::from_word(entry.word(at)));
+            cx.reveal_word(list_key(span, at), word, || honest[at])
+        });
+        let (space, number) = (AddressSpace(name as u8), name >> 8);
+        // Reading a page that never joined would unbalance them too, so it need not be read.
+        let index = pages
+            .index_of(space, number)
+            .filter(|_| frame < pages.stored_lines() / pages.page_lines() as u64);
+        let index = index.ok_or(Fault::Tampered(Line::containing(span.address)))?;
+        Ok((Page { index, space, number, frame }, entry))
+    }
+
+    fn compare_logs(&mut self, cx: &mut Cx) -> Result<Value, Fault> {
+        self.counts.checks += 1;
+        self.logs.iter_mut().try_fold(Value::NOTHING, |end, log| {
+            let balance = cx.recall(&log.balance);
+            let checked = cx
+                .verify(Line(0), Work::Wires, [balance], |[balance]| balance.wide() == 0)
+                .map_err(|_| Fault::CheckFailed)?;
+            *log = Log { timer: 0, balance: std::mem::take(&mut log.next), next: Held::default() };
+            Ok(cx.after(end, checked))
+        })
+    }
+
+    fn entry_of(&self, pages: &mut Pages, index: usize) -> Span {
+        Span {
+            address: pages.locate(SYSTEM, self.list + (index * ENTRY_BYTES) as u64),
+            bytes: ENTRY_BYTES,
+        }
+    }
+}
+
+fn list_entry(page: Page) -> [u64; 2] {
+    [page.number << 8 | u64::from(page.space.0), page.frame]
+}
+
+fn list_key(entry: Span, word: usize) -> Line {
+    word_key(Address(entry.address.0 + 8 * word as u64))
+}
+
+/// Adds a digest to a multiset hash, or takes it out.
+#[inline]
+fn accumulate(
+    cx: &mut Cx,
+    sum: &mut Held,
+    digest: Value,
+    combine: fn(u128, u128) -> u128,
+) -> Value {
+    let old = cx.recall(sum);
+    let new = cx.compute(Work::Wires, [old, digest], |[old, digest]| {
+        Bytes::from_wide(combine(old.wide(), digest.wide()))
+    });
+    cx.hold(new, sum);
+    new
+}

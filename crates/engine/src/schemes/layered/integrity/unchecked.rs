@@ -1,0 +1,33 @@
+//! No integrity, for encryption alone.
+
+use super::{Integrity, Make, Store, Subject};
+use crate::{Cx, Fault, Part, Release, Traffic, Value, Verified};
+
+pub(super) const PART: Part<Make<dyn Integrity>> =
+    Part { name: "none", settings: &[], build: |_| Ok(|_, _| Ok(Box::new(Unchecked))) };
+
+struct Unchecked;
+
+impl Integrity for Unchecked {
+    fn read(
+        &mut self,
+        cx: &mut Cx,
+        store: &mut Store,
+        subject: Subject,
+        _: bool,
+    ) -> Result<Release, Fault> {
+        Ok(Release { plain: store.read(cx, subject, Traffic::Data), checked: Verified::UNCHECKED })
+    }
+
+    fn write(
+        &mut self,
+        cx: &mut Cx,
+        store: &mut Store,
+        subject: Subject,
+        plain: Value,
+        _: bool,
+    ) -> Result<(), Fault> {
+        store.write(cx, subject, plain);
+        Ok(())
+    }
+}

@@ -1,0 +1,247 @@
+//! Which pages are protected, under which addresses, and where their metadata lies.
+//!
+//! Under virtual addresses (Suh et al., section 5.2) each process has its own keys and state, and
+//! its metadata has virtual addresses too. Those get frames on demand, through a second TLB.
+
+use cipherline_base::{Address, Picos, Result, SetAssociative, Size, bad_input, choice, section};
+use rustc_hash::FxHashMap;
+
+use crate::{AddressSpace, Blueprint, Cx, Line, Request, Span, Stats, Value, Work};
+
+pub(super) const PAGE_BYTES: u64 = 4096;
+const VIRTUAL_BYTES: u64 = 1 << 48;
+
+choice! {
+    pub(super) enum Addresses {
+        Physical = "physical",
+        Virtual = "virtual",
+    }
+}
+
+section! {
+    pub(super) struct ProtectionSettings in "protection" {
+        /// Whether the layered family protects physical memory, or each process's virtual memory.
+        addresses: Addresses = "physical";
+        /// Entries in the TLB for metadata under virtual addresses; 0 makes translation free.
+        tlb_entries: usize = "128", "0" ..= "1048576";
+        /// Entries in each of its sets.
+        tlb_ways: usize = "4", "1" ..= "65536";
+        /// Time that a miss in it adds.
+        tlb_miss_penalty: Picos = "20ns", "0" ..= "100us";
+        /// The top of physical memory that the layered family leaves unprotected, for DMA.
+        dma_region: Size = "0B";
+    }
+}
+
+/// A protected page.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Page {
+    /// Its position in the order of first touches, which indexes each layer's state.
+    pub index: usize,
+    pub space: AddressSpace,
+    /// Its protected address, in pages.
+    pub number: u64,
+    pub frame: u64,
+}
+
+/// A protected line.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Subject {
+    pub page: Page,
+    /// Its position in the page.
+    pub offset: usize,
+}
+
+pub(super) struct Pages {
+    pub line_bytes: usize,
+    /// Every page, in the order of first touches.
+    pub all: Vec<Page>,
+    capacity: u64,
+    unprotected_from: u64,
+    is_virtual: bool,
+    indices: FxHashMap<u64, usize>,
+    reserved: u64,
+    metadata_frames: FxHashMap<u64, u64>,
+    tlb: Option<SetAssociative<crate::Moment>>,
+    tlb_miss_penalty: Picos,
+    tlb_misses: u64,
+}
+
+impl Pages {
+    pub fn new(blueprint: &Blueprint) -> Result<Self> {
+        let settings: ProtectionSettings = blueprint.section();
+        let (capacity, dma) = (blueprint.lines * blueprint.line_bytes as u64, settings.dma_region);
+        if !capacity.is_multiple_of(PAGE_BYTES) {
+            return Err(bad_input!(
+                "the layered family protects whole 4KiB pages, which {} is not",
+                Size(capacity)
+            ));
+        }
+        if dma.0 > capacity || !dma.0.is_multiple_of(PAGE_BYTES) {
+            return Err(bad_input!(
+                "protection.dma_region: {dma} is not a whole number of 4KiB pages within {}",
+                Size(capacity)
+            ));
+        }
+        let tlb = (settings.tlb_entries > 0)
+            .then(|| SetAssociative::new(settings.tlb_entries, settings.tlb_ways));
+        Ok(Self {
+            line_bytes: blueprint.line_bytes,
+            all: Vec::new(),
+            capacity,
+            unprotected_from: capacity - dma.0,
+            is_virtual: settings.addresses == Addresses::Virtual,
+            indices: FxHashMap::default(),
+            reserved: 0,
+            metadata_frames: FxHashMap::default(),
+            tlb: tlb.transpose().map_err(|error| error.at("protection.tlb_entries"))?,
+            tlb_miss_penalty: settings.tlb_miss_penalty,
+            tlb_misses: 0,
+        })
+    }
+
+    /// Lines in a page.
+    #[inline]
+    pub fn page_lines(&self) -> usize {
+        PAGE_BYTES as usize >> self.line_bytes.trailing_zeros()
+    }
+
+    /// Lines of physical memory.
+    pub fn stored_lines(&self) -> u64 {
+        self.capacity / self.line_bytes as u64
+    }
+
+    /// Lines that can be protected in one address space.
+    pub fn addressable_lines(&self) -> u64 {
+        if self.is_virtual { VIRTUAL_BYTES / self.line_bytes as u64 } else { self.stored_lines() }
+    }
+
+    /// Sets aside so many bytes of metadata addresses, and returns the first.
+    pub fn reserve(&mut self, bytes: u64) -> u64 {
+        let base = self.reserved;
+        self.reserved += bytes.next_multiple_of(PAGE_BYTES);
+        base
+    }
+
+    /// The subject of a request and whether its page is new, unless it is unprotected.
+    #[inline]
+    pub fn map(&mut self, request: Request) -> Option<(Subject, bool)> {
+        let (mut page, offset) = self.page_of(request)?;
+        let unused = self.all.len();
+        page.index = *self.indices.entry(key(page.space, page.number)).or_insert(unused);
+        if page.index == unused {
+            self.all.push(page);
+        }
+        Some((Subject { page, offset }, page.index == unused))
+    }
+
+    /// The subject of a request, if its page has joined.
+    #[inline]
+    pub fn find(&self, request: Request) -> Option<Subject> {
+        let (page, offset) = self.page_of(request)?;
+        Some(Subject {
+            page: Page { index: self.index_of(page.space, page.number)?, ..page },
+            offset,
+        })
+    }
+
+    #[inline]
+    pub fn index_of(&self, space: AddressSpace, number: u64) -> Option<usize> {
+        self.indices.get(&key(space, number)).copied()
+    }
+
+    /// Every line of a page.
+    pub fn lines_of(&self, page: Page) -> impl Iterator<Item = Subject> + use<> {
+        (0..self.page_lines()).map(move |offset| Subject { page, offset })
+    }
+
+    /// The protected line number of a subject.
+    #[inline]
+    pub fn number_of(&self, subject: Subject) -> u64 {
+        subject.page.number * self.page_lines() as u64 + subject.offset as u64
+    }
+
+    /// The protected address of a subject, which ciphers and hashes bind.
+    #[inline]
+    pub fn address_of(&self, subject: Subject) -> u64 {
+        self.number_of(subject) * self.line_bytes as u64
+    }
+
+    /// The physical line of a subject.
+    #[inline]
+    pub fn line_of(&self, subject: Subject) -> Line {
+        Line(subject.page.frame * self.page_lines() as u64 + subject.offset as u64)
+    }
+
+    #[inline]
+    pub fn span_of(&self, line: Line) -> Span {
+        Span { address: Address(line.0 * self.line_bytes as u64), bytes: self.line_bytes }
+    }
+
+    #[inline]
+    pub fn data_of(&self, subject: Subject) -> Span {
+        self.span_of(self.line_of(subject))
+    }
+
+    /// Where a reserved metadata address is stored.
+    #[inline]
+    pub fn locate(&mut self, space: AddressSpace, reserved: u64) -> Address {
+        if !self.is_virtual {
+            return Address(self.capacity + reserved);
+        }
+        let unused = self.metadata_frames.len() as u64;
+        let frame =
+            *self.metadata_frames.entry(key(space, reserved / PAGE_BYTES)).or_insert(unused);
+        Address(self.capacity + frame * PAGE_BYTES + reserved % PAGE_BYTES)
+    }
+
+    /// When the hardware knows what [`Pages::locate`] gave, and can go to memory.
+    #[inline]
+    pub fn translated(&mut self, cx: &mut Cx, stored: Address) -> Value {
+        let Some(tlb) = self.tlb.as_mut().filter(|_| self.is_virtual) else {
+            return Value::NOTHING;
+        };
+        let page = stored.0 / PAGE_BYTES;
+        let way = tlb.touch(page).unwrap_or_else(|| {
+            self.tlb_misses += 1;
+            let walked =
+                cx.compute(Work::Logic(self.tlb_miss_penalty), [], |[]| crate::Bytes::ZERO);
+            tlb.insert(page, walked.moment()).0
+        });
+        tlb[way].into()
+    }
+
+    pub fn report(&self, stats: &mut Stats) {
+        stats.insert("protected_pages".to_owned(), self.all.len().into());
+        stats.insert("metadata_tlb_misses".to_owned(), self.tlb_misses.into());
+    }
+
+    pub fn reset_stats(&mut self) {
+        self.tlb_misses = 0;
+    }
+
+    #[inline]
+    fn page_of(&self, request: Request) -> Option<(Page, usize)> {
+        let address = Some(self.span_of(request.line).address.0)
+            .filter(|&address| address < self.unprotected_from)?;
+        let frame = address / PAGE_BYTES;
+        let (space, number) = if self.is_virtual {
+            (
+                request.space,
+                request.virtual_line.wrapping_mul(self.line_bytes as u64) % VIRTUAL_BYTES
+                    / PAGE_BYTES,
+            )
+        } else {
+            (AddressSpace(0), frame)
+        };
+        Some((
+            Page { index: 0, space, number, frame },
+            request.line.0 as usize & (self.page_lines() - 1),
+        ))
+    }
+}
+
+#[inline]
+fn key(space: AddressSpace, page: u64) -> u64 {
+    page << 8 | u64::from(space.0)
+}
