@@ -51,7 +51,9 @@ def compare_speeds(program: list[str], folder: Path, repeats: int) -> None:
     }
     rounds = [[timed(command) for command in commands.values()] for _ in range(repeats)]
     best = [[*map(min, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True)]
-    print(f"{instructions / 1e6:.0f} M instructions, {written['bytes'] / instructions:.2f} B each\n")
+    print(
+        f"{instructions / 1e6:.0f} M instructions, {written['bytes'] / instructions:.2f} B each\n"
+    )
     print_header("Run", "Wall, s", "Speed over Cachegrind's", "CPU, s")
     for name, (wall, cpu) in zip(commands, best, strict=True):
         print_row(name, f"{wall:.1f}", f"{best[0][0] / wall:.2f}", f"{cpu:.1f}")
@@ -72,7 +74,9 @@ def compare_memory(folder: Path, millions: int) -> None:
         with subprocess.Popen(write):
             run = measure([*CIPHERLINE, "run", str(pipe), "--mode=lifetime", "--json"])
         records = run.result["traffic"]["data"]["reads"]
-        print_row(f"{records / 1e6:.0f} M", f"{run.result['host']['peak_memory_bytes'] / 2**20:.1f}")
+        print_row(
+            f"{records / 1e6:.0f} M", f"{run.result['host']['peak_memory_bytes'] / 2**20:.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Generates inputs for real programs that stand in for the papers' benchmarks, and traces them.
 
-    apt install cadical liblemon-utils sqlite3 && pip install igraph networkit
-    python recipes/real_programs.py traces/
-    cipherline compare traces/*.clt --schemes xts,sgx1,sc64
+apt install cadical liblemon-utils sqlite3 && pip install igraph networkit
+python recipes/real_programs.py traces/
+cipherline compare traces/*.clt --schemes xts,sgx1,sc64
 """
 
 import argparse

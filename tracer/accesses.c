@@ -3,7 +3,7 @@
  * What happens at each load and store: an L1 model finds the misses, and shadows find the miss
  * that each one had to wait for. */
 
-#include "tracer.h"
+#include "stream.h"
 
 #include "pub_tool_guest.h"
 
@@ -20,7 +20,9 @@ typedef struct {
     /* A hit inherits the miss that filled its line, or a walk that reads a node's value before its
      * link would lose its chain. */
     Shadow filler;
-    Bool is_dirty;
+    UInt is_dirty : 1;
+    /* When the reader was last known to have the line. */
+    UInt era : 31;
 } Way;
 
 typedef struct {
@@ -72,7 +74,7 @@ static void write_back(const Way *victim)
 }
 
 /* Brings a line to the front of its set, and says whether it missed. */
-static inline Bool promote(Way *set, ULong line)
+INLINE Bool promote(Way *set, ULong line)
 {
     if (LIKELY(set[0].line == line))
         return False;
@@ -93,12 +95,13 @@ static inline Bool promote(Way *set, ULong line)
 }
 
 /* Records a piece within one line, unless the filter drops it. Returns the line's shadow. */
-static inline Shadow touch(Lane *self, Access *access, ULong position, Shadow source)
+INLINE Shadow touch(Lane *self, Access *access, ULong position, Shadow source)
 {
     ULong line = access->address / LINE_BYTES;
     Way *way = &self->ways[(line & self->set_mask) * WAYS];
     Bool misses = promote(way, line), dirties = access->kind == STORE && !way->is_dirty;
-    way->is_dirty |= dirties;
+    if (dirties)
+        way->is_dirty = True;
     if (options.l1_filter && !misses && !dirties)
         return way->filler;
 
@@ -111,7 +114,10 @@ static inline Shadow touch(Lane *self, Access *access, ULong position, Shadow so
         access->part = FIRST;
         accounted = position;
     }
-    contents_send_once(access->address);
+    if (UNLIKELY(way->era != contents_era)) {
+        contents_send_once(access->address);
+        way->era = contents_era;
+    }
     stream_access(access);
     access->part = REST;
     if (access->kind == LOAD) {
@@ -123,8 +129,7 @@ static inline Shadow touch(Lane *self, Access *access, ULong position, Shadow so
     return way->filler;
 }
 
-static inline __attribute__((always_inline)) Shadow record(Kind kind, Addr address, ULong site,
-                                                           Shadow source, Shadow value)
+INLINE Shadow record(Kind kind, Addr address, ULong site, Shadow source, Shadow value)
 {
     ULong position = POSITION_OF(site);
     if (UNLIKELY(position > open_until) && !windows_enter(position))

@@ -10,6 +10,7 @@
 
 /* A bit for each line, in regions of 1 GiB. */
 static ULong *regions[REGIONS];
+UInt contents_era = 1;
 
 void contents_send_once(Addr address)
 {
@@ -30,6 +31,8 @@ void contents_forget(Addr start, SizeT length)
 {
     if (length == 0)
         return;
+    /* Odd, so that it is never a fresh line's 0. */
+    contents_era = (contents_era + 2) % (1u << 31);
     ULong line = start / LINE_BYTES, end = (start + length - 1) / LINE_BYTES + 1;
     while (line < end && line / REGION_LINES < REGIONS) {
         ULong *region = regions[line / REGION_LINES];

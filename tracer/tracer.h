@@ -20,6 +20,7 @@
 
 #define MOST_LANES 64
 #define LINE_BYTES 64
+#define INLINE static inline __attribute__((always_inline))
 
 /* Tells the front end a fact, through Valgrind's log. */
 #define REPORT(format, ...) VG_(printf)("cipherline: " format "\n", ##__VA_ARGS__)
@@ -78,6 +79,7 @@ void accesses_create_thread(ThreadId thread);
 void accesses_end_window(void);
 
 /* contents.c: which lines the reader already has. */
+extern UInt contents_era; /* changes whenever a line may have been forgotten */
 void contents_send_once(Addr address);
 void contents_forget(Addr start, SizeT length);
 
@@ -92,7 +94,6 @@ void order_end_window(UInt lanes);
 /* stream.c */
 void stream_start(void);
 void stream_switch(UInt to);
-void stream_access(const Access *access);
 void stream_loaded(Addr address, UInt size);
 void stream_compute(ULong instructions);
 void stream_line(Addr start);

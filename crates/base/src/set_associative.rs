@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut, Range};
 use crate::{Result, bad_input};
 
 const EMPTY: u64 = u64::MAX;
+const HINTS: usize = 256;
 
 /// Maps keys below `u64::MAX` to values. A key's set is the key modulo the number of sets.
 #[derive(Debug, Clone)]
@@ -15,6 +16,8 @@ pub struct SetAssociative<T> {
     sets: u64,
     ways: usize,
     uses: u64,
+    /// Where keys were last found, by their low bits. The host mispredicts the end of a search.
+    hints: Box<[u32; HINTS]>,
 }
 
 /// A place in a [`SetAssociative`]. It names the same key until the next insertion.
@@ -35,6 +38,7 @@ impl<T: Default> SetAssociative<T> {
             sets: (entries / ways) as u64,
             ways,
             uses: 0,
+            hints: Box::new([0; HINTS]),
         })
     }
 
@@ -52,9 +56,13 @@ impl<T: Default> SetAssociative<T> {
     }
 
     /// Finds `key` and makes it the most recently used of its set.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, key: u64) -> Option<Way> {
-        let way = self.peek(key)?;
+        let mut way = Way(self.hints[key as usize % HINTS] as usize);
+        if self.keys[way.0] != key {
+            way = self.peek(key)?;
+            self.hints[key as usize % HINTS] = way.0 as u32;
+        }
         self.uses += 1;
         self.last_used[way.0] = self.uses;
         Some(way)

@@ -49,7 +49,7 @@ impl Stream {
     }
 
     /// The next record, cut short at the limit. `None` at the limit or the end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self, workload: &mut dyn Workload) -> Result<Option<Record>> {
         if self.is_at_end(workload)? {
             return Ok(None);
@@ -68,7 +68,7 @@ impl Stream {
     }
 
     /// Takes the record that [`Stream::peek`] gave. A barrier stays until it is passed.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, record: &Record) {
         self.taken += self.cost_of(record);
         self.clock = record.clock;
@@ -81,16 +81,22 @@ impl Stream {
     }
 
     /// Whether the workload has no more records for this core.
-    #[inline]
+    #[inline(always)]
     pub fn is_at_end(&mut self, workload: &mut dyn Workload) -> Result<bool> {
         if self.position == self.records.len() && !self.has_ended {
-            workload.fill(self.thread, &mut self.records)?;
-            if let Some(period) = self.period {
-                self.records.iter_mut().for_each(|it| it.clock = it.clock.div_ceil(period.0));
-            }
-            (self.position, self.has_ended) = (0, self.records.is_empty());
+            self.refill(workload)?;
         }
         Ok(self.has_ended)
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, workload: &mut dyn Workload) -> Result<()> {
+        workload.fill(self.thread, &mut self.records)?;
+        if let Some(period) = self.period {
+            self.records.iter_mut().for_each(|it| it.clock = it.clock.div_ceil(period.0));
+        }
+        (self.position, self.has_ended) = (0, self.records.is_empty());
+        Ok(())
     }
 
     #[inline]

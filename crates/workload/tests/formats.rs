@@ -235,6 +235,22 @@ fn a_base_or_unit_that_the_file_does_not_show_is_stated() {
 }
 
 #[test]
+fn a_table_reads_the_same_from_any_tool_and_loses_no_row() {
+    let clean = read("cycle,op,address\n1500,R,64\n1600,W,128\n");
+    for text in [
+        "# cycle,op,address\n1.5E+03,R,64.0\n# a note, with, commas\n1600.0,W,128\n",
+        "cycle\top\taddress\n1500\tR\t64\n1600\tW\t128\n",
+        "sep=;\ncycle;op;address;\n1500;R;64;\ncycle;op;address;\n1600;W;128;\n;;;\n",
+    ] {
+        assert_eq!(read(text).records, clean.records, "{text}");
+    }
+    for cell in ["#DIV/0!", "about five", "1.000", "1.5"] {
+        assert_refused(format!("cycle,op,address\n{cell},R,64\n1,R,64\n"), None, ":2: expected");
+    }
+    assert_eq!(read("cmd,addr,size,tick\nr,64,64,1000\n").format, "gem5-text");
+}
+
+#[test]
 fn times_count_picoseconds_from_the_first_request() {
     let clocks = |bytes: &[u8]| read(bytes).records.iter().map(|it| it.clock).collect::<Vec<_>>();
     let log = "time_ns;op;addr\n1700000000000000001;R;0x0\n;;\n1700000000000000013,5;W;0x40\n";

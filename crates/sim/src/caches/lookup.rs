@@ -7,7 +7,7 @@ use super::{Access, Below, Caches, PrivateLine, SharedLine};
 
 impl Caches {
     /// Looks in the core's level at `depth` and, on a miss, below it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lookup(
         &mut self,
         depth: usize,
@@ -66,6 +66,7 @@ impl Caches {
         Ok(filled)
     }
 
+    #[inline(never)]
     fn lookup_shared(
         &mut self,
         depth: usize,

@@ -133,7 +133,7 @@ impl Caches {
     }
 
     /// Makes the access of `record` from `start`. Returns when its data is at the core.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         origin: Origin,

@@ -7,7 +7,7 @@ use super::{Access, Below, Caches};
 use crate::prefetchers::Observation;
 
 impl Caches {
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(
         &mut self,
         depth: usize,

@@ -12,7 +12,7 @@ pub(super) struct Translation {
 }
 
 impl Caches {
-    #[inline]
+    #[inline(always)]
     pub(super) fn translate(
         &mut self,
         origin: Origin,

@@ -1,9 +1,9 @@
 //! A controller's log as a table whose header names its columns.
 
 use cipherline_base::Warning;
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::accesses::{A_SIZE, LARGEST_ACCESS, LAST_CLOCK, LAST_PICOSECOND, push_request};
+use super::csv_cells::{Row, kind_of, parse_address, scaled, whole_number};
 use super::spelling::Spelling;
 use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
 use crate::{Description, Kind, Pacing, Record};
@@ -31,6 +31,12 @@ enum Column {
     Other,
 }
 
+impl Column {
+    fn is_time(self) -> bool {
+        matches!(self, Self::Clock | Self::Time(_) | Self::UnitlessTime)
+    }
+}
+
 /// Names are compared in lower case, without anything but letters and digits.
 const NAMES: &[(Column, &str)] = &[
     (Column::Address, "address addr physicaladdress physaddr paddr pa memoryaddress addresshex"),
@@ -48,12 +54,12 @@ const NAMES: &[(Column, &str)] = &[
 ];
 const READS: &[&str] = &["r", "rd", "read", "ld", "load"];
 const WRITES: &[&str] = &["w", "wr", "write", "st", "store", "wb", "writeback"];
-const MOST_COLUMNS: usize = 256;
 
 #[derive(Default)]
 struct Csv {
     row: Option<Row>,
     header: Vec<u8>,
+    has_rows: bool,
     columns: Vec<Column>,
     ignored: Vec<String>,
     /// Unknown during the trial.
@@ -62,43 +68,15 @@ struct Csv {
     first_time: Option<u128>,
 }
 
-/// The cells of one line.
-struct Row {
-    separator: u8,
-    reader: Reader,
-    text: Vec<u8>,
-    ends: [usize; MOST_COLUMNS],
-    count: usize,
-}
-
-impl Row {
-    fn new(separator: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(separator).build();
-        Self { separator, reader, text: Vec::new(), ends: [0; MOST_COLUMNS], count: 0 }
-    }
-
-    /// False if a quote is left open, or there are too many cells.
-    fn split(&mut self, line: &[u8]) -> bool {
-        self.text.resize(line.len() + 1, 0);
-        self.reader.reset();
-        let (_, _, length, count) = self.reader.read_record(line, &mut self.text, &mut self.ends);
-        let (text, ends) = (&mut self.text[length..], &mut self.ends[count..]);
-        let (outcome, _, _, last) = self.reader.read_record(b"\n", text, ends);
-        self.count = count + last;
-        outcome == ReadRecordResult::Record
-    }
-
-    fn cell(&self, index: usize) -> &str {
-        if index >= self.count {
-            return "";
-        }
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let text = str::from_utf8(&self.text[start..self.ends[index]]).unwrap_or("\u{fffd}");
-        text.trim().trim_matches('"')
-    }
-}
-
 impl Csv {
+    /// Whether a line starts with a spreadsheet's `#N/A` or the like, and so is no comment.
+    fn is_row_with_error(&mut self, line: &[u8]) -> bool {
+        matches!(line, [b'#', b'A'..=b'Z' | b'#', ..])
+            && self.row.as_mut().is_some_and(|row| {
+                row.split(line) && row.count == self.columns.len() && !row.cell(0).contains(' ')
+            })
+    }
+
     fn read_header(&mut self, line: &[u8]) -> Result<(), &'static str> {
         let mut wanted = "a header that names an address and an operation column";
         let separators = [b',', b';', b'\t'].into_iter().filter(|byte| line.contains(byte));
@@ -108,8 +86,7 @@ impl Csv {
             let number = |is_one: fn(&Column) -> bool| columns.iter().filter(|c| is_one(c)).count();
             let addresses = number(|column| *column == Column::Address);
             let operations = number(|column| matches!(column, Column::Operation | Column::IsWrite));
-            let times =
-                number(|c| matches!(c, Column::Clock | Column::Time(_) | Column::UnitlessTime));
+            let times = number(|column| column.is_time());
             if addresses == 0 || operations == 0 {
                 continue;
             }
@@ -128,16 +105,26 @@ impl Csv {
 }
 
 impl LineFormat for Csv {
+    const SEES_COMMENTS: bool = true;
+
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
+        let is_comment = fields.at_end();
         let line = fields.whole_line();
         let is_empty = line.iter().all(|byte| b",;\t \"".contains(byte));
-        let Some(row) = self.row.as_mut().filter(|_| !is_empty && line != self.header) else {
-            if self.row.is_none() && !is_empty {
-                self.read_header(line).map_err(|wanted| fields.fault(wanted))?;
-            }
+        // NumPy writes the header as a comment.
+        let header = (!self.has_rows && !is_empty).then(|| self.read_header(line));
+        let is_no_row = is_empty
+            || matches!(header, Some(Ok(())))
+            || line == self.header
+            || is_comment && !self.is_row_with_error(line);
+        if is_no_row {
             fields.ignore_line();
             return Ok(());
+        }
+        let Some(row) = &mut self.row else {
+            return Err(fields.fault(header.and_then(Result::err).unwrap_or("a header")));
         };
+        self.has_rows = true;
         if !row.split(line) || (self.columns.len()..row.count).any(|at| !row.cell(at).is_empty()) {
             return Err(fields.fault("a row with the header's columns and closed quotes"));
         }
@@ -145,7 +132,7 @@ impl LineFormat for Csv {
         for (index, &column) in self.columns.iter().enumerate() {
             let cell = row.cell(index);
             let fault = |expected| fields.fault_in(cell.as_bytes(), expected);
-            let up_to = |most| cell.parse().ok().filter(|&number: &u64| number <= most);
+            let up_to = |most| whole_number(cell).filter(|&number| number <= most);
             match column {
                 Column::Address => {
                     let is_hex = self.is_hex.unwrap_or(true);
@@ -164,7 +151,7 @@ impl LineFormat for Csv {
                     clock = up_to(LAST_CLOCK).ok_or_else(|| fault("a whole clock up to 2^48"))?;
                 }
                 Column::Time(unit) => {
-                    let time = picoseconds(cell, unit, row.separator != b',');
+                    let time = scaled(cell, unit, row.separator != b',').map(|time| time.0);
                     let since =
                         |time: u128| time.saturating_sub(*self.first_time.get_or_insert(time));
                     let time = time.map(since).filter(|&time| time <= LAST_PICOSECOND.into());
@@ -178,10 +165,19 @@ impl LineFormat for Csv {
         Ok(())
     }
 
-    /// With tabs, it may be another format under a header line.
+    fn has_begun(&self) -> bool {
+        self.row.is_some()
+    }
+
+    /// It may be another format under a header line: gem5's text, or one with tabs.
     fn likelihood(&self) -> Likelihood {
-        let has_tabs = self.row.as_ref().is_none_or(|row| row.separator == b'\t');
-        if has_tabs { Likelihood::Possible } else { Likelihood::Certain }
+        let has_time = self.columns.iter().any(|column| column.is_time());
+        let is_certain = match self.row.as_ref().map(|row| row.separator) {
+            None => false,
+            Some(b'\t') => has_time || self.ignored.is_empty(),
+            Some(_) => !self.columns.contains(&Column::UnitlessTime),
+        };
+        if is_certain { Likelihood::Certain } else { Likelihood::Possible }
     }
 
     fn after_trial(self, description: &mut Description) -> Self {
@@ -211,29 +207,4 @@ fn column_named(name: &str) -> Column {
     let name = name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     let found = NAMES.iter().find(|(_, names)| names.split(' ').any(|known| known == name));
     found.map_or(Column::Other, |&(column, _)| column)
-}
-
-fn kind_of(cell: &str, reads: &[&str], writes: &[&str]) -> Option<Kind> {
-    let is_in = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
-    if is_in(reads) { Some(Kind::Load) } else { is_in(writes).then_some(Kind::Writeback) }
-}
-
-fn parse_address(cell: &str, is_hex: bool) -> Option<u64> {
-    let (is_negative, cell) = cell.strip_prefix('-').map_or((false, cell), |rest| (true, rest));
-    let prefixed = cell.strip_prefix("0x").or_else(|| cell.strip_prefix("0X"));
-    let base = if is_hex || prefixed.is_some() { 16 } else { 10 };
-    let address = u64::from_str_radix(prefixed.unwrap_or(cell), base).ok()?;
-    Some(if is_negative { address.wrapping_neg() } else { address })
-}
-
-/// Exact, where a float would lose the nanoseconds of a time since 1970.
-fn picoseconds(cell: &str, unit: u64, allows_comma: bool) -> Option<u128> {
-    let point = |letter| letter == '.' || allows_comma && letter == ',';
-    let (whole, fraction) = cell.split_once(point).unwrap_or((cell, ""));
-    let (mut time, mut weight) = (u128::from(whole.parse::<u64>().ok()?) * u128::from(unit), unit);
-    for digit in fraction.chars() {
-        weight /= 10;
-        time += u128::from(u64::from(digit.to_digit(10)?) * weight);
-    }
-    Some(time)
 }

@@ -3,6 +3,7 @@
 pub mod accesses;
 mod champsim;
 mod csv;
+mod csv_cells;
 mod dependences;
 mod dinero;
 mod dramsim3;

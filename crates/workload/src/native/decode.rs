@@ -47,6 +47,17 @@ impl<'a> Section<'a> {
 
     #[inline(always)]
     fn number(&mut self) -> Option<u64> {
+        // Up to eight bytes at once, without a branch on the length that the host would mispredict.
+        if let Some(&word) = self.0.first_chunk()
+            && let word = u64::from_le_bytes(word)
+            && let ends @ 1.. = !word & 0x8080_8080_8080_8080
+        {
+            self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
+            let word = word & (ends ^ (ends - 1));
+            let pairs = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
+            let fours = pairs & 0x0000_3fff_0000_3fff | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+            return Some(fours & 0x0fff_ffff | fours >> 32 << 28);
+        }
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
@@ -88,6 +99,7 @@ impl Cursor {
         })
     }
 
+    #[inline(never)]
     pub fn decode(
         &mut self,
         header: &Header,

@@ -50,14 +50,18 @@ pub fn choose_format(
     forced: Option<&'static Format>,
 ) -> Result<&'static Format> {
     let place = &input.place;
+    let forced = forced.map(|format| (format, (format.codec.fit)(input.head())));
+    if let Some((format, Fit { sound: 1.., first_flaw: None, .. })) = forced {
+        return Ok(format);
+    }
     let trials: Vec<Trial> =
         FORMATS.iter().map(|format| (format, (format.codec.fit)(input.head()))).collect();
     let rank = |(_, fit): &Trial| (fit.sound, fit.likelihood);
     let top @ (most, likelihood) = trials.iter().map(rank).max().unwrap_or_default();
     let best: Vec<_> = trials.iter().filter(|trial| rank(trial) == top).collect();
     let names = best.iter().map(|(format, _)| format.name).collect::<Vec<_>>().join(" or ");
-    if let Some(format) = forced {
-        let (fit, name) = ((format.codec.fit)(input.head()), format.name);
+    if let Some((format, fit)) = forced {
+        let name = format.name;
         return match fit.first_flaw {
             Some(_) if most == 0 => {
                 text::require_text(input.head()).map(|()| format).map_err(|error| error.at(place))
@@ -86,16 +90,19 @@ pub fn choose_format(
 /// Names the first line that nothing reads, and the formats that got furthest in it.
 fn no_format(input: &Input, trials: &[Trial]) -> Error {
     let place = &input.place;
-    let flaws =
-        || trials.iter().filter_map(|(format, fit)| Some((format.name, fit.first_flaw.as_ref()?)));
-    let Some((_, furthest)) = flaws().max_by_key(|(_, flaw)| flaw.offset) else {
+    let is_certain = trials.iter().any(|(_, fit)| fit.likelihood == Likelihood::Certain);
+    let candidates =
+        trials.iter().filter(|(_, fit)| !is_certain || fit.likelihood == Likelihood::Certain);
+    let mut flaws: Vec<_> = candidates
+        .filter_map(|(format, fit)| Some((format.name, fit.first_flaw.as_ref()?)))
+        .collect();
+    let Some(&(_, furthest)) = flaws.iter().max_by_key(|(_, flaw)| flaw.offset) else {
         return bad_input!("{place}: no records, only comments, titles or blank lines");
     };
-    let causes: String = flaws()
-        .filter(|(_, flaw)| flaw.offset == furthest.offset)
-        .take(4)
-        .map(|(name, flaw)| format!("\n  as {name}: {}", flaw.cause))
-        .collect();
+    flaws.retain(|(_, flaw)| flaw.offset == furthest.offset);
+    flaws.dedup_by_key(|(_, flaw)| flaw.cause.clone());
+    let causes: String =
+        flaws.iter().take(4).map(|(name, flaw)| format!("\n  as {name}: {}", flaw.cause)).collect();
     let line = furthest.line;
     bad_input!("{place}:{line}: not in any format of `cipherline list formats`{causes}")
 }

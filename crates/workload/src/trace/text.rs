@@ -18,12 +18,20 @@ const FAULTS_TO_GIVE_UP: usize = 32;
 pub trait LineFormat: Default + 'static {
     const CODEC: Codec = Codec { fit: fit::<Self>, open: open::<Self> };
 
+    /// Whether [`LineFormat::parse`] gets lines that look like comments too.
+    const SEES_COMMENTS: bool = false;
+
     /// Reads the fields of a line that is neither blank nor a comment, and appends its records.
     fn parse(
         &mut self,
         fields: &mut Fields,
         records: &mut Vec<Record>,
     ) -> std::result::Result<(), Fault>;
+
+    /// Whether a header has been read, after which no line is a title.
+    fn has_begun(&self) -> bool {
+        false
+    }
 
     /// Appends what is left after the last line.
     fn finish(&mut self, _records: &mut Vec<Record>) {}
@@ -129,7 +137,7 @@ impl<F: LineFormat> Parser<F> {
     ) -> std::result::Result<(), (usize, String)> {
         self.line += 1;
         let mut outcome = Ok(());
-        if !fields.at_end() {
+        if F::SEES_COMMENTS || !fields.at_end() {
             let (start, before) = (fields.offset(), records.len());
             match self.format.parse(fields, records).and_then(|()| fields.require_end()) {
                 Ok(()) => self.entries += u64::from(!fields.is_ignored),
@@ -151,7 +159,11 @@ impl<F: LineFormat> Parser<F> {
         if line.len() >= LONGEST_LINE {
             return Err(too_long());
         }
-        if self.entries > 0 || self.titles.len() == MOST_TITLES || !is_title(line) {
+        if self.entries > 0
+            || self.format.has_begun()
+            || self.titles.len() == MOST_TITLES
+            || !is_title(line)
+        {
             return Err(cause);
         }
         self.titles.push(format!("line {} was skipped as a title: {}", self.line, quote(line)));

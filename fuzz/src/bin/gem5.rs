@@ -1,0 +1,3 @@
+#![no_main]
+
+cipherline_fuzz::target!("gem5-packet", "gem5-text");

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later
+ *
+ * The coding of an access. It runs for each one, so it is here to be inlined. */
+
+#include "tracer.h"
+
+#define CHUNK_BYTES (1 << 20)
+#define RECORDS_PER_CHECK 256
+#define LONGEST_RECORD 128
+#define SITE_BITS 12
+
+enum { IS_REST = 1 << 2, BASE_SHIFT = 3, NEW_PC = 1 << 5, NEW_SHAPE = 1 << 6 };
+enum { NEW_DEPENDENCE = 1 << 7, IS_FURTHER = 1 << 7 };
+enum { COMPUTE = 3, LINE = 7, SIGNAL = 11, WAIT = 15, LOADED = 23 };
+enum { BARE_CHUNK = 0, END_CHUNK = 2, HAS_DEPENDENCES = 4, HAS_CONTENTS = 8 };
+enum { CODES, ADDRESSES, VALUES, BYTES, SECTIONS };
+
+typedef struct {
+    ULong address, stride, value;
+    UInt next_pc, gap, dependence, shape;
+} Site;
+
+typedef struct {
+    Site sites[1 << SITE_BITS];
+    UInt site, pc;
+    ULong recent[2], line, instructions;
+    UChar *ends[SECTIONS];
+    Int records_until_check;
+} Chunk;
+
+extern Chunk chunk;
+void stream_make_room(void);
+
+INLINE UChar *start_record(UChar tag)
+{
+    if (UNLIKELY(--chunk.records_until_check < 0))
+        stream_make_room();
+    *chunk.ends[CODES] = tag;
+    return chunk.ends[CODES]++;
+}
+
+INLINE void put(Int section, ULong number)
+{
+    UChar *end = chunk.ends[section];
+    for (; number >= 0x80; number >>= 7)
+        *end++ = number | 0x80;
+    *end++ = number;
+    chunk.ends[section] = end;
+}
+
+INLINE ULong zigzag(ULong difference)
+{
+    return difference << 1 ^ (Long)difference >> 63;
+}
+
+typedef ULong __attribute__((aligned(1))) Unaligned;
+
+INLINE void put_bytes(Addr address, UInt size)
+{
+    UChar *end = chunk.ends[BYTES];
+    UInt at = 0;
+    for (; at + 8 <= size; at += 8)
+        *(Unaligned *)(end + at) = *(const Unaligned *)(address + at);
+    for (; at < size; at++)
+        end[at] = *(const UChar *)(address + at);
+    chunk.ends[BYTES] = end + size;
+}
+
+/* Reads a whole word, but never one that leaves the value's line. */
+INLINE ULong value_at(Addr address, UInt size)
+{
+    UInt spare = 8 - size;
+    if (address % LINE_BYTES <= LINE_BYTES - 8)
+        return *(const Unaligned *)address << 8 * spare >> 8 * spare;
+    return *(const Unaligned *)(address - spare) >> 8 * spare;
+}
+
+/* Returns the base that it chose. */
+INLINE UInt put_address(const Site *site, Addr address)
+{
+    if (address == site->address + site->stride)
+        return 0;
+    UInt base = 1;
+    ULong least = zigzag(address - site->address);
+    for (UInt back = 0; back < 2; back++) {
+        ULong distance = zigzag(address - chunk.recent[back]);
+        base = distance < least ? 2 + back : base;
+        least = distance < least ? distance : least;
+    }
+    put(ADDRESSES, least);
+    return base;
+}
+
+/* A store must have happened, since its value is read from memory. */
+INLINE void stream_access(const Access *access)
+{
+    UChar *tag_at = start_record(0);
+    UInt tag = access->kind | (access->part == REST ? IS_REST : 0), pc = access->pc;
+    UInt shape = access->size | (access->part == FURTHER ? IS_FURTHER : 0);
+    Site *site = &chunk.sites[chunk.site];
+    chunk.site = (pc << 3 | tag) * 0x9e3779b1 >> (32 - SITE_BITS);
+    if (site->next_pc != pc) {
+        site->next_pc = pc;
+        tag |= NEW_PC;
+        put(CODES, zigzag((ULong)pc - chunk.pc));
+    }
+    chunk.pc = pc;
+    site = &chunk.sites[chunk.site];
+
+    tag |= put_address(site, access->address) << BASE_SHIFT;
+    site->stride = access->address - site->address;
+    chunk.recent[1] = chunk.recent[0];
+    chunk.recent[0] = site->address = access->address;
+    if (site->gap != access->gap || site->shape != shape) {
+        tag |= NEW_SHAPE;
+        put(CODES, site->gap = access->gap);
+        *chunk.ends[CODES]++ = site->shape = shape;
+    }
+    if (site->dependence != access->dependence) {
+        tag |= NEW_DEPENDENCE;
+        put(CODES, site->dependence = access->dependence);
+    }
+    *tag_at = tag;
+    chunk.instructions += access->gap + (access->part == FIRST);
+
+    if (access->kind == STORE && access->size > 8) {
+        put_bytes(access->address, access->size);
+    } else if (access->kind == STORE) {
+        ULong value = value_at(access->address, access->size);
+        put(VALUES, zigzag(value - site->value));
+        site->value = value;
+    }
+}
