@@ -8,6 +8,7 @@ use crate::lines::ParitySettings;
 use crate::metadata_cache::CacheSettings;
 use crate::schemes::SchemeSettings;
 use crate::settings::{CipherSettings, EngineSettings};
+use crate::throttle::ThrottleSettings;
 use crate::trees::TreeSettings;
 use crate::{
     Formats, Keys, LINE_BYTES, MemoryShape, PadSource, Placement, Scheme, counters, layouts, pads,
@@ -28,6 +29,7 @@ const PRESETS: &[(&str, &str)] = presets![
     "sc64",
     "vault",
     "morphable",
+    "itesp",
     "cbc",
     "otp",
     "chtree",
@@ -40,11 +42,17 @@ const PRESETS: &[(&str, &str)] = presets![
     "predict",
     "predict-two-level",
     "predict-context",
+    "pt",
+    "cpt",
+    "pcpt",
+    "vault-pcpt",
+    "itesp-pcpt",
     "rmcc",
     "counter-light",
     "rmcc-hardened",
     "counter-light-hardened",
-    "predict-hardened"
+    "predict-hardened",
+    "pcpt-hardened"
 ];
 
 /// One implementation of a kind of part.
@@ -85,6 +93,8 @@ pub struct Blueprint {
     pub lines: u64,
     /// Bytes in each: 32, 64 or 128.
     pub line_bytes: usize,
+    /// How many virtual machines there are, for schemes that set something aside for each.
+    pub spaces: usize,
     /// The memory behind the engine.
     pub memory: MemoryShape,
     /// Decides the counters at boot.
@@ -126,6 +136,7 @@ impl Catalog {
             SchemeSettings::DECLARATIONS,
             TreeSettings::DECLARATIONS,
             StartSettings::DECLARATIONS,
+            ThrottleSettings::DECLARATIONS,
         ];
         let own = (self.families.iter().map(|part| part.settings))
             .chain(self.counter_formats.iter().map(|part| part.settings))
@@ -176,6 +187,7 @@ impl Blueprint {
             settings,
             lines,
             line_bytes: LINE_BYTES,
+            spaces: 2,
             memory: MemoryShape::default(),
             seed,
             keys,

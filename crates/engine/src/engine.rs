@@ -6,7 +6,7 @@ use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
     Blueprint, Bytes, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
-    TrafficCounts, Transfer, UntrustedMemory,
+    TrafficCounts, Transfer, UntrustedMemory, Verdict, compressed_size,
 };
 
 /// One of the four modes.
@@ -28,6 +28,7 @@ pub struct Engine {
     scheme: Box<dyn Scheme>,
     lines: u64,
     line_bytes: usize,
+    compresses: bool,
     cipher: CipherSettings,
     limits: EngineSettings,
     locked: Option<Fault>,
@@ -41,9 +42,10 @@ impl Engine {
         let (cipher, limits): (CipherSettings, _) = (blueprint.section(), blueprint.section());
         let schedule = mode.timed.then(|| Schedule::new(&cipher, &limits));
         let payloads = mode.exact.then(|| Payloads::new(UntrustedMemory::new(scheme.boot_image())));
-        let cx = Cx::new(cipher.clone(), blueprint.memory.granule, schedule, payloads);
+        let cx = Cx::new(blueprint, schedule, payloads);
         Ok(Self {
             cx,
+            compresses: scheme.profile().needs_contents,
             scheme,
             lines,
             line_bytes: blueprint.line_bytes,
@@ -62,6 +64,7 @@ impl Engine {
         self.cx.now = Picos::ZERO;
         self.cx.traffic = TrafficCounts::default();
         self.cx.aes_blocks = 0;
+        self.cx.throttle.reset_stats();
         self.scheme.reset_stats();
     }
 
@@ -84,9 +87,12 @@ impl Engine {
 
     /// Submits a read. An exact engine returns the plaintext; a timed one later responds with `tag`.
     #[inline]
-    pub fn read(&mut self, request: Request, tag: u64) -> Result<Option<&[u8]>, Fault> {
+    pub fn read(&mut self, mut request: Request, tag: u64) -> Result<Option<&[u8]>, Fault> {
         self.require_protected(request)?;
-        let release = self.guarded(|scheme, cx| scheme.read(cx, request))?;
+        // Exact memory starts out as zeros, which compress; from then on the scheme keeps track.
+        request.is_compressible |= self.cx.payloads.is_some();
+        let release =
+            self.guarded(|scheme, cx| for_prefetch(cx, request, |cx| scheme.read(cx, request)))?;
         if let Some(schedule) = &mut self.cx.schedule {
             let strict = self.limits.release == ReleasePolicy::Strict;
             schedule.respond(tag, release.plain.ready, release.checked.0, strict);
@@ -100,13 +106,41 @@ impl Engine {
 
     /// Submits a write-back. Only an exact engine looks at `plain`, which it pads with zeros.
     #[inline]
-    pub fn write(&mut self, request: Request, plain: &[u8]) -> Result<(), Fault> {
+    pub fn write(&mut self, mut request: Request, plain: &[u8]) -> Result<(), Fault> {
         self.require_protected(request)?;
         let plain = &plain[..plain.len().min(self.line_bytes)];
+        if self.compresses && self.cx.payloads.is_some() {
+            request.is_compressible = compressed_size(Bytes::new(plain).line()).is_some();
+        }
         self.run(|scheme, cx| {
             let plain = cx.input(plain);
             scheme.write(cx, request, plain)
         })
+    }
+
+    /// Says what a prefetch of `line` may fetch. Unless `tree_prefetch.adaptive`, everything.
+    #[inline]
+    pub fn judge_prefetch(&mut self, line: Line) -> Verdict {
+        self.cx.throttle.judge(line, self.cx.now(), self.cx.transfers())
+    }
+
+    /// Submits a prefetch of a line's tree nodes alone. It needs room as a read does.
+    pub fn prefetch_nodes(&mut self, mut request: Request) -> Result<(), Fault> {
+        self.require_protected(request)?;
+        request.is_compressible |= self.cx.payloads.is_some();
+        request.is_prefetch = true;
+        self.run(|scheme, cx| for_prefetch(cx, request, |cx| scheme.prefetch_nodes(cx, request)))
+    }
+
+    /// Reports that an instruction missed on `line`, or was the first to use its prefetch.
+    #[inline]
+    pub fn note_demand(&mut self, line: Line, was_prefetched: bool) {
+        self.cx.throttle.note_demand(line, was_prefetched);
+    }
+
+    /// How many prefetches were made, and how many were useless.
+    pub fn prefetch_stats(&self) -> Stats {
+        self.cx.throttle.stats()
     }
 
     /// Reports that a clean line or a lodger has left the cache. It needs room as a write does.
@@ -321,4 +355,13 @@ impl Engine {
         operation(self.scheme.as_mut(), &mut self.cx)
             .inspect_err(|&fault| self.locked = Some(fault))
     }
+}
+
+/// Lets the tree see whether the nodes that it fetches meanwhile are for a prefetch.
+#[inline]
+fn for_prefetch<T>(cx: &mut Cx, request: Request, work: impl FnOnce(&mut Cx) -> T) -> T {
+    cx.prefetching = request.is_prefetch.then_some(request.line);
+    let outcome = work(cx);
+    cx.prefetching = None;
+    outcome
 }

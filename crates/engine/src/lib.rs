@@ -23,6 +23,7 @@ mod schemes;
 pub mod settings;
 #[cfg(test)]
 mod testing;
+mod throttle;
 mod trees;
 mod untrusted;
 
@@ -40,7 +41,8 @@ pub use request::{
     AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Span, Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
-pub use schemes::entropy;
+pub use schemes::{CompressionSettings, compressed_size, entropy};
+pub use throttle::Verdict;
 pub use untrusted::UntrustedMemory;
 
 use scheme::{share, stats_of};

@@ -6,7 +6,8 @@ use cipherline_base::{Picos, Size};
 
 use crate::Line;
 
-/// The memory behind the engine. The default is one DDR4-3200 channel of two ranks.
+/// The memory behind the engine. The default has the bandwidth and burst of one DDR4-3200 channel,
+/// with two ranks, and the address map of four channels.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct MemoryShape {
@@ -35,7 +36,7 @@ impl Default for MemoryShape {
             latency: Picos(50_000),
             granule: 64,
             burst: Picos(2_500),
-            channels: 1,
+            channels: 4,
             interleave: Size(256),
             ranks: 2,
             rank_of: Rc::new(|line| (line.0 / 128 % 2) as usize),

@@ -23,6 +23,8 @@ pub(crate) struct Entry {
     /// Which tree node it is. MAC lines are none.
     pub node: Option<NodeId>,
     pub is_dirty: bool,
+    /// The line whose prefetch brought it in, until another request uses it.
+    pub prefetched_for: Option<Line>,
     pub counters: Node,
     /// Its arrival, with its bytes unless `counters` stands for them.
     pub contents: Held,
@@ -34,18 +36,28 @@ pub(crate) struct Entry {
 /// Where an entry is, until the next insertion or write-back.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Place {
-    Cached(Way),
+    Cached(usize, Way),
     Leaving(usize),
     Pinned(usize),
 }
 
 pub(crate) struct MetadataCache {
-    sets: SetAssociative<Entry>,
+    /// One for each machine with a tree of its own, or else one.
+    partitions: Vec<SetAssociative<Entry>>,
+    partitioning: Partitioning,
     /// Dirty victims of the current request. Lookups must see them: memory's copy is stale.
     leaving: Vec<(Line, Entry)>,
     /// The tree's root, which takes no room in the sets.
     pinned: Vec<Entry>,
     latency: Picos,
+}
+
+/// Partition `n` caches the `n`-th run of 2^`stride` lines from `first`.
+#[derive(Clone, Copy)]
+pub(crate) struct Partitioning {
+    pub count: usize,
+    pub first: Line,
+    pub stride: u32,
 }
 
 /// The sets of a cache of `size`, which the setting `key` gave.
@@ -57,13 +69,31 @@ pub(crate) fn sets_of<T: Default>(key: &str, size: Size, ways: usize) -> Result<
 }
 
 impl MetadataCache {
-    pub fn new(settings: &CacheSettings, pinned: Vec<Entry>) -> Result<Self> {
-        let sets = sets_of("metadata_cache.size", settings.size, settings.ways)?;
-        Ok(Self { sets, leaving: Vec::new(), pinned, latency: settings.latency })
+    pub fn new(
+        settings: &CacheSettings,
+        partitioning: Partitioning,
+        pinned: Vec<Entry>,
+    ) -> Result<Self> {
+        let whole: SetAssociative<()> =
+            sets_of("metadata_cache.size", settings.size, settings.ways)?;
+        // Each partition gets whole sets, and at least one line.
+        let share = (whole.capacity() / partitioning.count).max(1);
+        let entries =
+            if share < settings.ways { share } else { share / settings.ways * settings.ways };
+        let partitions = (0..partitioning.count)
+            .map(|_| SetAssociative::new(entries, settings.ways))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            partitions,
+            partitioning,
+            leaving: Vec::new(),
+            pinned,
+            latency: settings.latency,
+        })
     }
 
     pub fn size(&self) -> Size {
-        Size((self.sets.capacity() * LINE_BYTES) as u64)
+        Size((self.partitions.len() * self.partitions[0].capacity() * LINE_BYTES) as u64)
     }
 
     /// When a lookup that begins at `start` has its answer.
@@ -78,23 +108,32 @@ impl MetadataCache {
     /// Finds a line and counts a use of it.
     #[inline]
     pub fn find(&mut self, line: Line) -> Option<Place> {
-        self.sets.touch(line.0).map(Place::Cached).or_else(|| self.find_leaving(line))
+        let at = self.partition_of(line);
+        self.partitions[at]
+            .touch(line.0)
+            .map(|way| Place::Cached(at, way))
+            .or_else(|| self.find_leaving(line))
     }
 
     /// Finds a line and leaves the replacement order alone.
     pub fn peek(&self, line: Line) -> Option<Place> {
-        self.sets.peek(line.0).map(Place::Cached).or_else(|| self.find_leaving(line))
+        let at = self.partition_of(line);
+        self.partitions[at]
+            .peek(line.0)
+            .map(|way| Place::Cached(at, way))
+            .or_else(|| self.find_leaving(line))
     }
 
     #[inline]
     pub fn insert(&mut self, line: Line, entry: Entry) -> Place {
-        let (way, victim) = self.sets.insert(line.0, entry);
+        let at = self.partition_of(line);
+        let (way, victim) = self.partitions[at].insert(line.0, entry);
         if let Some((key, victim)) = victim
             && victim.is_dirty
         {
             self.leaving.push((Line(key), victim));
         }
-        Place::Cached(way)
+        Place::Cached(at, way)
     }
 
     /// The next dirty line to write back: the lowest, so that a parent leaves after its children.
@@ -107,21 +146,36 @@ impl MetadataCache {
 
     /// The dirty lines in the sets, lowest first.
     pub fn dirty_lines(&self) -> Vec<Line> {
-        let mut dirty: Vec<_> = self.sets.iter().filter(|(_, entry)| entry.is_dirty).collect();
+        let mut dirty: Vec<_> = self
+            .partitions
+            .iter()
+            .flat_map(SetAssociative::iter)
+            .filter(|(_, entry)| entry.is_dirty)
+            .collect();
         dirty.sort_by_key(|(key, entry)| (entry.node.map(|node| node.level), *key));
         dirty.into_iter().map(|(key, _)| Line(key)).collect()
     }
 
     /// Pushes a line out of the sets, if it is there.
     pub fn evict(&mut self, line: Line) {
-        if let Some(entry) = self.sets.remove(line.0).filter(|entry| entry.is_dirty) {
+        let at = self.partition_of(line);
+        if let Some(entry) = self.partitions[at].remove(line.0).filter(|entry| entry.is_dirty) {
             self.leaving.push((line, entry));
         }
     }
 
     /// Forgets every line. None may be dirty.
     pub fn clear(&mut self) {
-        self.sets.drain().for_each(|(_, entry)| debug_assert!(!entry.is_dirty));
+        self.partitions
+            .iter_mut()
+            .flat_map(SetAssociative::drain)
+            .for_each(|(_, entry)| debug_assert!(!entry.is_dirty));
+    }
+
+    #[inline]
+    fn partition_of(&self, line: Line) -> usize {
+        let Partitioning { count, first, stride } = self.partitioning;
+        (((line.0 - first.0) >> stride) as usize).min(count - 1)
     }
 
     #[inline]
@@ -136,7 +190,7 @@ impl Index<Place> for MetadataCache {
     #[inline]
     fn index(&self, place: Place) -> &Entry {
         match place {
-            Place::Cached(way) => &self.sets[way],
+            Place::Cached(at, way) => &self.partitions[at][way],
             Place::Leaving(at) => &self.leaving[at].1,
             Place::Pinned(at) => &self.pinned[at],
         }
@@ -147,7 +201,7 @@ impl IndexMut<Place> for MetadataCache {
     #[inline]
     fn index_mut(&mut self, place: Place) -> &mut Entry {
         match place {
-            Place::Cached(way) => &mut self.sets[way],
+            Place::Cached(at, way) => &mut self.partitions[at][way],
             Place::Leaving(at) => &mut self.leaving[at].1,
             Place::Pinned(at) => &mut self.pinned[at],
         }

@@ -17,6 +17,11 @@ pub trait Scheme {
     /// Encrypts and stores a line.
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault>;
 
+    /// Brings on chip the metadata that a read of the line would need.
+    fn prefetch_nodes(&mut self, _cx: &mut Cx, _request: Request) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Hears that a clean line, or a line that it lodged, has left the host's cache.
     fn evict(&mut self, _cx: &mut Cx, _request: Request) -> Result<(), Fault> {
         Ok(())
@@ -121,6 +126,8 @@ pub struct Profile {
     pub detects_at_check: bool,
     /// Whether it wants to hear of clean evictions, or lodges metadata in the host's cache.
     pub uses_host_cache: bool,
+    /// Whether requests must say if their lines compress.
+    pub needs_contents: bool,
     /// Metadata in ordinary DRAM.
     pub dram: Vec<(&'static str, Size)>,
     /// Bits of each data line's ECC sideband that it takes.

@@ -11,7 +11,8 @@ const LAYERED_LINES: u64 = 64 * 17;
 const SMALL_CACHES: [(&str, &str); 2] =
     [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
 /// Epochs and tables so small that a short history takes every adaptive scheme through its phases.
-const QUICK_PHASES: [(&str, &str); 7] = [
+const QUICK_PHASES: [(&str, &str); 8] = [
+    ("compression.cache_size", "128B"),
     ("sequence.root_entries", "8"),
     ("memo.entries", "32"),
     ("memo.insert_after", "20"),
@@ -89,7 +90,34 @@ fn with_a_memory_that_fits_under_the_root() {
 
 #[test]
 fn parts_compose_beyond_the_presets() {
-    let variants: [(&str, &[(&str, &str)]); 9] = [
+    let variants: [(&str, &[(&str, &str)]); 13] = [
+        (
+            "pcpt-hardened",
+            &[
+                ("scheme.counters", "morphable"),
+                ("scheme.leaves", "plain"),
+                ("scheme.pads", "memoized"),
+            ],
+        ),
+        (
+            "pcpt-hardened",
+            &[
+                ("scheme.counters", "split"),
+                ("split.arity", "8"),
+                ("split.minor_bits", "2"),
+                ("tree.per_vm", "true"),
+            ],
+        ),
+        (
+            "itesp",
+            &[
+                ("scheme.counters", "split"),
+                ("split.minor_bits", "2"),
+                ("scheme.mac", "separate"),
+                ("scheme.parity", "none"),
+            ],
+        ),
+        ("counter-light", &[("scheme.layout", "parallel")]),
         ("rmcc", &[("scheme.counters", "split")]),
         ("rmcc", &[("scheme.counters", "monolithic"), ("counters.start", "scattered")]),
         (

@@ -48,7 +48,8 @@ fn roll_back(engine: &mut Engine, old: &UntrustedMemory) {
 
 #[test]
 fn the_log_hash_catches_each_attack_at_its_next_check_and_not_before() {
-    let attacks: [(&str, fn(&mut Engine)); 6] = [
+    type Attack = fn(&mut Engine);
+    let attacks: [(&str, Attack); 6] = [
         ("nothing", |engine| assert_eq!(read(engine, 0), 1)),
         ("substitution", |engine| {
             engine.untrusted().unwrap().write_span(Address(0), &[9]);

@@ -3,6 +3,7 @@
 //! [`run`], [`show`] and [`list`] answer with the JSON documents of the commands of those names.
 
 mod caches;
+mod contents;
 mod listing;
 mod machine;
 mod paging;

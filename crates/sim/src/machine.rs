@@ -9,6 +9,7 @@ use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, MemoryS
 use cipherline_workload::{Plan, Workload};
 
 use crate::caches::{Caches, Origin};
+use crate::contents::Compressibility;
 use crate::paging::Paging;
 use crate::settings::{CoreSettings, LlcSettings, RunSettings};
 use crate::stream::Stream;
@@ -28,6 +29,7 @@ pub(crate) struct Machine {
     /// One for each busy core.
     pub streams: Vec<Stream>,
     pub caches: Caches,
+    pub compressibility: Compressibility,
     pub engine: Engine,
     pub dram: Memory,
     /// The nominal time of the last untimed stretch.
@@ -79,8 +81,12 @@ impl Machine {
         // Only now is it known how many threads a trace has.
         let cores = programs.iter().map(|program| program.description().threads).sum();
         require_cores(&plans.name, cores, &settings.section())?;
-        let mut machine = Self::idle(catalog, settings, cores, progress)?;
+        let mut machine =
+            Self::idle(catalog, settings, cores, run.copies * plans.members.len(), progress)?;
         programs.into_iter().for_each(|program| machine.load(program));
+        for program in &machine.programs {
+            machine.compressibility.judge(program.description())?;
+        }
         if let [only] = machine.programs.as_slice()
             && only.description().physical
         {
@@ -94,6 +100,7 @@ impl Machine {
         catalog: &Catalog,
         settings: &Settings,
         cores: usize,
+        programs: usize,
         progress: &Progress,
     ) -> Result<Self> {
         let (run, dram): (RunSettings, DramSettings) = (settings.section(), settings.section());
@@ -110,7 +117,7 @@ impl Machine {
         );
         let memory = Memory::new(&dram)?;
         (blueprint.progress, blueprint.memory) = (progress.clone(), shape_of(&memory, &dram));
-        blueprint.line_bytes = line_size.0 as usize;
+        (blueprint.line_bytes, blueprint.spaces) = (line_size.0 as usize, programs);
         let engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
         Ok(Self {
             run,
@@ -119,6 +126,7 @@ impl Machine {
             streams: Vec::new(),
             caches: Caches::new(settings, cores, paging, &engine.scheme().profile())?,
             dram: memory,
+            compressibility: Compressibility::new(settings, &engine.scheme().profile()),
             engine,
             nominal_time: Picos::ZERO,
         })

@@ -68,6 +68,8 @@ pub(crate) fn of_run(
             "caches": caches(&machine.caches.stats),
             "traffic": traffic(machine),
             "dram": dram(machine, timing, end),
+            "prefetch": machine.engine.prefetch_stats(),
+            "energy_delay_nj_s": energy_delay(machine, timing),
             "cipher": {
                 "aes_blocks": machine.engine.aes_blocks(),
                 "aes_wait_ns": machine.engine.aes_use().and_then(|used| ratio(used.queued.as_ns(), used.steps as f64)),
@@ -123,6 +125,13 @@ fn caches(cores: &[CacheStats]) -> Json {
         "tlb_misses": sum(&|core| core.tlb_misses),
         "prefetches": sum(&|core| core.prefetches),
     })
+}
+
+/// Of memory and processor together. A watt is a nanojoule each nanosecond.
+fn energy_delay(machine: &Machine, timing: Option<&Timing>) -> Option<f64> {
+    let (memory_nj, ns) =
+        timing.and_then(|timing| Some((timing.dram.energy_nj?, timing.end.as_ns())))?;
+    Some((memory_nj + machine.core.processor_watts * ns) * ns / 1e9)
 }
 
 fn traffic(machine: &Machine) -> Json {
@@ -190,6 +199,12 @@ fn warnings(resolved: &Resolved, machine: &Machine, timing: Option<&Timing>) -> 
     if timing.is_none() {
         warn("nominal-clock", "lifetime mode measures no time; schemes that react to bandwidth follow a nominal clock (run.nominal_ipc)".to_owned());
     }
+    warnings.extend(
+        machine
+            .programs
+            .iter()
+            .filter_map(|program| machine.compressibility.judge(program.description()).ok()?),
+    );
     warnings.extend(machine.programs.iter().flat_map(|program| program.warnings()));
     let mut distinct = Vec::new();
     warnings.retain(|warning| {

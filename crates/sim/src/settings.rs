@@ -5,6 +5,7 @@ use cipherline_base::{Hertz, Picos, Size, choice, section};
 use cipherline_dram::DramSettings;
 
 use crate::paging::PagingSettings;
+use crate::prefetchers::BestOffsetSettings;
 
 choice! {
     pub(crate) enum RunMode {
@@ -36,6 +37,8 @@ section! {
     pub(crate) struct CoreSettings in "core" {
         /// Cores. Those that the workload does not need stay idle.
         count: usize = "8", "1" ..= "64";
+        /// Power of the whole processor in watts, for the energy-delay product.
+        processor_watts: f64 = "100", "0" ..= "100000";
         /// Clock frequency.
         frequency: Hertz = "3.2GHz", "1MHz" ..= "100GHz";
         /// Instructions dispatched and retired per cycle.
@@ -117,6 +120,7 @@ pub(crate) fn declare(settings: &mut Settings) {
         L1Settings::DECLARATIONS,
         L2Settings::DECLARATIONS,
         LlcSettings::DECLARATIONS,
+        BestOffsetSettings::DECLARATIONS,
         TlbSettings::DECLARATIONS,
         PagingSettings::DECLARATIONS,
         DramSettings::DECLARATIONS,

@@ -18,7 +18,7 @@ pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
     // Nothing shown depends on the first counters, and ageing them takes time.
     let mut unaged = resolved.settings.clone();
     unaged.set("counters.start", "fresh")?;
-    let machine = Machine::idle(catalog, &unaged, 1, &Progress::default())?;
+    let machine = Machine::idle(catalog, &unaged, 1, 1, &Progress::default())?;
     let profile = machine.engine.scheme().profile();
     let cipher: CipherSettings = resolved.settings.section();
     let peak = machine.dram.peak_bytes_per_second();

@@ -14,6 +14,8 @@ pub(crate) const SYSTEMS: &[(&str, &str)] = systems![
     "default",
     "suh-2003",
     "shi-2005",
+    "pcpt-2021",
+    "pcpt-2021-1tb",
     "rmcc-2022",
     "counter-light-2024",
     "ddr4-reference"

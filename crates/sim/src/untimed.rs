@@ -2,9 +2,10 @@
 
 use cipherline_base::{Count, Picos, Progress, Ready, Result, bad_input};
 use cipherline_engine::{Engine, Request};
-use cipherline_workload::Kind;
+use cipherline_workload::{Kind, Workload};
 
 use crate::caches::{Below, Caches, Errand};
+use crate::contents::Compressibility;
 use crate::machine::{Machine, fraction_measured, refusal};
 use crate::stream;
 
@@ -20,7 +21,11 @@ enum Stop {
     Done,
 }
 
-struct Untimed<'a>(&'a mut Engine);
+struct Untimed<'a> {
+    engine: &'a mut Engine,
+    programs: &'a [Box<dyn Workload>],
+    compressibility: &'a Compressibility,
+}
 
 impl Below for Untimed<'_> {
     #[inline]
@@ -30,19 +35,29 @@ impl Below for Untimed<'_> {
 
     #[inline]
     fn read(&mut self, request: Request, _: Ready) -> Result<Ready> {
-        Errand::Read.submit(self.0, request, 0).map(|()| Ready::NOW)
+        self.post(Errand::Read, request, Ready::NOW).map(|()| Ready::NOW)
+    }
+
+    #[inline]
+    fn has_come(&self, _: Ready, _: Ready) -> bool {
+        true
+    }
+
+    #[inline]
+    fn engine(&mut self) -> &mut Engine {
+        self.engine
     }
 
     #[inline]
     fn post(&mut self, errand: Errand, request: Request, _: Ready) -> Result<()> {
-        errand.submit(self.0, request, 0)
+        errand.submit(self.engine, self.compressibility.mark(self.programs, request), 0)
     }
 }
 
 impl Untimed<'_> {
     #[inline]
     fn take_in_lodgers(&mut self, caches: &mut Caches) -> Result<()> {
-        while let Some(line) = self.0.take_lodger() {
+        while let Some(line) = self.engine.take_lodger() {
             caches.lodge(line, self)?;
         }
         Ok(())
@@ -140,7 +155,8 @@ fn run(
         }
         machine.nominal_time += round;
         machine.engine.advance(machine.nominal_time);
-        let mut below = Untimed(&mut machine.engine);
+        let Machine { engine, programs, compressibility, .. } = machine;
+        let mut below = Untimed { engine, programs, compressibility };
         machine.caches.flush_if_due(machine.nominal_time, &mut below)?;
         below.take_in_lodgers(&mut machine.caches)?;
         if stops.contains(&Stop::Barrier) {
@@ -152,23 +168,22 @@ fn run(
 }
 
 fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
-    let Machine { streams, programs, caches, engine, .. } = machine;
+    let Machine { streams, programs, caches, compressibility, engine, .. } = machine;
     let stream = &mut streams[core];
-    let workload = programs[stream.program].as_mut();
     stream.limit = limit;
-    while let Some(record) = stream.peek(workload)? {
+    while let Some(record) = stream.peek(programs[stream.program].as_mut())? {
         stream.take(&record);
         match record.kind {
             Kind::Compute => {}
             Kind::Barrier => return Ok(Stop::Barrier),
             _ => {
-                let mut below = Untimed(engine);
+                let mut below = Untimed { engine, programs, compressibility };
                 caches.access(stream.origin, &record, Ready::NOW, &mut below)?;
                 below.take_in_lodgers(caches)?;
             }
         }
     }
-    Ok(if stream.is_at_end(workload)? { Stop::Done } else { Stop::Slice })
+    Ok(if stream.is_at_end(programs[stream.program].as_mut())? { Stop::Done } else { Stop::Slice })
 }
 
 fn pass_barriers(machine: &mut Machine, stops: &mut [Stop], left: &[u64]) -> Result<()> {

@@ -3,7 +3,10 @@
 use cipherline_base::Picos;
 
 use super::history::Operation;
-use crate::{Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory};
+use crate::{
+    Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory,
+    compressed_size,
+};
 
 /// The time between two requests of a history.
 const SPACING: Picos = Picos(20_000);
@@ -83,7 +86,13 @@ impl Bench {
             Operation::Read(request) => {
                 self.engine.read(*request, 0).map(|plain| plain.map(Bytes::new))
             }
-            Operation::Write(request, bytes) => self.engine.write(*request, bytes).map(|()| None),
+            &Operation::Write(mut request, ref bytes) => {
+                request.is_compressible = compressed_size(bytes.line()).is_some();
+                self.engine.write(request, bytes).map(|()| None)
+            }
+            Operation::PrefetchNodes(request) => {
+                self.engine.prefetch_nodes(*request).map(|()| None)
+            }
             Operation::Check => self.engine.check().map(|()| None),
             Operation::Flush => self.engine.flush().map(|()| None),
         };

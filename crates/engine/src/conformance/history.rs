@@ -12,6 +12,7 @@ const RUN_LINES: u64 = 2 * 4096 / LINE_BYTES as u64;
 pub(super) enum Operation {
     Read(Request),
     Write(Request, Bytes),
+    PrefetchNodes(Request),
     Flush,
     Check,
 }
@@ -40,7 +41,8 @@ pub(super) fn history(blueprint: &Blueprint, requests: usize) -> Vec<Operation> 
         match random.random_range(0..1000) {
             0..2 => Operation::Flush,
             2 => Operation::Check,
-            3..450 => Operation::Read(request),
+            3..20 => Operation::PrefetchNodes(request),
+            20..450 => Operation::Read(request),
             450..650 => Operation::Write(
                 request,
                 Bytes::new(&vec![random.random_range(0..4); blueprint.line_bytes]),

@@ -10,17 +10,25 @@ use cipherline_base::section;
 use cipherline_base::settings::Section;
 
 use super::{CounterFormat, Formats, Preference};
+use crate::schemes::{Leaves, SchemeSettings};
 use crate::{Node, Part};
 
 pub(super) const PART: Part<Formats> = Part {
     name: "monolithic",
     settings: Monolithic::DECLARATIONS,
-    build: |blueprint| Ok(vec![Rc::new(blueprint.section::<Monolithic>())]),
+    build: |blueprint| {
+        let mut formats: Formats = vec![Rc::new(blueprint.section::<Monolithic>())];
+        // An encrypted leaf has no tag, so its counters widen, and none straddles two AES blocks.
+        if blueprint.section::<SchemeSettings>().leaves != Leaves::Plain {
+            formats.insert(0, Rc::new(Monolithic { bits: 64 }));
+        }
+        Ok(formats)
+    },
 };
 
 section! {
     struct Monolithic in "monolithic" {
-        /// Width of each monolithic counter.
+        /// Width of each monolithic counter. Those of encrypted leaves have 64.
         bits: usize = "56", "2" ..= "64";
     }
 }

@@ -8,16 +8,26 @@ pub(crate) struct Xts {
     data: Aes,
     tweak: Aes,
     unit_bytes: usize,
+    binds_positions: bool,
 }
 
 impl Xts {
     pub fn new(data: Aes, tweak: Aes) -> Self {
-        Self { data, tweak, unit_bytes: LINE_BYTES }
+        Self { data, tweak, unit_bytes: LINE_BYTES, binds_positions: true }
     }
 
     /// The same for data units of another size.
     pub fn with_unit(self, unit_bytes: usize) -> Self {
         Self { unit_bytes, ..self }
+    }
+
+    /// Without that, every block has the first block's mask, and blocks can be swapped.
+    pub fn binding_positions(self, binds_positions: bool) -> Self {
+        Self { binds_positions, ..self }
+    }
+
+    pub fn binds_positions(&self) -> bool {
+        self.binds_positions
     }
 
     /// The encrypted tweak of a data unit.
@@ -26,22 +36,24 @@ impl Xts {
     }
 
     pub fn encrypt(&self, plain: &Bytes, tweak: &Bytes) -> Bytes {
-        masked(&plain[..self.unit_bytes], tweak, |blocks| self.data.encrypt(blocks))
+        self.masked(&plain[..self.unit_bytes], tweak, |blocks| self.data.encrypt(blocks))
     }
 
     pub fn decrypt(&self, stored: &Bytes, tweak: &Bytes) -> Bytes {
-        masked(&stored[..self.unit_bytes], tweak, |blocks| self.data.decrypt(blocks))
+        self.masked(&stored[..self.unit_bytes], tweak, |blocks| self.data.decrypt(blocks))
     }
-}
 
-fn masked(input: &[u8], tweak: &Bytes, cipher: impl Fn(&mut [Block])) -> Bytes {
-    let mut mask = tweak.wide();
-    let mut masks = Bytes::ZERO;
-    for block in masks.first_blocks(input.len()) {
-        *block = mask.to_le_bytes();
-        mask = (mask << 1) ^ ((mask >> 127) * 0x87);
+    fn masked(&self, input: &[u8], tweak: &Bytes, cipher: impl Fn(&mut [Block])) -> Bytes {
+        let mut mask = tweak.wide();
+        let mut masks = Bytes::ZERO;
+        for block in masks.first_blocks(input.len()) {
+            *block = mask.to_le_bytes();
+            if self.binds_positions {
+                mask = (mask << 1) ^ ((mask >> 127) * 0x87);
+            }
+        }
+        let mut output = Bytes::new(input).xor_all(&masks);
+        cipher(output.first_blocks(input.len()));
+        output.xor_all(&masks)
     }
-    let mut output = Bytes::new(input).xor_all(&masks);
-    cipher(output.first_blocks(input.len()));
-    output.xor_all(&masks)
 }

@@ -23,7 +23,8 @@ pub use self::pipeline::CipherUse;
 pub(crate) use self::schedule::{Occupant, Schedule};
 use crate::bus::{BusLog, TrafficCounts};
 use crate::settings::CipherSettings;
-use crate::{Bytes, Fault, Line, Node};
+use crate::throttle::Throttle;
+use crate::{Blueprint, Bytes, Fault, Line, Node};
 
 /// A handle on some bytes and on the time at which they are ready, valid for one request.
 #[derive(Debug, Clone, Copy, Default)]
@@ -76,6 +77,9 @@ pub struct Cx {
     is_free: bool,
     /// The fewest bytes that one transfer moves; a power of two.
     granule: usize,
+    pub(crate) throttle: Throttle,
+    /// The line of the current request, if that is a prefetch.
+    pub(crate) prefetching: Option<Line>,
     pub(crate) is_stalled: bool,
     pub(crate) lodgers: VecDeque<Line>,
     cipher: CipherSettings,
@@ -118,8 +122,7 @@ impl Verified {
 
 impl Cx {
     pub(crate) fn new(
-        cipher: CipherSettings,
-        granule: usize,
+        blueprint: &Blueprint,
         schedule: Option<Schedule>,
         payloads: Option<Payloads>,
     ) -> Self {
@@ -136,10 +139,12 @@ impl Cx {
             packed_words: PackedStore::default(),
             transfers: 0,
             is_free: false,
-            granule: granule.next_power_of_two(),
+            granule: blueprint.memory.granule.next_power_of_two(),
+            throttle: Throttle::new(blueprint),
+            prefetching: None,
             is_stalled: false,
             lodgers: VecDeque::new(),
-            cipher,
+            cipher: blueprint.section(),
         }
     }
 

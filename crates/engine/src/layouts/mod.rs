@@ -1,14 +1,19 @@
 //! Layouts: which leaf counts for a line, and where each tree node lives.
 
 mod linear;
+mod parallel;
+mod per_vm;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
 use cipherline_base::Result;
 
-use crate::{Blueprint, Line, Part, TreeLevel};
+pub(crate) use self::per_vm::PerVm;
+use crate::{Blueprint, Line, Part, Request, TreeLevel};
 
-pub(crate) const PARTS: &[Part<Placement>] = &[linear::PART];
+pub(crate) const PARTS: &[Part<Placement>] = &[linear::PART, parallel::PART];
 
 /// Lays out a tree of the given levels, from the first line after the data.
 pub type Placement = fn(&Blueprint, &[TreeLevel]) -> Result<Rc<dyn Layout>>;
@@ -38,6 +43,14 @@ pub trait Layout {
 
     /// The first line after the tree.
     fn end(&self) -> Line;
+
+    /// The tree must cover a multiple of so many lines, even if memory ends sooner.
+    fn period(&self) -> u64 {
+        1
+    }
+
+    /// Hears of each request before anything else is asked about its line.
+    fn enter(&self, _request: Request) {}
 }
 
 /// `value` divided by `divisor`, and the remainder. Arities are nearly always powers of two.

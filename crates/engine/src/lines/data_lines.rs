@@ -60,6 +60,11 @@ impl DataLines {
         &self.image
     }
 
+    /// The first line after whatever is kept apart.
+    pub fn end(&self) -> Line {
+        Line(self.image.apart.0 + self.image.lines.div_ceil(WORDS))
+    }
+
     /// Fetches a line and, if that is apart, its MAC.
     #[inline]
     pub fn fetch(
@@ -170,11 +175,12 @@ impl DataLines {
 }
 
 impl DataImage {
-    /// The boot contents of a line of data, MACs or parity, given each data line's first pad.
-    pub fn line(&self, line: Line, pad_of: impl Fn(Line) -> Bytes) -> Bytes {
+    /// The boot contents of a line of data, MACs or parity, given each data line's first body
+    /// and pad.
+    pub fn line(&self, line: Line, first: impl Fn(Line) -> [Bytes; 2]) -> Bytes {
         let sealed = |line| {
-            let pad = pad_of(line);
-            self.tagger.sealed(&pad, &pad)
+            let [body, pad] = first(line);
+            self.tagger.sealed(&body, &pad)
         };
         let has_macs_apart = self.mac == Kept::Apart;
         if line.0 < self.lines {

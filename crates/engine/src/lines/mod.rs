@@ -7,7 +7,7 @@ mod parity_cache;
 mod tagger;
 
 pub(crate) use self::counterless::Counterless;
-pub(crate) use self::data_lines::DataLines;
+pub(crate) use self::data_lines::{DataLines, Fetched};
 pub(crate) use self::parity_cache::ParitySettings;
 pub(crate) use self::tagger::Tagger;
 

@@ -55,6 +55,7 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 
 impl Scheme for CounterMode {
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
+        self.tree.enter(request);
         let fetched =
             self.lines.fetch(cx, &mut self.tree.cache, Value::NOTHING, request.line, Traffic::Data);
         let mut counter = self.on_tree(cx, |this, cx| this.tree.counter(cx, request.line))?;
@@ -78,8 +79,16 @@ impl Scheme for CounterMode {
     }
 
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
+        self.tree.enter(request);
         self.write_line(cx, request.line, Traffic::Data, plain)?;
         self.on_tree(cx, |this, cx| this.tree.settle(cx))
+    }
+
+    fn prefetch_nodes(&mut self, cx: &mut Cx, request: Request) -> Result<(), Fault> {
+        let line = self.tree.enter(request);
+        self.on_tree(cx, |this, cx| {
+            this.tree.prefetch(cx, Value::NOTHING, line, 0).and_then(|()| this.tree.settle(cx))
+        })
     }
 
     fn flush(&mut self, cx: &mut Cx) -> Result<(), Fault> {
@@ -91,7 +100,7 @@ impl Scheme for CounterMode {
         let (shape, data) = (Rc::clone(self.tree.shape()), self.lines.image().clone());
         Box::new(move |line| match shape.layout.node_in(line) {
             Some(node) => shape.first_line(node),
-            None => data.line(line, |line| shape.first_pad(line)),
+            None => data.line(line, |line| [shape.first_pad(line); 2]),
         })
     }
 
@@ -111,7 +120,7 @@ impl Scheme for CounterMode {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.tree.pads.warnings();
+        let mut warnings = self.tree.warnings();
         if self.counter_fetch.is_some() {
             let message = "only the fetch of each read's own counter is charged; no real design is this cheap";
             warnings.push(Warning { code: "ablation", message: message.to_owned() });

@@ -3,6 +3,7 @@
 mod counter_fetch;
 mod counter_light;
 mod counter_mode;
+mod curtailed;
 mod direct;
 mod layered;
 mod unprotected;
@@ -10,11 +11,18 @@ mod unprotected;
 use cipherline_base::{choice, section};
 
 pub use self::counter_light::entropy;
+pub use self::curtailed::{CompressionSettings, compressed_size};
 pub(crate) use self::layered::{layer_names, layer_settings};
 use crate::{Part, Scheme};
 
-pub(crate) const PARTS: &[Part<Box<dyn Scheme>>] =
-    &[unprotected::PART, direct::PART, counter_mode::PART, counter_light::PART, layered::PART];
+pub(crate) const PARTS: &[Part<Box<dyn Scheme>>] = &[
+    unprotected::PART,
+    direct::PART,
+    counter_mode::PART,
+    counter_light::PART,
+    layered::PART,
+    curtailed::PART,
+];
 
 choice! {
     /// Where a data line's MAC or parity is.
@@ -37,6 +45,7 @@ choice! {
     pub(crate) enum Leaves {
         Plain = "plain",
         Encrypted = "encrypted",
+        Unbound = "encrypted-unbound",
     }
 }
 
@@ -52,7 +61,8 @@ section! {
         layout: String = "linear";
         /// What the nodes above the leaves hold: counters, or hashes of 64 or 128 bits.
         tree: TreeKind = "counters";
-        /// Whether leaves are encrypted, in place of carrying a MAC.
+        /// Whether leaves are encrypted, in place of carrying a MAC; and whether, as in PCPT, their
+        /// blocks are not bound to their positions.
         leaves: Leaves = "plain";
         /// Where a data line's MAC is: nowhere, in its ECC bits, or in lines of eight MACs.
         mac: Kept = "none";

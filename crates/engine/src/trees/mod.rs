@@ -4,6 +4,7 @@
 //! trusted, and whoever uses it waits for its arrival and its checks.
 
 mod link;
+mod paths;
 mod shape;
 mod stats;
 mod update;
@@ -11,7 +12,7 @@ mod update;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cipherline_base::{Size, choice, section};
+use cipherline_base::{Size, Warning, choice, section};
 
 use self::link::Link;
 pub(crate) use self::shape::Shape;
@@ -20,7 +21,7 @@ pub(crate) use self::update::Sibling;
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
-    Stats, Traffic, Value, Work,
+    Request, Stats, Threat, Traffic, Value, Work,
 };
 
 choice! {
@@ -36,6 +37,8 @@ section! {
         updates: Updates = "lazy";
         /// On-chip room for the top of the tree. The first level that fits is the root.
         root_size: Size = "64B", "64B" ..= "16MiB";
+        /// Whether each virtual machine has a tree and a share of the metadata cache of its own.
+        per_vm: bool = "false";
     }
 }
 
@@ -43,7 +46,12 @@ pub(crate) struct Tree {
     pub cache: MetadataCache,
     pub pads: Box<dyn PadSource>,
     shape: Rc<Shape>,
-    updates: Updates,
+    /// Levels, from the leaves up, whose nodes are sealed on every write and not on eviction.
+    eager_levels: usize,
+    /// The leaves whose counters the latest overflow above them changed.
+    relevelled_leaves: Option<Range<u64>>,
+    /// How many channels there are, and how many consecutive lines stay in one.
+    channels: (usize, usize),
     stats: TreeStats,
 }
 
@@ -74,12 +82,40 @@ impl Tree {
             counters: shape.first_counters(NodeId { level, index }),
             ..Entry::default()
         };
-        let cache = MetadataCache::new(
-            &blueprint.section(),
-            (0..shape.levels[level].nodes).map(root).collect(),
-        )?;
-        let stats = TreeStats::new(shape.levels.len());
-        Ok(Self { cache, pads, shape: Rc::new(shape), updates: settings.updates, stats })
+        let roots = shape.levels[level].nodes * shape.partitioning.count as u64;
+        Ok(Self {
+            cache: MetadataCache::new(
+                &blueprint.section(),
+                shape.partitioning,
+                (0..roots).map(root).collect(),
+            )?,
+            pads,
+            eager_levels: if settings.updates == Updates::Eager { level } else { 0 },
+            relevelled_leaves: None,
+            channels: (
+                blueprint.memory.channels,
+                blueprint.memory.interleave.0 as usize / LINE_BYTES,
+            ),
+            stats: TreeStats::new(shape.levels.len()),
+            shape: Rc::new(shape),
+        })
+    }
+
+    /// Begins a request, and returns its line.
+    #[inline]
+    pub fn enter(&mut self, request: Request) -> Line {
+        self.shape.layout.enter(request);
+        request.line
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.pads.warnings();
+        if self.has_unbound_leaves() {
+            let message = "the four blocks of an encrypted leaf are not bound to their positions, so swapping \
+                           them gives a line its sibling's counter; pcpt-hardened repairs it";
+            warnings.push(Warning { code: "swappable-counters", message: message.to_owned() });
+        }
+        warnings
     }
 
     pub fn shape(&self) -> &Rc<Shape> {
@@ -104,7 +140,7 @@ impl Tree {
         let start = self.cache.answer(cx, start);
         let fetches = self.stats.fetches;
         let counter = self.anchor(cx, start, NodeId { level: 0, index }, slot, line)?;
-        self.stats.count_read(self.stats.fetches - fetches);
+        self.count_read(line, NodeId { level: 0, index }, fetches);
         Ok(counter)
     }
 
@@ -115,7 +151,13 @@ impl Tree {
         let leaves = stored.first().map_or(0, |leaves| leaves.nodes);
         let above = stored.iter().skip(1).map(|level| level.nodes).sum();
         profile.dram.extend([("counter", size(leaves)), ("tree", size(above))]);
-        profile.on_chip.extend([("metadata_cache", self.cache.size()), ("root", size(root.nodes))]);
+        profile.on_chip.extend([
+            ("metadata_cache", self.cache.size()),
+            ("root", size(root.nodes * self.shape.partitioning.count as u64)),
+        ]);
+        if self.has_unbound_leaves() {
+            profile.protects_against.retain(|&threat| threat != Threat::Replay);
+        }
         self.pads.describe(profile);
     }
 
@@ -128,6 +170,10 @@ impl Tree {
     pub fn reset_stats(&mut self) {
         self.stats = TreeStats::new(self.shape.levels.len());
         self.pads.reset_stats();
+    }
+
+    fn has_unbound_leaves(&self) -> bool {
+        matches!(&self.shape.levels[0].link, Link::Cipher(xts) if !xts.binds_positions())
     }
 
     /// What `slot` of `node` says about its child in `line`.
@@ -184,7 +230,13 @@ impl Tree {
         let line = self.shape.layout.line_of(node);
         let found = self.cache.find(line);
         self.stats.count_lookup(node.level, found.is_some());
-        found.map_or_else(|| self.fetch(cx, start, node, line), Ok)
+        let Some(place) = found else { return self.fetch(cx, start, node, line) };
+        if cx.prefetching.is_none()
+            && let Some(prefetched) = self.cache[place].prefetched_for.take()
+        {
+            cx.throttle.note_node_use(prefetched);
+        }
+        Ok(place)
     }
 
     fn fetch(
@@ -201,6 +253,7 @@ impl Tree {
         let (opened, checked) = self.shape.open(cx, self.pads.as_mut(), node, stored, &anchor)?;
         let mut entry = Entry {
             node: Some(node),
+            prefetched_for: cx.prefetching.inspect(|&line| cx.throttle.note_node(line)),
             checked: cx.both(checked, anchor.checked),
             ..Entry::default()
         };
@@ -213,7 +266,8 @@ impl Tree {
         }
         // A dirty node gets a new counter when it leaves, which is all that a rewrite is for.
         let is_tagged = matches!(levels[node.level].link, Link::Tag(_));
-        entry.is_dirty = is_tagged && self.pads.observe(cx, &anchor, self.updates == Updates::Lazy);
+        entry.is_dirty =
+            is_tagged && self.pads.observe(cx, &anchor, node.level >= self.eager_levels);
         Ok(self.cache.insert(line, entry))
     }
 }

@@ -8,8 +8,9 @@ use super::TreeSettings;
 use super::link::Link;
 use crate::counters::Start;
 use crate::crypto::Sha3Mac;
-use crate::layouts::divide;
+use crate::layouts::{PerVm, divide};
 use crate::lines::{MAC_WORD, Tagger};
+use crate::metadata_cache::Partitioning;
 use crate::schemes::{Kept, Leaves, SchemeSettings, TreeKind};
 use crate::{
     Blueprint, Bytes, CounterFormat, LINE_BYTES, Layout, Line, Node, NodeId, Nonce, PadFunction,
@@ -22,12 +23,16 @@ pub(crate) struct Shape {
     pub(super) levels: Vec<Level>,
     pads: Rc<dyn PadFunction>,
     pub(super) has_parity: bool,
+    pub(super) partitioning: Partitioning,
     start: Start,
     lines: u64,
 }
 
 pub(super) struct Level {
+    /// In one tree.
     pub nodes: u64,
+    /// The nodes that a full tree would have, and so how far apart two trees' numbers are.
+    pub reach: u64,
     pub arity: usize,
     /// `None` for a level of hashes.
     pub format: Option<Rc<dyn CounterFormat>>,
@@ -42,9 +47,28 @@ impl Shape {
         pads: &mut dyn PadSource,
     ) -> Result<Self> {
         let scheme: SchemeSettings = blueprint.section();
-        let levels = levels(blueprint, &scheme, tree.root_size.0 / LINE_BYTES as u64)?;
         let place = blueprint.build(&blueprint.catalog.layouts, "scheme.layout", &scheme.layout)?;
-        let layout = place(blueprint, &outline(&levels))?;
+        // A layout may want the tree to cover more lines, which may in turn give it more levels.
+        let mut covered = blueprint.lines;
+        let (levels, mut layout) = loop {
+            let levels = levels(blueprint, &scheme, covered, tree.root_size.0 / LINE_BYTES as u64)?;
+            let layout = place(blueprint, &outline(&levels))?;
+            if covered.is_multiple_of(layout.period()) {
+                break (levels, layout);
+            }
+            covered = covered.next_multiple_of(layout.period());
+        };
+        let mut partitioning = Partitioning { count: 1, first: Line(blueprint.lines), stride: 0 };
+        if tree.per_vm {
+            let per_vm = PerVm::new(
+                blueprint,
+                layout,
+                levels.iter().map(|level| level.reach).collect(),
+                levels[0].arity,
+            )?;
+            (partitioning.count, partitioning.stride) = (blueprint.spaces, per_vm.stride());
+            layout = Rc::new(per_vm);
+        }
         let start = Start::new(
             blueprint,
             levels.iter().filter_map(|level| level.format.clone()).collect(),
@@ -56,6 +80,7 @@ impl Shape {
             levels,
             pads: pads.function(),
             has_parity,
+            partitioning,
             start,
             lines: blueprint.lines,
         })
@@ -82,6 +107,15 @@ impl Shape {
     pub fn first_data_nonce(&self, line: Line) -> Nonce {
         let (index, slot) = self.layout.leaf_of(line);
         self.first_nonce(NodeId { level: 0, index }, slot, line)
+    }
+
+    /// The counter that a node has in its parent at boot; 0 for the root.
+    pub fn first_counter_of(&self, node: NodeId) -> u64 {
+        if node.level + 1 == self.levels.len() {
+            return 0;
+        }
+        let (parent, slot) = self.parent_of(node);
+        self.first_nonce(parent, slot, Line(0)).counter
     }
 
     pub(super) fn outline(&self) -> Vec<TreeLevel> {
@@ -121,12 +155,18 @@ impl Shape {
                 .filter(|&line| self.protects(line));
         };
         let index = node.index * self.levels[node.level].arity as u64 + slot as u64;
-        (index < self.levels[level].nodes).then(|| self.layout.line_of(NodeId { level, index }))
+        (index % self.levels[level].reach < self.levels[level].nodes)
+            .then(|| self.layout.line_of(NodeId { level, index }))
     }
 }
 
-fn levels(blueprint: &Blueprint, scheme: &SchemeSettings, root_nodes: u64) -> Result<Vec<Level>> {
-    if scheme.tree != TreeKind::Counters && scheme.leaves == Leaves::Encrypted {
+fn levels(
+    blueprint: &Blueprint,
+    scheme: &SchemeSettings,
+    lines: u64,
+    root_nodes: u64,
+) -> Result<Vec<Level>> {
+    if scheme.tree != TreeKind::Counters && scheme.leaves != Leaves::Plain {
         return Err(bad_input!(
             "scheme.leaves = encrypted needs scheme.tree = counters: a leaf is encrypted under its parent's counter"
         ));
@@ -146,9 +186,9 @@ fn levels(blueprint: &Blueprint, scheme: &SchemeSettings, root_nodes: u64) -> Re
             return Err(bad_input!("scheme.counters: a node must hold at least two counters"));
         }
         let link = match &format {
-            Some(_) if levels.is_empty() && scheme.leaves == Leaves::Encrypted => {
-                Link::Cipher(blueprint.keys.xts("leaf"))
-            }
+            Some(_) if levels.is_empty() && scheme.leaves != Leaves::Plain => Link::Cipher(
+                blueprint.keys.xts("leaf").binding_positions(scheme.leaves == Leaves::Encrypted),
+            ),
             Some(format) if scheme.tree == TreeKind::Counters => {
                 let tag_word = if format.bits() <= 448 { MAC_WORD - 1 } else { MAC_WORD };
                 Link::Tag(Tagger::new(
@@ -160,10 +200,12 @@ fn levels(blueprint: &Blueprint, scheme: &SchemeSettings, root_nodes: u64) -> Re
             }
             _ => Link::Hash(Sha3Mac::new(blueprint.keys.bytes("hash"))),
         };
-        let nodes =
-            levels.last().map_or(blueprint.lines, |below| below.nodes).div_ceil(arity as u64);
+        let nodes = levels.last().map_or(lines, |below| below.nodes).div_ceil(arity as u64);
         let decode_latency = format.as_ref().map_or(Picos::ZERO, |format| format.decode_latency());
-        levels.push(Level { nodes, arity, format, decode_latency, link });
+        levels.push(Level { nodes, reach: nodes, arity, format, decode_latency, link });
+    }
+    for above in (1..levels.len()).rev() {
+        levels[above - 1].reach = levels[above].reach * levels[above].arity as u64;
     }
     Ok(levels)
 }

@@ -11,6 +11,7 @@ pub(super) struct TreeStats {
     misses: Vec<u64>,
     overflows: Vec<u64>,
     reads_by_nodes_fetched: Vec<u64>,
+    collisions_by_nodes_fetched: Vec<u64>,
     largest_counter: Option<u64>,
 }
 
@@ -22,6 +23,7 @@ impl TreeStats {
             misses: vec![0; levels - 1],
             overflows: vec![0; levels],
             reads_by_nodes_fetched: vec![0; levels],
+            collisions_by_nodes_fetched: vec![0; levels],
             largest_counter: None,
         }
     }
@@ -34,8 +36,9 @@ impl TreeStats {
     }
 
     #[inline]
-    pub fn count_read(&mut self, nodes_fetched: u64) {
-        self.reads_by_nodes_fetched[nodes_fetched as usize] += 1;
+    pub fn count_read(&mut self, nodes_fetched: usize, collides: bool) {
+        self.reads_by_nodes_fetched[nodes_fetched] += 1;
+        self.collisions_by_nodes_fetched[nodes_fetched] += u64::from(collides);
     }
 
     #[inline]
@@ -54,6 +57,8 @@ impl TreeStats {
             "hit_rate_by_level": hit_rates,
             "fetches_by_level": self.misses,
             "reads_by_nodes_fetched": self.reads_by_nodes_fetched,
+            "channel_collisions": self.collisions_by_nodes_fetched.iter().sum::<u64>(),
+            "channel_collisions_by_nodes_fetched": self.collisions_by_nodes_fetched,
             "overflows": self.overflows.iter().sum::<u64>(),
             "overflows_by_level": self.overflows,
             "largest_counter": self.largest_counter,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::link::Link;
-use super::{Overflow, Raised, Tree, Updates, traffic_of};
+use super::{Overflow, Raised, Tree, traffic_of};
 use crate::metadata_cache::{Entry, Place};
 use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Traffic, Value, Work};
 
@@ -29,7 +29,7 @@ impl Tree {
         let (index, slot) = self.shape.layout.leaf_of(line);
         let mut node = NodeId { level: 0, index };
         let raised = self.raise(cx, node, slot, line)?;
-        while self.updates == Updates::Eager && node.level < self.shape.levels.len() - 1 {
+        while node.level < self.eager_levels.min(self.shape.levels.len() - 1) {
             let line = self.shape.layout.line_of(node);
             let plain = contents(
                 cx,
@@ -52,7 +52,7 @@ impl Tree {
         while let Some((line, entry)) = self.cache.take_leaving() {
             let (value, traffic) = match entry.node {
                 None => (cx.recall(&entry.contents), Traffic::Mac),
-                Some(node) if self.updates == Updates::Eager => {
+                Some(node) if node.level < self.eager_levels => {
                     (cx.recall(&entry.sealed), traffic_of(node))
                 }
                 Some(node) => {
@@ -120,6 +120,10 @@ impl Tree {
         entry.is_dirty = true;
         let mut overflow = None;
         if slots.len() > 1 {
+            if node.level == 1 {
+                let first = node.index * format.arity() as u64;
+                self.relevelled_leaves = Some(first + slots.start as u64..first + slots.end as u64);
+            }
             overflow = Some(Overflow { node, slots, written_slot: slot, old, new: entry.counters });
         }
         let counter = self.read_slot(cx, start, place, node.level, slot, line);
@@ -163,7 +167,7 @@ impl Tree {
         let node = self.shape.layout.node_in(*line).expect("a sibling is a stored node");
         let place = self.cache.peek(*line);
         let dirty_place = place.filter(|&place| self.cache[place].is_dirty);
-        if dirty_place.is_some() && self.updates == Updates::Lazy {
+        if dirty_place.is_some() && node.level >= self.eager_levels {
             return Ok(turn);
         }
         let [old, new] = sibling.counters_from(cx, turn);

@@ -4,7 +4,7 @@ use cipherline_base::settings::Settings;
 use cipherline_base::{Picos, Result, SetAssociative, Size, bad_input};
 use cipherline_engine::Profile;
 
-use super::{CacheStats, Caches, Level};
+use super::{CacheStats, Caches, Level, Prefetchers};
 use crate::paging::Paging;
 use crate::prefetchers;
 use crate::settings::{CoreSettings, L1Settings, L2Settings, LlcSettings, TlbSettings};
@@ -51,11 +51,12 @@ impl Caches {
             let in_setting =
                 |field| move |error: cipherline_base::Error| error.at(format!("{name}.{field}"));
             for core in 0..cores {
-                let made = prefetchers::make(names, degree).map_err(in_setting("prefetchers"))?;
+                let made = prefetchers::make(names, degree, settings)
+                    .map_err(in_setting("prefetchers"))?;
                 if size.0 == 0 {
                     continue;
                 }
-                caches.prefetchers[core].push(made);
+                caches.prefetchers[core].push(Prefetchers::new(made));
                 if rank < 2 {
                     caches.private[core].push(
                         Level::new(size, llc.line_size, ways, latency, rank)

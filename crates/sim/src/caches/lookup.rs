@@ -32,6 +32,9 @@ impl Caches {
                     line.is_owned = true;
                     self.take_ownership(core, request.line);
                 }
+                if hit.1 && !request.is_prefetch {
+                    self.note_first_use(request.line, below);
+                }
                 hit
             }
             None => {
@@ -39,7 +42,7 @@ impl Caches {
                 (self.fill(depth, access, false, answered, below)?, true)
             }
         };
-        self.prefetch(depth, access, is_new, answered, below)?;
+        self.prefetch(depth, access, is_new, [answered, filled], below)?;
         Ok(filled)
     }
 
@@ -83,6 +86,9 @@ impl Caches {
                 let line = &mut shared.lines[way];
                 let others = line.sharers & !(1 << core);
                 line.sharers |= 1 << core;
+                if !request.is_prefetch && std::mem::take(&mut line.awaits_demand) {
+                    below.engine().note_demand(request.line, true);
+                }
                 let hit = (
                     below.after(answered, line.filled, Picos::ZERO),
                     std::mem::take(&mut line.is_unused_prefetch),
@@ -104,7 +110,7 @@ impl Caches {
                 (self.fill_shared(access, false, answered, below)?, true)
             }
         };
-        self.prefetch(depth, access, is_new, answered, below)?;
+        self.prefetch(depth, access, is_new, [answered, filled], below)?;
         Ok(filled)
     }
 
@@ -118,6 +124,9 @@ impl Caches {
         let Access { core, request, is_store, .. } = access;
         self.stats[core].reads += 1;
         self.stats[core].prefetches += u64::from(request.is_prefetch);
+        if !request.is_prefetch {
+            below.engine().note_demand(request.line, false);
+        }
         let filled = below.read(request, start)?;
         let line = SharedLine {
             filled,
@@ -125,6 +134,7 @@ impl Caches {
             virtual_line: request.virtual_line,
             space: request.space,
             is_dirty: is_store,
+            awaits_demand: request.is_prefetch,
             is_unused_prefetch,
         };
         let shared = self.shared.as_mut().expect("private caches need a shared one");

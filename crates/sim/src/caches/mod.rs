@@ -14,15 +14,21 @@ use cipherline_base::{Picos, Ready, Result, SetAssociative};
 use cipherline_engine::{AddressSpace, Engine, Line, Request};
 use cipherline_workload::{Kind, Record};
 
+use self::prefetch::Prefetchers;
 use self::tlb::Translation;
 use crate::machine::refusal;
 use crate::paging::Paging;
-use crate::prefetchers::Prefetcher;
 
 /// What lies below the caches, with or without a clock.
 pub(crate) trait Below {
     /// Ready `delay` after both inputs.
     fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready;
+
+    /// Whether `ready` is known to come no later than `by`.
+    fn has_come(&self, ready: Ready, by: Ready) -> bool;
+
+    /// The engine, for what takes no time: judging prefetches and hearing how they did.
+    fn engine(&mut self) -> &mut Engine;
 
     /// Reads a line from `start`. Returns its release.
     fn read(&mut self, request: Request, start: Ready) -> Result<Ready>;
@@ -38,6 +44,8 @@ pub(crate) enum Errand {
     Write,
     /// A clean line or a lodger has left.
     Evict,
+    /// A prefetch of the tree nodes alone.
+    FetchNodes,
 }
 
 impl Errand {
@@ -47,6 +55,7 @@ impl Errand {
         match self {
             Self::Read => engine.read(request, tag).map(drop),
             Self::Write => engine.write(request, &[]),
+            Self::FetchNodes => engine.prefetch_nodes(request),
             Self::Evict => engine.evict(request),
         }
         .map_err(refusal)
@@ -89,7 +98,7 @@ pub(crate) struct Caches {
     private: Vec<Vec<Level<PrivateLine>>>,
     shared: Option<Level<SharedLine>>,
     /// For each core and level, the last one included.
-    prefetchers: Vec<Vec<Vec<Box<dyn Prefetcher>>>>,
+    prefetchers: Vec<Vec<Prefetchers>>,
     distances: Vec<i64>,
 }
 
@@ -116,6 +125,8 @@ struct SharedLine {
     virtual_line: u64,
     space: AddressSpace,
     is_dirty: bool,
+    /// A prefetch at some level brought it from memory, and no instruction has used it.
+    awaits_demand: bool,
     is_unused_prefetch: bool,
 }
 

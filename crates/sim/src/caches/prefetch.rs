@@ -1,32 +1,89 @@
-//! Shows each level's accesses to its prefetchers, and fetches what they ask for.
+//! Shows each level's accesses to its prefetchers, and fetches what they ask for and the engine allows.
+
+use std::collections::VecDeque;
 
 use cipherline_base::{Ready, Result};
-use cipherline_engine::Line;
+use cipherline_engine::{Line, Verdict};
 
-use super::{Access, Below, Caches};
-use crate::prefetchers::Observation;
+use super::{Access, Below, Caches, Errand};
+use crate::prefetchers::{Observation, Prefetcher};
+
+/// The prefetchers of one core at one level.
+pub(super) struct Prefetchers {
+    all: Vec<Box<dyn Prefetcher>>,
+    /// Fetches on their way, if any prefetcher cares: each with the line that caused it, and
+    /// whether it is a prefetch.
+    on_their_way: Option<VecDeque<(Ready, Line, bool)>>,
+}
+
+impl Prefetchers {
+    pub fn new(all: Vec<Box<dyn Prefetcher>>) -> Self {
+        Self {
+            on_their_way: all
+                .iter()
+                .any(|prefetcher| prefetcher.wants_arrivals())
+                .then(VecDeque::new),
+            all,
+        }
+    }
+
+    #[inline]
+    fn expect(&mut self, arrival: Ready, trigger: Line, is_prefetch: bool) {
+        self.on_their_way
+            .iter_mut()
+            .for_each(|queue| queue.push_back((arrival, trigger, is_prefetch)));
+    }
+}
 
 impl Caches {
-    #[inline(always)]
+    /// The access was answered at `start` and has its data at `filled`.
+    #[inline]
     pub(super) fn prefetch(
         &mut self,
         depth: usize,
         access: Access,
         is_new: bool,
-        start: Ready,
+        [start, filled]: [Ready; 2],
         below: &mut impl Below,
     ) -> Result<()> {
+        let prefetchers = &mut self.prefetchers[access.core][depth];
+        if prefetchers.all.is_empty() {
+            return Ok(());
+        }
+        while let Some(queue) = &mut prefetchers.on_their_way
+            && let Some(&(_, trigger, was_prefetch)) =
+                queue.front().filter(|oldest| below.has_come(oldest.0, start))
+        {
+            queue.pop_front();
+            prefetchers
+                .all
+                .iter_mut()
+                .for_each(|prefetcher| prefetcher.arrive(trigger, was_prefetch));
+        }
         let first = self.distances.len();
-        for prefetcher in &mut self.prefetchers[access.core][depth] {
+        for prefetcher in &mut prefetchers.all {
             prefetcher.observe(
                 Observation { line: access.request.line, pc: access.pc, is_new },
                 &mut self.distances,
             );
         }
-        if self.distances.len() == first {
-            Ok(())
-        } else {
-            self.issue_prefetches(depth, access, first, start, below)
+        if self.distances.len() > first {
+            return self.issue_prefetches(depth, access, first, [start, filled], below);
+        }
+        if is_new {
+            prefetchers.expect(filled, access.request.line, false);
+        }
+        Ok(())
+    }
+
+    /// Tells the engine of a demand for a line that a prefetch may have brought from memory.
+    #[inline]
+    pub(super) fn note_first_use(&mut self, line: Line, below: &mut impl Below) {
+        if let Some(shared) = &mut self.shared
+            && let Some(way) = shared.lines.peek(line.0)
+            && std::mem::take(&mut shared.lines[way].awaits_demand)
+        {
+            below.engine().note_demand(line, true);
         }
     }
 
@@ -37,27 +94,41 @@ impl Caches {
         depth: usize,
         trigger: Access,
         first: usize,
-        start: Ready,
+        [start, filled]: [Ready; 2],
         below: &mut impl Below,
     ) -> Result<()> {
         for at in first..self.distances.len() {
             let key = trigger.request.line.0.wrapping_add_signed(self.distances[at]);
-            if (key ^ trigger.request.line.0) >> self.paging.page_shift() != 0 {
+            let private = self.private[trigger.core].get(depth);
+            if (key ^ trigger.request.line.0) >> self.paging.page_shift() != 0
+                || private.is_some_and(|level| level.lines.peek(key).is_some())
+            {
                 continue;
             }
             let mut access = Access { is_store: false, ..trigger };
             (access.request.line, access.request.is_prefetch) = (Line(key), true);
             access.request.virtual_line =
                 trigger.request.virtual_line.wrapping_add_signed(self.distances[at]);
-            match (self.private[access.core].get(depth), &self.shared) {
-                (Some(level), _) if level.lines.peek(key).is_none() => {
+            let is_cached =
+                self.shared.as_ref().is_some_and(|shared| shared.lines.peek(key).is_some());
+            let verdict = if is_cached {
+                Verdict::FetchAll
+            } else {
+                below.engine().judge_prefetch(Line(key))
+            };
+            // One that is held back counts as arriving with its trigger, so that learning goes on.
+            let arrival = match verdict {
+                Verdict::FetchAll if private.is_some() => {
                     self.fill(depth, access, true, start, below)?
                 }
-                (None, Some(level)) if level.lines.peek(key).is_none() => {
-                    self.fill_shared(access, true, start, below)?
+                Verdict::FetchAll if is_cached => continue,
+                Verdict::FetchAll => self.fill_shared(access, true, start, below)?,
+                Verdict::NodesOnly => {
+                    below.post(Errand::FetchNodes, access.request, start).map(|()| filled)?
                 }
-                _ => continue,
+                Verdict::Drop => filled,
             };
+            self.prefetchers[trigger.core][depth].expect(arrival, trigger.request.line, true);
         }
         self.distances.truncate(first);
         Ok(())

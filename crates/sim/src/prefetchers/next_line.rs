@@ -1,10 +1,12 @@
 //! Tagged next-line prefetching: a miss, or the first use of a prefetched line, fetches the next.
 
+use cipherline_base::settings::Settings;
+
 use super::{Observation, Prefetcher};
 
 struct NextLine;
 
-pub(super) fn make(_degree: u64) -> Box<dyn Prefetcher> {
+pub(super) fn make(_degree: u64, _: &Settings) -> Box<dyn Prefetcher> {
     Box::new(NextLine)
 }
 

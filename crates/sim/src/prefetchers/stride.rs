@@ -1,5 +1,7 @@
 //! Stride prefetching: an instruction that took the same step between lines twice will again.
 
+use cipherline_base::settings::Settings;
+
 use super::{Observation, Prefetcher};
 
 const ENTRIES: usize = 64;
@@ -16,7 +18,7 @@ struct Entry {
     stride: i64,
 }
 
-pub(super) fn make(degree: u64) -> Box<dyn Prefetcher> {
+pub(super) fn make(degree: u64, _: &Settings) -> Box<dyn Prefetcher> {
     Box::new(Stride { degree: degree as i64, table: [Entry::default(); ENTRIES] })
 }
 

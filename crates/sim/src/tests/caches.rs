@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use cipherline_base::{Picos, Ready, Size};
+use cipherline_base::{Picos, Ready};
 use cipherline_engine::{AddressSpace, Request};
 use cipherline_workload::Kind;
 use proptest::prelude::*;
 
 use super::*;
-use crate::caches::{Below, Caches, Origin};
-use crate::paging::Paging;
+use crate::caches::{Below, Origin};
 
 const TINY: &str = "l1.size=256B l1.ways=2 l2.size=512B l2.ways=2 llc.size=1KiB llc.ways=4";
 
@@ -41,12 +40,19 @@ fn counts_by_lists(accesses: &[(u64, bool)]) -> ([u64; 3], u64) {
 }
 
 /// Knows which lines hold stores that memory has not seen.
-#[derive(Default)]
-struct Unsaved(HashSet<u64>);
+struct Unsaved(HashSet<u64>, cipherline_engine::Engine);
 
 impl Below for Unsaved {
     fn after(&mut self, _: Ready, _: Ready, _: Picos) -> Ready {
         Ready::NOW
+    }
+
+    fn has_come(&self, _: Ready, _: Ready) -> bool {
+        true
+    }
+
+    fn engine(&mut self) -> &mut cipherline_engine::Engine {
+        &mut self.1
     }
 
     fn read(&mut self, _: Request, _: Ready) -> Result<Ready> {
@@ -84,14 +90,13 @@ proptest! {
     fn threads_neither_lose_nor_double_a_write_back(
         accesses in prop::collection::vec((0..4usize, 0..24u64, any::<bool>()), 1..400),
         llc_lines in prop::sample::select(&[1, 2, 4, 16][..]),
-        prefetchers in prop::sample::select(&["none", "next-line", "next-line+stride"][..]),
+        prefetchers in prop::sample::select(&["none", "next-line", "next-line+stride", "best-offset"][..]),
     ) {
         let levels = ["l1", "l2", "llc"].map(|level| format!("{level}.prefetchers={prefetchers}"));
         let more = format!("llc.size={}B {}", llc_lines * 64, levels.join(" "));
         let settings = spec("none", &[PLAIN, TINY, &more]).resolve(&Catalog::default()).unwrap().settings;
-        let paging = Paging::new(&settings.section(), Size(1 << 20), Size(64), 1).unwrap();
-        let mut caches = Caches::new(&settings, 4, paging, &Default::default()).unwrap();
-        let mut unsaved = Unsaved::default();
+        let Machine { mut caches, engine, .. } = Machine::idle(&Catalog::default(), &settings, 4, 1, &Progress::default()).unwrap();
+        let mut unsaved = Unsaved(HashSet::new(), engine);
         let sweep = (1000..1064).map(|line| (0, line, false));
         for (core, line, is_store) in accesses.into_iter().chain(sweep) {
             unsaved.0.extend(is_store.then_some(line));

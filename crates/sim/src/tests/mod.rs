@@ -59,7 +59,7 @@ fn play(settings: &[&str], threads: &[Vec<Record>]) -> Json {
     let (catalog, progress) = (Catalog::default(), Progress::default());
     let resolved = spec("none", settings).resolve(&catalog).unwrap();
     let mut machine =
-        Machine::idle(&catalog, &resolved.settings, threads.len(), &progress).unwrap();
+        Machine::idle(&catalog, &resolved.settings, threads.len(), 1, &progress).unwrap();
     machine.load(Box::new(Script {
         description: Description {
             name: "script".to_owned(),

@@ -137,3 +137,59 @@ fn schemes_with_64_byte_metadata_refuse_other_lines() {
     let refusal = crate::show(&Catalog::default(), &Spec::new("sgx1", "shi-2005")).unwrap_err();
     assert!(refusal.to_string().contains("needs 64 B lines"));
 }
+
+#[test]
+fn compressibility_comes_from_the_programs_own_contents() {
+    let share = |workload| {
+        number(
+            &run("pcpt-2021", "cpt", workload, &["llc.size=1MiB run.mode=lifetime"]),
+            "/scheme/stats/compressed_write_share",
+        )
+    };
+    // Pointers into one small array share a base; the random numbers of gups share nothing.
+    assert!(share("gups:size=2MiB,updates=1M") < 0.2);
+    let chased = run("pcpt-2021", "cpt", "chase:size=2MiB", &["run.instructions=20K"]);
+    assert_eq!(number(&chased, "/scheme/stats/compressed_read_share"), 1.0);
+}
+
+#[test]
+fn a_trace_without_contents_needs_a_stated_share_and_says_that_it_was_assumed() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("reads.trace").to_string_lossy().into_owned();
+    std::fs::write(
+        &trace,
+        (0..4000).map(|line| format!("0x{:x} READ 0\n", line * 64)).collect::<String>(),
+    )
+    .unwrap();
+    let refusal =
+        crate::run(&Catalog::default(), &Spec::new("cpt", "default"), &trace, &Progress::default())
+            .unwrap_err();
+    assert!(refusal.to_string().contains("compression.assumed_share"));
+    let result = run("default", "cpt", &trace, &["compression.assumed_share=30%"]);
+    assert_near(number(&result, "/scheme/stats/compressed_read_share"), 0.3, 0.01);
+    assert!(result["warnings"].to_string().contains("assumed-compressibility"));
+}
+
+#[test]
+fn inaccurate_prefetches_shrink_to_their_nodes_and_accurate_ones_stay() {
+    let prefetch = |scheme, workload| {
+        run("pcpt-2021", scheme, workload, &["llc.size=1MiB llc.prefetchers=next-line tree_prefetch.epoch=5us run.instructions=100K"])["prefetch"].take()
+    };
+    let [blind, aware] = ["cpt", "pcpt"].map(|scheme| prefetch(scheme, "gups:size=64MiB"));
+    assert!(number(&blind, "/accuracy") < 0.05 && number(&aware, "/accuracy") < 0.05);
+    assert!(number(&aware, "/useless_lines") < number(&blind, "/useless_lines") / 10.0);
+    assert!(number(&aware, "/nodes_only") > 0.0 && number(&blind, "/nodes_only") == 0.0);
+    let streamed = prefetch("pcpt", "stream:size=16MiB");
+    assert!(number(&streamed, "/accuracy") > 0.99 && number(&streamed, "/nodes_only") == 0.0);
+}
+
+#[test]
+fn the_energy_delay_product_adds_the_processor_to_the_memory() {
+    let result = run("pcpt-2021", "pt", "gups:size=1MiB,updates=2K", &["core.processor_watts=50"]);
+    let (joules, seconds) = (number(&result, "/dram/energy_nj") / 1e9, nanoseconds(&result) / 1e9);
+    assert_near(
+        number(&result, "/energy_delay_nj_s") / 1e9 / ((joules + 50.0 * seconds) * seconds),
+        1.0,
+        1e-9,
+    );
+}

@@ -19,6 +19,11 @@ fn schemes_that_leave_the_cache_alone() -> impl Iterator<Item = &'static str> {
     schemes().filter(|name| !name.starts_with("chtree"))
 }
 
+/// Parallel paths need two channels at least.
+fn fewest_channels(scheme: &str) -> &'static str {
+    if scheme.contains("pt") { "dram.channels=2" } else { "dram.channels=1" }
+}
+
 fn run(scheme: &str, workload: &str, settings: &[&str]) -> Json {
     crate::run(&Catalog::default(), &spec(scheme, settings), workload, &Progress::default())
         .unwrap_or_else(|error| panic!("{scheme} on {workload}: {error}"))
@@ -28,12 +33,16 @@ fn run(scheme: &str, workload: &str, settings: &[&str]) -> Json {
 fn the_smallest_queues_and_caches_complete_every_request() {
     for scheme in schemes() {
         for variation in [
-            "dram.channels=1 core.window=1",
+            "core.window=1 llc.prefetchers=best-offset",
             "engine.release=speculative tree.updates=eager",
-            "counters.start=scattered dram.device=bus",
+            if scheme.contains("pt") {
+                "counters.start=scattered"
+            } else {
+                "counters.start=scattered dram.device=bus"
+            },
         ] {
             let workload = "gups:size=1MiB,updates=600,threads=2+stream:size=64KiB";
-            let result = run(scheme, workload, &[SMALLEST, variation]);
+            let result = run(scheme, workload, &[SMALLEST, fewest_channels(scheme), variation]);
             let traffic = result["traffic"].as_object().unwrap().values();
             let issued: u64 = traffic
                 .map(|kind| kind["reads"].as_u64().unwrap() + kind["writes"].as_u64().unwrap())
@@ -55,10 +64,14 @@ fn two_runs_of_one_input_are_identical() {
 #[test]
 fn timed_and_lifetime_runs_move_the_same_lines_on_one_core() {
     // One load at a time reaches the engine in program order, as it does without a clock.
-    let in_order = "core.window=1 core.write_buffer=1 l2.prefetchers=none dram.channels=1";
+    let in_order = "core.window=1 core.write_buffer=1 l2.prefetchers=none";
     for scheme in schemes_that_leave_the_cache_alone() {
         let [timed, lifetime] = ["run.mode=timed", "run.mode=lifetime"].map(|mode| {
-            run(scheme, "gups:size=1MiB,updates=3000", &[SMALL, in_order, mode, "run.warmup=1K"])
+            run(
+                scheme,
+                "gups:size=1MiB,updates=3000",
+                &[SMALL, in_order, fewest_channels(scheme), mode, "run.warmup=1K"],
+            )
         });
         assert_ne!(timed["traffic"]["data"]["writes"], 0);
         for key in ["traffic", "caches", "instructions"] {
@@ -69,8 +82,11 @@ fn timed_and_lifetime_runs_move_the_same_lines_on_one_core() {
 
 #[test]
 fn data_traffic_does_not_depend_on_mode_or_scheme() {
-    let data =
-        |scheme, mode| run(scheme, "pagerank:scale=10", &[SMALL, mode])["traffic"]["data"].take();
+    let data = |scheme, mode| {
+        run(scheme, "pagerank:scale=10", &[SMALL, "tree_prefetch.adaptive=false", mode])["traffic"]
+            ["data"]
+            .take()
+    };
     let expected = data("none", "run.mode=lifetime");
     for scheme in schemes_that_leave_the_cache_alone() {
         assert_eq!(data(scheme, "run.mode=timed"), expected, "{scheme}");

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use cipherline_base::{Picos, Ready, Result, Timeline};
-use cipherline_engine::{Line, Request};
+use cipherline_engine::{Engine, Line, Request};
 use cipherline_workload::Kind;
 
 use super::{Action, Core, Simulation, State};
@@ -23,7 +23,13 @@ impl Simulation<'_> {
         let (now, left_behind) = (timeline.now(), &mut core.left_behind);
         caches.flush_if_due(
             now,
-            &mut Port { timeline, left_behind, core: index as u8, is_load: false },
+            &mut Port {
+                timeline,
+                engine: self.memory.engine,
+                left_behind,
+                core: index as u8,
+                is_load: false,
+            },
         )?;
         // The timeline forgets when past loads ended. A core that wakes a window early misses none
         // that could still hold up its retirement.
@@ -66,6 +72,7 @@ impl Simulation<'_> {
                     let is_load = record.kind == Kind::Load;
                     let mut port = Port {
                         timeline,
+                        engine: self.memory.engine,
                         left_behind: &mut core.left_behind,
                         core: index as u8,
                         is_load,
@@ -104,6 +111,7 @@ impl Simulation<'_> {
         self.unawaited.clear();
         let mut port = Port {
             timeline: &mut self.timeline,
+            engine: self.memory.engine,
             left_behind: &mut self.unawaited,
             core: 0,
             is_load: false,
@@ -139,6 +147,7 @@ impl Core {
 /// One access's way to memory.
 struct Port<'a> {
     timeline: &'a mut Timeline<Action>,
+    engine: &'a mut Engine,
     left_behind: &'a mut VecDeque<Ready>,
     core: u8,
     is_load: bool,
@@ -148,6 +157,18 @@ impl Below for Port<'_> {
     #[inline]
     fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready {
         self.timeline.after(a, b, delay)
+    }
+
+    #[inline]
+    fn has_come(&self, ready: Ready, by: Ready) -> bool {
+        self.timeline
+            .time_of(ready)
+            .is_some_and(|time| time <= self.timeline.time_of(by).unwrap_or(self.timeline.now()))
+    }
+
+    #[inline]
+    fn engine(&mut self) -> &mut Engine {
+        self.engine
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ pub(super) enum Notice {
 }
 
 pub(super) struct MemorySystem<'a> {
-    engine: &'a mut Engine,
+    pub engine: &'a mut Engine,
     dram: &'a mut Memory,
     now: Picos,
     clock: Picos,
@@ -189,7 +189,7 @@ impl<'a> MemorySystem<'a> {
 
     #[inline]
     fn has_room(&self, channel: usize, errand: Errand) -> bool {
-        let is_write = errand != Errand::Read;
+        let is_write = matches!(errand, Errand::Write | Errand::Evict);
         self.dram.has_room(channel, is_write)
             && self.refused.is_empty(lane(channel, is_write))
             && self.engine.has_room(is_write)

@@ -16,6 +16,7 @@ pub(crate) use self::latency::Latencies;
 use self::memory_system::{MemorySystem, Notice, Transaction};
 use self::window::Window;
 use crate::caches::{Caches, Errand};
+use crate::contents::Compressibility;
 use crate::machine::{Machine, fraction_measured};
 use crate::stream::Stream;
 
@@ -69,6 +70,7 @@ struct Simulation<'a> {
     programs: &'a mut [Box<dyn Workload>],
     caches: &'a mut Caches,
     memory: MemorySystem<'a>,
+    compressibility: Compressibility,
     miss_registers: usize,
     write_buffer: usize,
     latencies: Latencies,
@@ -109,7 +111,16 @@ fn too_long() -> Error {
 
 impl<'a> Simulation<'a> {
     fn new(machine: &'a mut Machine) -> Self {
-        let Machine { core: settings, streams, programs, caches, engine, dram, .. } = machine;
+        let Machine {
+            core: settings,
+            streams,
+            programs,
+            caches,
+            compressibility,
+            engine,
+            dram,
+            ..
+        } = machine;
         let mut timeline = Timeline::default();
         let start = |stream: &Stream| {
             timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: stream.origin.core as u8 });
@@ -131,6 +142,7 @@ impl<'a> Simulation<'a> {
             programs,
             memory: MemorySystem::new(engine, dram, caches.line_shift),
             caches,
+            compressibility: *compressibility,
             miss_registers: settings.miss_registers,
             write_buffer: settings.write_buffer,
             latencies: Latencies::default(),
@@ -202,7 +214,7 @@ impl<'a> Simulation<'a> {
     #[inline(always)]
     fn submit(&mut self, core: u8, step: StepId, request: Request, errand: Errand) -> Result<()> {
         self.memory.submit(Transaction {
-            request,
+            request: self.compressibility.mark(self.programs, request),
             errand,
             core,
             step: Some(step),

@@ -34,7 +34,8 @@ impl Simulation<'_> {
             return Ok(());
         }
         stream.take(&record);
-        let request = self.caches.bypass(stream.origin, &record)?;
+        let request =
+            self.compressibility.mark(self.programs, self.caches.bypass(stream.origin, &record)?);
         let errand = if record.kind == Kind::Load { Errand::Read } else { Errand::Write };
         self.memory.submit(Transaction { request, errand, core, step: None, issued: earliest })
     }

@@ -123,7 +123,7 @@ fn faulty_ranks(list: &str, ranks: usize) -> cipherline_base::Result<u64> {
 impl Scheme for CounterLight {
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         self.switch.is_busy(cx.now(), cx.transfers());
-        let (line, space) = (request.line, self.owners.keys_for(request));
+        let (line, space) = (self.tree.enter(request), self.owners.keys_for(request));
         let stored = cx.fetch(line, Traffic::Data);
         let opened = match self.open(cx, Value::NOTHING, line, space, stored) {
             Ok((opened, counter)) => {
@@ -145,7 +145,7 @@ impl Scheme for CounterLight {
     }
 
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
-        let Request { line, space, .. } = request;
+        let (line, space) = (self.tree.enter(request), request.space);
         self.owners.note_write(request);
         self.counts.writes += 1;
         if self.switch.is_busy(cx.now(), cx.transfers()) || self.format.is_in_faulty_rank(line) {
@@ -209,7 +209,7 @@ impl Scheme for CounterLight {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.tree.pads.warnings();
+        let mut warnings = self.tree.warnings();
         if !self.settings.per_vm_pads {
             let message = "Counter-light's counter mode has one key for all virtual machines, so a line replayed \
                            into another machine's page decrypts; counter-light-hardened repairs it";

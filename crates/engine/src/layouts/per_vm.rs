@@ -1,0 +1,120 @@
+//! ITESP's tree for each virtual machine (Taassori et al., ISCA 2020), around any other layout.
+//!
+//! A page belongs to the machine that first touches it, and takes that machine's next free leaves.
+//! So a machine's pages are neighbours in its tree, however they are scattered in memory.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cipherline_base::{Result, bad_input};
+use rustc_hash::FxHashMap;
+
+use super::{Layout, NodeId, divide};
+use crate::{Blueprint, LINE_BYTES, Line, Request};
+
+const PAGE_LINES: u64 = 4096 / LINE_BYTES as u64;
+
+pub(crate) struct PerVm {
+    /// The layout of one machine's tree.
+    inner: Rc<dyn Layout>,
+    /// For each level, how far apart two machines' node numbers are.
+    reach: Vec<u64>,
+    first: Line,
+    /// How far apart their trees are stored, as a power of two.
+    stride: u32,
+    pages: RefCell<Pages>,
+}
+
+struct Pages {
+    /// For each frame its machine and its place among that machine's pages; and the reverse.
+    places: FxHashMap<u64, (u32, u32)>,
+    frames: Vec<Vec<u64>>,
+}
+
+impl PerVm {
+    pub fn new(
+        blueprint: &Blueprint,
+        inner: Rc<dyn Layout>,
+        reach: Vec<u64>,
+        leaf_arity: usize,
+    ) -> Result<Self> {
+        let page_of = |leaf, slot| inner.line_under(leaf, slot).0 / PAGE_LINES;
+        if (0..PAGE_LINES).any(|leaf| page_of(leaf, 0) != page_of(leaf, leaf_arity - 1)) {
+            return Err(bad_input!(
+                "tree.per_vm: a leaf would span two 4KiB pages, which may belong to different machines"
+            ));
+        }
+        let row =
+            blueprint.memory.channels as u64 * blueprint.memory.interleave.0 / LINE_BYTES as u64;
+        if inner.period() > 1 && !PAGE_LINES.is_multiple_of(row) {
+            return Err(bad_input!(
+                "tree.per_vm moves pages within the tree, so parallel paths need every 4KiB page to span the channels alike: 2, 4 or 8 channels and a small dram.interleave"
+            ));
+        }
+        if !blueprint.lines.is_multiple_of(PAGE_LINES)
+            || blueprint.lines / PAGE_LINES > u32::MAX.into()
+        {
+            return Err(bad_input!(
+                "tree.per_vm needs a memory of whole 4KiB pages, and under 16TiB"
+            ));
+        }
+        let first = Line(blueprint.lines);
+        let stride = (inner.end().0 - first.0).max(PAGE_LINES).next_power_of_two().ilog2();
+        let pages =
+            Pages { places: FxHashMap::default(), frames: vec![Vec::new(); blueprint.spaces] };
+        Ok(Self { inner, reach, first, stride, pages: RefCell::new(pages) })
+    }
+
+    /// How far apart the machines' trees are stored, as a power of two.
+    pub fn stride(&self) -> u32 {
+        self.stride
+    }
+}
+
+impl Layout for PerVm {
+    fn enter(&self, request: Request) {
+        let Pages { places, frames } = &mut *self.pages.borrow_mut();
+        let frame = request.line.0 / PAGE_LINES;
+        places.entry(frame).or_insert_with(|| {
+            let machine = usize::from(request.space.0) % frames.len();
+            frames[machine].push(frame);
+            (machine as u32, frames[machine].len() as u32 - 1)
+        });
+    }
+
+    /// A page that nobody has touched reads as if it were the first machine's, in place.
+    fn leaf_of(&self, line: Line) -> (u64, usize) {
+        let frame = line.0 / PAGE_LINES;
+        let (machine, place) =
+            self.pages.borrow().places.get(&frame).copied().unwrap_or((0, frame as u32));
+        let (leaf, slot) =
+            self.inner.leaf_of(Line(u64::from(place) * PAGE_LINES + line.0 % PAGE_LINES));
+        (u64::from(machine) * self.reach[0] + leaf, slot)
+    }
+
+    fn line_under(&self, leaf: u64, slot: usize) -> Line {
+        let (machine, leaf) = divide(leaf, self.reach[0] as usize);
+        let line = self.inner.line_under(leaf as u64, slot).0;
+        let frame =
+            self.pages.borrow().frames[machine as usize].get((line / PAGE_LINES) as usize).copied();
+        Line(frame.map_or(u64::MAX, |frame| frame * PAGE_LINES + line % PAGE_LINES))
+    }
+
+    fn line_of(&self, node: NodeId) -> Line {
+        let (machine, index) = divide(node.index, self.reach[node.level] as usize);
+        Line(
+            self.inner.line_of(NodeId { index: index as u64, ..node }).0 + (machine << self.stride),
+        )
+    }
+
+    fn node_in(&self, line: Line) -> Option<NodeId> {
+        let machine =
+            line.0.checked_sub(self.first.0).filter(|_| line < self.end())? >> self.stride;
+        let node = self.inner.node_in(Line(line.0 - (machine << self.stride)))?;
+        Some(NodeId { index: machine * self.reach[node.level] + node.index, ..node })
+    }
+
+    fn end(&self) -> Line {
+        Line(self.first.0 + ((self.pages.borrow().frames.len() as u64) << self.stride))
+    }
+}

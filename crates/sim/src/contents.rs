@@ -1,0 +1,56 @@
+//! Whether a request's line compresses, for schemes that need to know.
+
+use cipherline_base::settings::Settings;
+use cipherline_base::{Result, Warning, bad_input};
+use cipherline_engine::{CompressionSettings, LINE_BYTES, Profile, Request, compressed_size};
+use cipherline_workload::{Description, Workload};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Compressibility {
+    is_needed: bool,
+    assumed_share: Option<f64>,
+}
+
+impl Compressibility {
+    pub fn new(settings: &Settings, scheme: &Profile) -> Self {
+        Self {
+            is_needed: scheme.needs_contents,
+            assumed_share: settings.section::<CompressionSettings>().assumed_share.0,
+        }
+    }
+
+    /// Refuses a workload of which nothing is known, and warns of one where a share is assumed.
+    pub fn judge(&self, workload: &Description) -> Result<Option<Warning>> {
+        let name = &workload.name;
+        match self.assumed_share {
+            _ if !self.is_needed || workload.has_contents => Ok(None),
+            Some(share) => Ok(Some(Warning {
+                code: "assumed-compressibility",
+                message: format!(
+                    "{name} has no line contents, so {}% of its lines were assumed to compress",
+                    (share * 1e4).round() / 100.0
+                ),
+            })),
+            None => Err(bad_input!(
+                "this scheme compresses lines, but {name} has no line contents; state the share that compresses, as in --set compression.assumed_share=60%"
+            )),
+        }
+    }
+
+    /// The contents are those of the program now, which is at most a batch ahead of its core.
+    #[inline]
+    pub fn mark(&self, programs: &[Box<dyn Workload>], mut request: Request) -> Request {
+        if self.is_needed {
+            let (program, mut bytes) = (&programs[usize::from(request.space.0)], [0; LINE_BYTES]);
+            request.is_compressible =
+                if program.contents(request.virtual_line * LINE_BYTES as u64, &mut bytes) {
+                    compressed_size(&bytes).is_some()
+                } else {
+                    // A line keeps its class, and neighbours are spread evenly over both.
+                    let spread = request.virtual_line.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 11;
+                    (spread as f64) < self.assumed_share.unwrap_or(0.0) * (1u64 << 53) as f64
+                };
+        }
+        request
+    }
+}
