@@ -1,26 +1,35 @@
 """The open workbench for secure memory: what the `cipherline` command does, from Python."""
 
+from ._campaigns import attack, faults, weaknesses
 from ._catalog import list_of as list
 from ._catalog import show
 from ._compare import compare
+from ._memory import SecureMemory
 from ._native import VERSION as __version__
-from ._native import InputError, SimulationError
+from ._native import InputError, IntegrityError, SimulationError
 from ._program import Program
 from ._result import Result
 from ._run import run
 from ._traces import convert, inspect, trace
+from ._vectors import vectors
 
 __all__ = [
     "InputError",
+    "IntegrityError",
     "Program",
     "Result",
+    "SecureMemory",
     "SimulationError",
     "__version__",
+    "attack",
     "compare",
     "convert",
+    "faults",
     "inspect",
     "list",
     "run",
     "show",
     "trace",
+    "vectors",
+    "weaknesses",
 ]

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ._native import Choices
+    from ._native import Choices, Target
     from ._types import Name, Settings
 
 
@@ -19,6 +19,15 @@ def choices(scheme: Name, system: Name, settings: Settings | None, **run: object
     changes = [*flatten(settings or {})]
     changes += [(f"run.{name}", value) for name, value in run.items() if value is not None]
     return text(scheme), text(system), [(text(key), text(value)) for key, value in changes]
+
+
+def target(scheme: Name, settings: Settings | None, seed: object) -> Target:
+    """A scheme on its own, without a machine."""
+    return text(scheme), choices(scheme, "", settings)[2], optional_text(seed)
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else text(value)
 
 
 def flatten(table: Settings, prefix: str = "") -> Iterator[tuple[str, object]]:

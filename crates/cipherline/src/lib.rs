@@ -10,6 +10,10 @@
 //! # Ok::<(), cipherline::Error>(())
 //! ```
 
-pub use cipherline_base::{Error, Progress, Result};
-pub use cipherline_engine::Catalog;
+pub use cipherline_assurance::{
+    Dram, MemoryError, SecureMemory, Snapshot, StoredLine, Target, attack, entropy_test, faults,
+    vectors, weaknesses,
+};
+pub use cipherline_base::{Error, Progress, Result, Size};
+pub use cipherline_engine::{Catalog, Fault, Traffic, Transfer};
 pub use cipherline_sim::{Spec, list, run, show};

@@ -2,7 +2,7 @@
 
 use cipherline_base::{Size, Warning, choice};
 
-use crate::{Bytes, Cx, Line, Request, Value, Verified};
+use crate::{Bytes, Cx, Line, Node, Request, Value, Verified};
 
 /// A scheme's own figures, by name.
 pub type Stats = serde_json::Map<String, serde_json::Value>;
@@ -46,6 +46,11 @@ pub trait Scheme {
 
     /// What it promises and what it needs.
     fn profile(&self) -> Profile;
+
+    /// The counter nodes that never leave the chip, for test vectors.
+    fn root(&self) -> Vec<Node> {
+        Vec::new()
+    }
 
     /// Its figures since the last reset.
     fn stats(&self) -> Stats {
@@ -124,6 +129,10 @@ pub struct Profile {
     pub protects_against: Vec<Threat>,
     /// Whether it detects tampering only at a deferred check, and not on access.
     pub detects_at_check: bool,
+    /// Whether a write raises a counter that nothing has verified, so that a rollback reuses a pad.
+    pub trusts_stored_counters: bool,
+    /// Whether each address space's data is encrypted under keys of its own.
+    pub has_keys_per_space: bool,
     /// Whether it wants to hear of clean evictions, or lodges metadata in the host's cache.
     pub uses_host_cache: bool,
     /// Whether requests must say if their lines compress.

@@ -1,6 +1,8 @@
 //! The Python module `cipherline._native`. Documents cross the boundary as JSON text.
 
+mod campaigns;
 mod job;
+mod memory;
 mod traces;
 
 use cipherline_base::Error;
@@ -72,6 +74,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("InputError", module.py().get_type::<InputError>())?;
     module.add("SimulationError", module.py().get_type::<SimulationError>())?;
     module.add_class::<Job>()?;
+    campaigns::register(module)?;
+    memory::register(module)?;
     traces::register(module)?;
     module.add_function(wrap_pyfunction!(start_run, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;

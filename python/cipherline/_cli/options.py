@@ -46,6 +46,16 @@ def add_machine(parser: Parser) -> None:
     parser.add_argument(
         "--system", default="default", metavar="NAME|FILE.toml", help="the machine to simulate"
     )
+    add_settings(parser)
+
+
+def add_campaign(parser: Parser) -> None:
+    add_settings(parser)
+    parser.add_argument("--seed", metavar="N", help="seed of keys and traffic (default: 1)")
+    add_json(parser)
+
+
+def add_settings(parser: Parser) -> None:
     parser.add_argument(
         "--set",
         action="append",

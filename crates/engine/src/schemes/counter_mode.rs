@@ -13,8 +13,8 @@ use super::{Kept, SchemeSettings};
 use crate::lines::DataLines;
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Counter, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Stats,
-    Threat, Traffic, Value,
+    Blueprint, BootImage, Counter, Cx, Fault, Line, Node, Part, Profile, Release, Request, Scheme,
+    Stats, Threat, Traffic, Value,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -109,6 +109,10 @@ impl Scheme for CounterMode {
         self.tree.describe(&mut profile);
         self.lines.describe(&mut profile);
         profile
+    }
+
+    fn root(&self) -> Vec<Node> {
+        self.tree.root()
     }
 
     fn stats(&self) -> Stats {

@@ -161,6 +161,13 @@ impl Tree {
         self.pads.describe(profile);
     }
 
+    /// The root's nodes, unless they hold hashes.
+    pub fn root(&self) -> Vec<Node> {
+        let counted = self.shape.levels.last().filter(|root| root.format.is_some());
+        let nodes = counted.map_or(0, |root| root.nodes as usize);
+        (0..nodes).map(|index| self.cache[Place::Pinned(index)].counters).collect()
+    }
+
     pub fn stats(&self) -> Stats {
         let mut stats = self.stats.report();
         self.pads.report(&mut stats);

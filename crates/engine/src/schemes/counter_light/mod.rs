@@ -22,8 +22,8 @@ use self::switch::Switch;
 use super::{Kept, SchemeSettings};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
-    AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Nonce, Part,
-    Profile, Release, Request, Scheme, Stats, Threat, Traffic, Value, Verified, Work, share,
+    AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node, Nonce,
+    Part, Profile, Release, Request, Scheme, Stats, Threat, Traffic, Value, Verified, Work, share,
     stats_of,
 };
 
@@ -183,12 +183,17 @@ impl Scheme for CounterLight {
         let protects_against = vec![Threat::Snooping, Threat::Spoofing, Threat::Splicing];
         let mut profile = Profile {
             protects_against,
+            has_keys_per_space: self.settings.per_vm_pads,
             sideband_bits: 128,
             aes_blocks_per_line: 1,
             ..Profile::default()
         };
         self.tree.describe(&mut profile);
         profile
+    }
+
+    fn root(&self) -> Vec<Node> {
+        self.tree.root()
     }
 
     fn stats(&self) -> Stats {

@@ -15,7 +15,7 @@ use self::pages::{Pages, ProtectionSettings, Subject};
 use self::stamps::StampSettings;
 use crate::{
     Blueprint, BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Stats,
-    Traffic, Value, Verified,
+    Threat, Traffic, Value, Verified,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -156,6 +156,8 @@ impl Scheme for Layered {
         let mut profile = Profile::default();
         self.store.encryption.describe(&self.store.pages, &mut profile);
         self.integrity.describe(&self.store.pages, &mut profile);
+        profile.has_keys_per_space =
+            self.store.pages.is_virtual && profile.protects_against.contains(&Threat::Snooping);
         profile
     }
 

@@ -58,7 +58,7 @@ pub(super) struct Pages {
     pub all: Vec<Page>,
     capacity: u64,
     unprotected_from: u64,
-    is_virtual: bool,
+    pub is_virtual: bool,
     indices: FxHashMap<u64, usize>,
     reserved: u64,
     metadata_frames: FxHashMap<u64, u64>,

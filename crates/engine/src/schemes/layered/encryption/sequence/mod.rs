@@ -256,6 +256,7 @@ impl Encryption for Sequence {
         let PredictSettings { prediction, depth, swing, root_history, root_entries, .. } =
             self.predictor.settings;
         profile.protects_against.push(Threat::Snooping);
+        profile.trusts_stored_counters = true;
         if self.warning().is_none() {
             profile.protects_against.push(Threat::Repeats);
         }

@@ -1,0 +1,115 @@
+//! Attacks that try to learn something about plaintext.
+
+use cipherline_engine::{AddressSpace, Request, Traffic};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::integrity::{Reach, within};
+use crate::outcome::Outcome;
+use crate::rig::{Rig, Step, of_kinds, share_a_block, xor};
+
+/// One trial in so many goes on for `LONG_RUN` writes, for schemes whose numbers come round.
+const LONG_EVERY: u64 = 256;
+const LONG_RUN: usize = 4096;
+/// The first ciphertexts of a long run, which all later ones are compared with.
+const REMEMBERED: usize = 4;
+
+/// Looks for written plaintext in the stored line.
+pub(super) fn snoop(rig: &mut Rig) -> Step<Outcome> {
+    rig.prelude()?;
+    let (victim, secret) = (rig.victim, rig.contents());
+    rig.write_through(victim, secret)?;
+    let is_visible = share_a_block(rig.stored(victim).line(), &secret);
+    Ok(if is_visible { Outcome::Leaked } else { Outcome::Harmless })
+}
+
+/// Looks for stored bytes that recur when plaintext does: at another address, or later in the line
+/// itself, its MAC line or its tree nodes.
+pub(super) fn repeat(rig: &mut Rig) -> Step<Outcome> {
+    rig.prelude()?;
+    let (victim, donor, secret, other) = (rig.victim, rig.donor, rig.noise(), rig.noise());
+    rig.write(donor, secret)?;
+    let metadata = rig.write_through(victim, secret)?;
+    let first = rig.memory().clone();
+    rig.write_through(victim, other)?;
+    let between = rig.memory().clone();
+    rig.write_through(victim, secret)?;
+    let last = rig.memory().clone();
+
+    let has_come_back =
+        |line| first.read(line) == last.read(line) && first.read(line) != between.read(line);
+    let mut recurs =
+        of_kinds(&metadata, &[Traffic::Mac, Traffic::Tree]).into_iter().any(has_come_back);
+    let mut earlier = vec![first.read(donor), first.read(victim)];
+    let writes = if rig.number.is_multiple_of(LONG_EVERY) { LONG_RUN } else { 1 };
+    for _ in 0..writes {
+        let stored = rig.stored(victim);
+        recurs |= earlier.iter().any(|old| share_a_block(old.line(), stored.line()));
+        if earlier.len() < REMEMBERED {
+            earlier.push(stored);
+        }
+        rig.write(victim, secret)?;
+    }
+    Ok(if recurs { Outcome::Leaked } else { Outcome::Harmless })
+}
+
+/// Puts a counter back before a write, so that its pad may be used a second time.
+pub(super) fn rollback(rig: &mut Rig) -> Step<Outcome> {
+    rig.prelude()?;
+    rig.flush()?;
+    let (victim, known, secret, old) = (rig.victim, rig.noise(), rig.noise(), rig.memory().clone());
+    let metadata = rig.write_through(victim, known)?;
+    let pad = xor(rig.stored(victim).line(), &known);
+    let reach = *[Reach::Counter, Reach::PartOfPath, Reach::Everything]
+        .choose(&mut rig.random)
+        .expect("there are three");
+    let mut lines = within(rig, &metadata, reach);
+    lines.extend(rig.random.random::<bool>().then_some(victim));
+    rig.put_back(&old, lines);
+    if reach == Reach::Everything {
+        *rig.memory() = old;
+    }
+
+    let mut is_leaked = false;
+    let outcome = rig.observe(|rig| {
+        let written = rig.write(victim, secret);
+        is_leaked = share_a_block(&xor(rig.stored(victim).line(), &pad), &secret);
+        written?;
+        rig.traffic(8)?;
+        rig.read(victim)
+    });
+    Ok(if is_leaked { Outcome::Leaked } else { outcome })
+}
+
+pub(super) fn cross_vm(rig: &mut Rig) -> Step<Outcome> {
+    rig.prelude()?;
+    let reach = *[Reach::Mac, Reach::Counter, Reach::Everything]
+        .choose(&mut rig.random)
+        .expect("there are three");
+    replay_to_next_owner(rig, reach)
+}
+
+/// [`cross_vm`] with nothing but the line, its ECC bits and any MAC line.
+pub(crate) fn hand_over(rig: &mut Rig) -> Step<Outcome> {
+    replay_to_next_owner(rig, Reach::Mac)
+}
+
+/// Records a line, waits until another machine owns its page, puts it back and reads it there.
+fn replay_to_next_owner(rig: &mut Rig, reach: Reach) -> Step<Outcome> {
+    let (victim, secret, own) = (rig.victim, rig.contents(), rig.contents());
+    let from = rig.write_through(victim, secret)?;
+    let recorded = rig.memory().clone();
+    let attacker = Request::new(victim).owned_by(AddressSpace(1));
+    let to = rig.watching(|rig| rig.write_as(attacker, own))?;
+    // The new owner's metadata may lie elsewhere.
+    let mut moves = vec![(victim, victim)];
+    moves.extend(within(rig, &from, reach).into_iter().zip(within(rig, &to, reach)));
+    moves.into_iter().for_each(|(from, to)| rig.memory().write(to, recorded.read(from)));
+    Ok(match rig.read_as(attacker) {
+        Err(_) => Outcome::Detected { accesses: 1, is_late: false },
+        Ok(seen) if share_a_block(&seen, &secret) => Outcome::Leaked,
+        Ok(seen) if seen == own => Outcome::Harmless,
+        Ok(_) if rig.engine.check().is_err() => Outcome::Detected { accesses: 1, is_late: true },
+        Ok(_) => Outcome::Corrupted,
+    })
+}
