@@ -2,9 +2,9 @@
 
 use cipherline_base::{Count, Picos, Progress, Ready, Result, bad_input};
 use cipherline_engine::{Engine, Request};
-use cipherline_workload::{Kind, Workload};
+use cipherline_workload::{Kind, Record, Workload};
 
-use crate::caches::{Below, Caches, Errand};
+use crate::caches::{Below, Caches, Errand, Origin};
 use crate::contents::Compressibility;
 use crate::machine::{Machine, fraction_measured, refusal};
 use crate::stream;
@@ -55,7 +55,13 @@ impl Below for Untimed<'_> {
 }
 
 impl Untimed<'_> {
-    #[inline]
+    #[inline(always)]
+    fn access(&mut self, caches: &mut Caches, origin: Origin, record: &Record) -> Result<()> {
+        caches.access(origin, record, Ready::NOW, self)?;
+        self.take_in_lodgers(caches)
+    }
+
+    #[inline(always)]
     fn take_in_lodgers(&mut self, caches: &mut Caches) -> Result<()> {
         while let Some(line) = self.engine.take_lodger() {
             caches.lodge(line, self)?;
@@ -171,17 +177,16 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
     let Machine { streams, programs, caches, compressibility, engine, .. } = machine;
     let stream = &mut streams[core];
     stream.limit = limit;
+    let origin = stream.origin;
     while let Some(record) = stream.peek(programs[stream.program].as_mut())? {
         stream.take(&record);
+        let mut below = Untimed { engine, programs, compressibility };
         match record.kind {
             Kind::Compute => {}
             Kind::Barrier => return Ok(Stop::Barrier),
-            _ => {
-                let mut below = Untimed { engine, programs, compressibility };
-                caches.access(stream.origin, &record, Ready::NOW, &mut below)?;
-                below.take_in_lodgers(caches)?;
-            }
+            _ => below.access(caches, origin, &record)?,
         }
+        stream.take_accesses(|record| below.access(caches, origin, record))?;
     }
     Ok(if stream.is_at_end(programs[stream.program].as_mut())? { Stop::Done } else { Stop::Slice })
 }

@@ -28,7 +28,7 @@ impl Caches {
                     below.after(answered, line.filled, Picos::ZERO),
                     std::mem::take(&mut line.is_unused_prefetch),
                 );
-                if is_store && !line.is_owned {
+                if is_store & !line.is_owned {
                     line.is_owned = true;
                     self.take_ownership(core, request.line);
                 }

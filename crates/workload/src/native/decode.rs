@@ -1,5 +1,6 @@
 //! Reads the records of one chunk's payload.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::codes::*;
@@ -146,7 +147,11 @@ impl Sections<'_> {
         predictor.enter(pc, tag);
         let address = match usize::from(tag >> BASE_SHIFT & 3) {
             0 => predictor.bases()[0],
-            base => self.addresses.offset_from(predictor.bases()[base])?,
+            base => {
+                let [_, site, last, before] = predictor.bases();
+                let recent = select_unpredictable(base == 2, last, before);
+                self.addresses.offset_from(select_unpredictable(base == 1, site, recent))?
+            }
         };
         if header.pacing.is_clocked() {
             let last = if header.pacing == Pacing::Time { LAST_PICOSECOND } else { LAST_CLOCK };
