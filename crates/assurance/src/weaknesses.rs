@@ -5,7 +5,9 @@ use cipherline_base::{Progress, Result, bad_input};
 use cipherline_engine::{Catalog, Line};
 use serde_json::json;
 
-use crate::attacks::{forge_mac, hand_over, recover_plaintext};
+use crate::attacks::{
+    forge_mac, hand_over, recover_plaintext, replay_compressed, replay_under_siblings_counter,
+};
 use crate::outcome::Outcome;
 use crate::rig::{Rig, Step, campaign, xor};
 use crate::{FORMAT_VERSION, Target};
@@ -50,6 +52,20 @@ const WEAKNESSES: &[Weakness] = &[
         published: "predict",
         hardened: "predict-hardened",
         trial: await_old_pad,
+    },
+    Weakness {
+        name: "replayable-copies",
+        about: "an old compressed line replays with its copy of the counter",
+        published: "pcpt",
+        hardened: "pcpt-hardened",
+        trial: replay_compressed,
+    },
+    Weakness {
+        name: "swappable-counters",
+        about: "a leaf's blocks move, so an old line replays under a sibling's counter",
+        published: "pcpt",
+        hardened: "pcpt-hardened",
+        trial: replay_under_siblings_counter,
     },
 ];
 

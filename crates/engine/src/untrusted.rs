@@ -6,23 +6,40 @@ use std::rc::Rc;
 use cipherline_base::Address;
 use rustc_hash::FxHashMap;
 
-use crate::{BootImage, Bytes, LINE_BYTES, Line, Span};
+use crate::{BootImage, Bytes, LINE_BYTES, Line, SIDEBAND_BYTES, Span};
+
+const STORED_BYTES: usize = LINE_BYTES + SIDEBAND_BYTES;
+/// Neighbours lie together in the host's memory, so that a sequential read seldom misses its caches.
+const RUN_LINES: usize = u16::BITS as usize;
 
 /// Stored lines of data and metadata with their sidebands. A clone is a snapshot.
 #[derive(Clone)]
 pub struct UntrustedMemory {
-    written: FxHashMap<Line, Bytes>,
+    /// Snapshots share a run until one of them changes it.
+    runs: FxHashMap<u64, Rc<Run>>,
     boot: Rc<dyn BootImage>,
+}
+
+#[derive(Clone)]
+struct Run {
+    /// One bit for each line that no longer holds its boot contents.
+    written: u16,
+    lines: [[u8; STORED_BYTES]; RUN_LINES],
 }
 
 impl UntrustedMemory {
     pub(crate) fn new(boot: Box<dyn BootImage>) -> Self {
-        Self { written: FxHashMap::default(), boot: boot.into() }
+        Self { runs: FxHashMap::default(), boot: boot.into() }
     }
 
     /// What `line` holds.
+    #[inline]
     pub fn read(&self, line: Line) -> Bytes {
-        self.written.get(&line).copied().unwrap_or_else(|| self.boot.line(line))
+        let (run, at) = place_of(line);
+        match self.runs.get(&run) {
+            Some(run) if run.written >> at & 1 == 1 => Bytes::new(&run.lines[at]),
+            _ => self.boot.line(line),
+        }
     }
 
     /// Up to 128 bytes, without any sideband.
@@ -37,15 +54,25 @@ impl UntrustedMemory {
     /// Replaces the bytes from `address`, and leaves sidebands alone.
     pub fn write_span(&mut self, address: Address, bytes: &[u8]) {
         for (line, within, part) in pieces(Span { address, bytes: bytes.len() }) {
-            self.written.entry(line).or_insert_with(|| self.boot.line(line))[within]
-                .copy_from_slice(&bytes[part]);
+            let mut stored = self.read(line);
+            stored[within].copy_from_slice(&bytes[part]);
+            self.write(line, stored);
         }
     }
 
     /// Replaces what `line` holds.
     pub fn write(&mut self, line: Line, bytes: Bytes) {
-        self.written.insert(line, bytes);
+        let (run, at) = place_of(line);
+        let empty = || Rc::new(Run { written: 0, lines: [[0; _]; _] });
+        let run = Rc::make_mut(self.runs.entry(run).or_insert_with(empty));
+        run.written |= 1 << at;
+        run.lines[at].copy_from_slice(&bytes[..STORED_BYTES]);
     }
+}
+
+#[inline]
+fn place_of(line: Line) -> (u64, usize) {
+    (line.0 / RUN_LINES as u64, line.0 as usize % RUN_LINES)
 }
 
 /// Each line that a span touches, with the range within that line and within the span.

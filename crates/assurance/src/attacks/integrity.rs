@@ -81,6 +81,40 @@ pub(super) fn replay(rig: &mut Rig, reach: Reach) -> Step<Outcome> {
     Ok(rig.aftermath())
 }
 
+/// Puts back a compressed line, with whatever it carries, and nothing else.
+pub(crate) fn replay_compressed(rig: &mut Rig) -> Step<Outcome> {
+    let (victim, contents) = (rig.victim, [rig.compressible(), rig.compressible()]);
+    rig.write_through(victim, contents[0])?;
+    let old = rig.memory().clone();
+    rig.write_through(victim, contents[1])?;
+    rig.put_back(&old, [victim]);
+    Ok(rig.observe(|rig| rig.read(victim)))
+}
+
+/// Replays an incompressible line under the counter of a sibling that was written less often.
+pub(crate) fn replay_under_siblings_counter(rig: &mut Rig) -> Step<Outcome> {
+    // Of eight 64-bit counters, these two lead their leaf's first and second blocks.
+    let victim = Line(rig.victim.0 & !7);
+    let (sibling, contents) = (Line(victim.0 + 2), [rig.noise(), rig.noise()]);
+    rig.write(sibling, contents[0])?;
+    rig.write_through(victim, contents[0])?;
+    let old = rig.memory().clone();
+    let metadata = rig.write_through(victim, contents[1])?;
+    spread_counter_block(rig, &metadata, 1);
+    rig.put_back(&old, [victim]);
+    Ok(rig.observe(|rig| rig.read(victim)))
+}
+
+/// Copies one cipher block of each counter line over its other three.
+pub(super) fn spread_counter_block(rig: &mut Rig, metadata: &Metadata, block: usize) {
+    for line in of_kinds(metadata, &[Traffic::Counter]) {
+        let mut stored = rig.stored(line);
+        let blocks = stored.blocks_mut();
+        blocks.fill(blocks[block]);
+        rig.memory().write(line, stored);
+    }
+}
+
 /// Those lines of `metadata` that `reach` covers. A part of the path starts at its lowest node.
 pub(super) fn within(rig: &mut Rig, metadata: &Metadata, reach: Reach) -> Vec<Line> {
     let mut lines = of_kinds(metadata, &[Traffic::Mac]);

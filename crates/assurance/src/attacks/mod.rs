@@ -6,11 +6,12 @@ mod linear_pads;
 mod secrecy;
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Progress, Result};
+use cipherline_base::{Progress, Result, Warning};
 use cipherline_engine::{Catalog, Profile, Threat};
 use serde_json::json;
 
 use self::integrity::{Reach, replay};
+pub(crate) use self::integrity::{replay_compressed, replay_under_siblings_counter};
 pub(crate) use self::linear_pads::{forge_mac, recover_plaintext};
 pub(crate) use self::secrecy::hand_over;
 use crate::Target;
@@ -25,7 +26,7 @@ const FORGERIES_PER_KEY: u64 = 1000;
 /// What a scheme says of itself.
 struct Claims {
     profile: Profile,
-    has_linear_pads: bool,
+    warnings: Vec<Warning>,
 }
 
 struct Attack {
@@ -55,7 +56,7 @@ const ATTACKS: &[Attack] = &[
     Attack {
         name: "known-plaintext",
         goal: Goal::Learn,
-        is_promised: |claims| claims.stop(Threat::Snooping) && !claims.has_linear_pads,
+        is_promised: |claims| claims.stop(Threat::Snooping) && !claims.warn_of("linear-pads"),
         trial: recover_plaintext,
     },
     Attack {
@@ -73,7 +74,7 @@ const ATTACKS: &[Attack] = &[
     Attack {
         name: "forge",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Spoofing) && !claims.has_linear_pads,
+        is_promised: |claims| claims.stop(Threat::Spoofing) && !claims.warn_of("linear-pads"),
         trial: forge_mac,
     },
     Attack {
@@ -89,10 +90,30 @@ const ATTACKS: &[Attack] = &[
         is_promised: |claims| claims.stop(Threat::Spoofing),
         trial: |rig| replay(rig, Reach::Line),
     },
-    replaying("replay-mac", |rig| replay(rig, Reach::Mac)),
-    replaying("replay-counter", |rig| replay(rig, Reach::Counter)),
-    replaying("replay-path", |rig| replay(rig, Reach::PartOfPath)),
-    replaying("replay-all", |rig| replay(rig, Reach::Everything)),
+    Attack {
+        name: "replay-mac",
+        goal: Goal::Corrupt,
+        is_promised: |claims| claims.stop(Threat::Replay),
+        trial: |rig| replay(rig, Reach::Mac),
+    },
+    Attack {
+        name: "replay-counter",
+        goal: Goal::Corrupt,
+        is_promised: |claims| claims.stop(Threat::Replay),
+        trial: |rig| replay(rig, Reach::Counter),
+    },
+    Attack {
+        name: "replay-path",
+        goal: Goal::Corrupt,
+        is_promised: Claims::stop_stale_nodes,
+        trial: |rig| replay(rig, Reach::PartOfPath),
+    },
+    Attack {
+        name: "replay-all",
+        goal: Goal::Corrupt,
+        is_promised: Claims::stop_stale_nodes,
+        trial: |rig| replay(rig, Reach::Everything),
+    },
     Attack {
         name: "rollback",
         goal: Goal::Learn,
@@ -123,8 +144,8 @@ pub fn attack(
 ) -> Result<Json> {
     let blueprint = target.for_trials(catalog, progress)?;
     let (scheme, trials) = (blueprint.scheme()?, trials.unwrap_or(DEFAULT_TRIALS));
-    let has_linear_pads = scheme.warnings().iter().any(|warning| warning.code == "linear-pads");
-    let (claims, mut rows) = (Claims { profile: scheme.profile(), has_linear_pads }, Vec::new());
+    let (claims, mut rows) =
+        (Claims { profile: scheme.profile(), warnings: scheme.warnings() }, Vec::new());
     for (index, attack) in ATTACKS.iter().enumerate() {
         let done = |share| (index as f64 + share) / ATTACKS.len() as f64;
         let per_key = if attack.name == "forge" { FORGERIES_PER_KEY } else { 1 };
@@ -165,11 +186,18 @@ impl Attack {
     }
 }
 
-const fn replaying(name: &'static str, trial: fn(&mut Rig) -> Step<Outcome>) -> Attack {
-    Attack { name, goal: Goal::Corrupt, is_promised: |claims| claims.stop(Threat::Replay), trial }
-}
-
 impl Claims {
+    /// PCPT's weaknesses lie below its lowest tagged level. Stale nodes from there up still show.
+    fn stop_stale_nodes(&self) -> bool {
+        self.stop(Threat::Replay)
+            || self.warn_of("replayable-copies")
+            || self.warn_of("swappable-counters")
+    }
+
+    fn warn_of(&self, code: &str) -> bool {
+        self.warnings.iter().any(|warning| warning.code == code)
+    }
+
     fn stop(&self, threat: Threat) -> bool {
         self.profile.protects_against.contains(&threat)
     }

@@ -4,7 +4,7 @@ use cipherline_engine::{AddressSpace, Request, Traffic};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::integrity::{Reach, within};
+use super::integrity::{Reach, spread_counter_block, within};
 use crate::outcome::Outcome;
 use crate::rig::{Rig, Step, of_kinds, share_a_block, xor};
 
@@ -55,19 +55,25 @@ pub(super) fn repeat(rig: &mut Rig) -> Step<Outcome> {
 
 /// Puts a counter back before a write, so that its pad may be used a second time.
 pub(super) fn rollback(rig: &mut Rig) -> Step<Outcome> {
-    rig.prelude()?;
+    // A sibling that was never written has the counter that the victim started with.
+    let borrows_from_sibling = rig.random.random_ratio(1, 4);
+    if borrows_from_sibling { rig.open() } else { rig.prelude() }?;
     rig.flush()?;
     let (victim, known, secret, old) = (rig.victim, rig.noise(), rig.noise(), rig.memory().clone());
     let metadata = rig.write_through(victim, known)?;
     let pad = xor(rig.stored(victim).line(), &known);
-    let reach = *[Reach::Counter, Reach::PartOfPath, Reach::Everything]
-        .choose(&mut rig.random)
-        .expect("there are three");
-    let mut lines = within(rig, &metadata, reach);
-    lines.extend(rig.random.random::<bool>().then_some(victim));
-    rig.put_back(&old, lines);
-    if reach == Reach::Everything {
-        *rig.memory() = old;
+    let reaches = [Reach::Counter, Reach::PartOfPath, Reach::Everything];
+    match reaches[rig.random.random_range(0..reaches.len())] {
+        _ if borrows_from_sibling => {
+            let block = rig.random.random_range(0..4);
+            spread_counter_block(rig, &metadata, block);
+        }
+        Reach::Everything => *rig.memory() = old,
+        reach => {
+            let mut lines = within(rig, &metadata, reach);
+            lines.extend(rig.random.random::<bool>().then_some(victim));
+            rig.put_back(&old, lines);
+        }
     }
 
     let mut is_leaked = false;

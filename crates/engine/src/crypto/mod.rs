@@ -3,6 +3,7 @@
 mod aes;
 mod carryless;
 mod keys;
+mod md5_mac;
 mod sha3_mac;
 #[cfg(test)]
 mod vectors;
@@ -11,5 +12,6 @@ mod xts;
 pub use self::aes::{Aes, Block};
 pub(crate) use self::carryless::{carryless_middle, dot_product};
 pub use self::keys::Keys;
+pub(crate) use self::md5_mac::keyed_md5;
 pub(crate) use self::sha3_mac::Sha3Mac;
 pub(crate) use self::xts::Xts;

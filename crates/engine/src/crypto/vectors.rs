@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use aes::cipher::KeyInit;
 use proptest::prelude::*;
 
-use super::{Aes, Sha3Mac, Xts};
+use super::{Aes, Sha3Mac, Xts, keyed_md5};
 use crate::Bytes;
 use crate::settings::KeyBits;
 
@@ -68,6 +68,33 @@ fn chained_encryption_passes_the_cbc_vectors() {
         aes(&hex(&case["KEY"]))
             .encrypt_chained(hex(&case["IV"]).try_into().unwrap(), text.as_chunks_mut().0);
         assert_eq!(text, hex(&case["CIPHERTEXT"]));
+    }
+}
+
+#[test]
+fn pads_of_counter_blocks_pass_the_ctr_vectors() {
+    let Some(mut cases) = cases("aes-ctr") else { return };
+    cases.retain(|case| case["KEY"].len() != 48 && case["PLAINTEXT"].len() % 32 == 0);
+    assert!(cases.len() >= 6);
+    for case in cases {
+        let first = u128::from_str_radix(&case["IV"], 16).unwrap();
+        let (plain, mut pad) = (hex(&case["PLAINTEXT"]), Bytes::ZERO);
+        for (counter, block) in (first..).zip(pad.blocks_mut()) {
+            *block = Aes::block((counter >> 64) as u64, counter as u64);
+        }
+        aes(&hex(&case["KEY"])).encrypt(pad.blocks_mut());
+        assert_eq!(Bytes::new(&plain).xor(&pad)[..plain.len()], hex(&case["CIPHERTEXT"]));
+    }
+}
+
+#[test]
+fn keyed_md5_is_md5_of_key_and_message() {
+    let Some(cases) = cases("md5") else { return };
+    assert_eq!(cases.len(), 7);
+    for case in cases {
+        let text = &hex(&case["MSG"])[..case["LEN"].parse::<usize>().unwrap() / 8];
+        let (key, message) = text.split_at(text.len().min(32));
+        assert_eq!(keyed_md5(key, &[message])[..], hex(&case["MD"]));
     }
 }
 

@@ -157,6 +157,7 @@ impl Tree {
         ]);
         if self.has_unbound_leaves() {
             profile.protects_against.retain(|&threat| threat != Threat::Replay);
+            profile.trusts_stored_counters = true;
         }
         self.pads.describe(profile);
     }

@@ -21,7 +21,7 @@ use super::{Kept, SchemeSettings, TreeKind};
 use crate::lines::{DataLines, Fetched};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Bytes, Counter, Cx, Fault, Nonce, Part, Profile, Release, Request,
+    Blueprint, BootImage, Bytes, Counter, Cx, Fault, Node, Nonce, Part, Profile, Release, Request,
     Scheme, Stats, Threat, Traffic, Value, Verified, Work, share, stats_of,
 };
 
@@ -183,6 +183,10 @@ impl Scheme for Curtailed {
         self.lines.describe(&mut profile);
         self.table.describe(self.data_lines, &mut profile);
         profile
+    }
+
+    fn root(&self) -> Vec<Node> {
+        self.tree.root()
     }
 
     fn stats(&self) -> Stats {

@@ -5,11 +5,10 @@ mod log_hash;
 mod unchecked;
 
 use cipherline_base::{Warning, choice, section};
-use md5::{Digest, Md5};
 
 use super::pages::{Page, Pages, Subject};
 use super::{Make, Store};
-use crate::crypto::Sha3Mac;
+use crate::crypto::{Sha3Mac, keyed_md5};
 use crate::per_space::PerSpace;
 use crate::{
     AddressSpace, Blueprint, Bytes, Cx, Fault, LINE_BYTES, Part, Profile, Release, Request, Stats,
@@ -113,10 +112,7 @@ impl KeyedHash {
         );
         match self.function {
             HashFunction::Sha3 => Bytes::new(&Sha3Mac::new(*key).digest(&parts)).wide(),
-            HashFunction::Md5 => Bytes::new(
-                &parts.iter().fold(Md5::new_with_prefix(key), Digest::chain_update).finalize(),
-            )
-            .wide(),
+            HashFunction::Md5 => u128::from_le_bytes(keyed_md5(key, &parts)),
         }
     }
 }
