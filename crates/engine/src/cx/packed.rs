@@ -4,30 +4,27 @@ use rustc_hash::FxHashMap;
 
 use crate::{Line, Node};
 
-/// Nodes live in fixed blocks so that growth never holds two copies of them.
-const BLOCK_NODES: usize = 1 << 12;
+/// Nodes lie in the tables themselves, so that finding one costs the host a single cache miss.
+/// There are many tables, so that growth never holds two copies of more than a few.
+pub(super) struct PackedStore([FxHashMap<u64, Node>; TABLES]);
 
-#[derive(Default)]
-pub(super) struct PackedStore {
-    positions: FxHashMap<Line, usize>,
-    blocks: Vec<Vec<Node>>,
+const TABLES: usize = 64;
+
+impl Default for PackedStore {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| FxHashMap::default()))
+    }
 }
 
 impl PackedStore {
     #[inline]
     pub fn get(&self, line: Line) -> Option<&Node> {
-        let position = *self.positions.get(&line)?;
-        Some(&self.blocks[position / BLOCK_NODES][position % BLOCK_NODES])
+        self.0[line.0 as usize % TABLES].get(&(line.0 / TABLES as u64))
     }
 
     /// The node of `line`, all zeros if it is new.
     #[inline]
     pub fn entry(&mut self, line: Line) -> &mut Node {
-        let unused = self.positions.len();
-        let position = *self.positions.entry(line).or_insert(unused);
-        if position / BLOCK_NODES == self.blocks.len() {
-            self.blocks.push(vec![Node::default(); BLOCK_NODES]);
-        }
-        &mut self.blocks[position / BLOCK_NODES][position % BLOCK_NODES]
+        self.0[line.0 as usize % TABLES].entry(line.0 / TABLES as u64).or_default()
     }
 }
