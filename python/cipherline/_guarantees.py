@@ -22,10 +22,15 @@ COLOURS = {
     "integrity, freshness": "#D55E00",
     "secrecy, integrity": "#56B4E9",
     "secrecy, integrity, freshness": "#0072B2",
+    "integrity, freshness, at checks": "#F0E442",
+    "secrecy, integrity, freshness, at checks": "#009E73",
 }
 
 
 def guarantee_of(result: Document) -> str:
     stopped = result["scheme"]["protects_against"]
     marks = {"snooping": "secrecy", "spoofing": "integrity", "replay": "freshness"}
-    return ", ".join(word for mark, word in marks.items() if mark in stopped) or "no protection"
+    words = [word for mark, word in marks.items() if mark in stopped]
+    if result["scheme"]["detects_at_check"]:
+        words.append("at checks")
+    return ", ".join(words) or "no protection"

@@ -81,17 +81,20 @@ impl Stream {
     }
 
     /// Takes the loads and stores that come next in the batch and end short of the limit. They are
-    /// most records, and need none of the care of [`Stream::peek`].
+    /// most records, and need none of the care of [`Stream::peek`]. It stops at one that `access`
+    /// declines.
     #[inline(always)]
-    pub fn take_accesses(&mut self, mut access: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+    pub fn take_accesses(&mut self, mut access: impl FnMut(&Record) -> Result<bool>) -> Result<()> {
         let (mut left, mut position) = (self.limit - self.taken, self.position);
         for record in &self.records[position..] {
             let cost = record.instructions();
             if self.is_clocked | (cost >= left) | !matches!(record.kind, Kind::Load | Kind::Store) {
                 break;
             }
+            if !access(record)? {
+                break;
+            }
             (left, position) = (left - cost, position + 1);
-            access(record)?;
         }
         (self.taken, self.position) = (self.limit - left, position);
         Ok(())

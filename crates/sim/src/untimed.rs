@@ -186,7 +186,11 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
             Kind::Barrier => return Ok(Stop::Barrier),
             _ => below.access(caches, origin, &record)?,
         }
-        stream.take_accesses(|record| below.access(caches, origin, record))?;
+        match caches.hits(origin) {
+            Some(mut hits) => stream.take_accesses(|record| Ok(hits.take(record)))?,
+            None => stream
+                .take_accesses(|record| below.access(caches, origin, record).map(|()| true))?,
+        }
     }
     Ok(if stream.is_at_end(programs[stream.program].as_mut())? { Stop::Done } else { Stop::Slice })
 }

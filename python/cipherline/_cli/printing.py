@@ -59,7 +59,9 @@ def size(count: float) -> str:
 
 
 def threats(document: Document) -> str:
-    return ", ".join(document["scheme"]["protects_against"]) or "nothing"
+    stopped = ", ".join(document["scheme"]["protects_against"]) or "nothing"
+    late = " (tampering shows only at a check)" if document["scheme"]["detects_at_check"] else ""
+    return stopped + late
 
 
 def provenance(document: Document) -> str:

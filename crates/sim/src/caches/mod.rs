@@ -6,6 +6,7 @@
 
 mod build;
 mod evict;
+mod hits;
 mod lookup;
 mod prefetch;
 mod tlb;

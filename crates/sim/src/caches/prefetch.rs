@@ -28,6 +28,11 @@ impl Prefetchers {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    #[inline]
     fn expect(&mut self, arrival: Ready, trigger: Line, is_prefetch: bool) {
         self.on_their_way
             .iter_mut()
@@ -37,8 +42,22 @@ impl Prefetchers {
 
 impl Caches {
     /// The access was answered at `start` and has its data at `filled`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(
+        &mut self,
+        depth: usize,
+        access: Access,
+        is_new: bool,
+        times: [Ready; 2],
+        below: &mut impl Below,
+    ) -> Result<()> {
+        if self.prefetchers[access.core][depth].is_empty() {
+            return Ok(());
+        }
+        self.show_prefetchers(depth, access, is_new, times, below)
+    }
+
+    fn show_prefetchers(
         &mut self,
         depth: usize,
         access: Access,
@@ -47,9 +66,6 @@ impl Caches {
         below: &mut impl Below,
     ) -> Result<()> {
         let prefetchers = &mut self.prefetchers[access.core][depth];
-        if prefetchers.all.is_empty() {
-            return Ok(());
-        }
         while let Some(queue) = &mut prefetchers.on_their_way
             && let Some(&(_, trigger, was_prefetch)) =
                 queue.front().filter(|oldest| below.has_come(oldest.0, start))

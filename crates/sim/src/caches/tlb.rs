@@ -7,7 +7,7 @@ use super::{Below, Caches, Origin};
 
 #[derive(Default)]
 pub(super) struct Translation {
-    frame: u64,
+    pub(super) frame: u64,
     walked: Ready,
 }
 
