@@ -17,6 +17,16 @@ def test_the_matrix_has_every_scheme(command):
     assert {scheme["name"] for scheme in cipherline.list("schemes")} <= set(names)
 
 
+def test_the_manual_shows_a_share_exactly_where_nothing_is_promised():
+    page = (Path(__file__).parent.parent / "docs/threat-model.md").read_text()
+    table = page.partition("<!-- matrix -->")[2].partition("<!-- end -->")[0]
+    rows = [line.strip("| ").split(" | ") for line in table.splitlines() if line.startswith("| `")]
+    assert rows
+    for scheme, *cells in rows:
+        attacks = cipherline.attack(scheme.strip("`"), trials=1)["schemes"][0]["attacks"]
+        assert [cell.endswith("%") for cell in cells] == [not row["promised"] for row in attacks]
+
+
 def test_a_campaign_repeats_under_its_seed(command):
     first, again, other = (
         command.json("attack", "--scheme=xts-mac", "--trials=50", f"--seed={seed}")["schemes"][0]

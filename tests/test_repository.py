@@ -1,9 +1,12 @@
 """The generated page and the benchmarks."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 
@@ -27,3 +30,10 @@ def test_schemes_are_measured_against_none():
     table = python("-m", "benchmarks.schemes", "--schemes=xts", "--requests=300", "--repeats=1")
     assert "| `random_rw` | `none` | 300 |" in table
     assert "| `random_rw` | `xts` | 300 |" in table
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_exact_reads_are_measured_against_openssl():
+    table = python("-m", "benchmarks.exact", "--schemes=sgx1", "--mib=1", "--repeats=1")
+    assert "| `openssl` |" in table
+    assert "| `sgx1` |" in table

@@ -210,6 +210,12 @@ impl Cx {
         Value { ready: self.spend(Work::Wires, [value, gate.into()]), ..value }
     }
 
+    /// The same, and then for `latency` more.
+    #[inline]
+    pub(crate) fn delayed(&mut self, value: Value, gate: Value, latency: Picos) -> Value {
+        Value { ready: self.spend(Work::Logic(latency), [value, gate]), ..value }
+    }
+
     /// Both checks as one.
     #[inline]
     pub fn both(&mut self, a: Verified, b: Verified) -> Verified {
@@ -284,14 +290,15 @@ impl Cx {
     /// Keeps a value on the chip beyond this request.
     #[inline]
     pub fn hold(&self, value: Value, into: &mut Held) {
-        into.keep(value.ready, self.payloads.as_ref().map(|payloads| payloads.get(value.slot)));
+        let payloads = self.payloads.as_ref().filter(|_| value.slot != Slot::ZEROS);
+        into.keep(value.ready, payloads.map(|payloads| payloads.get(value.slot)));
     }
 
     /// A value that was kept on the chip. It still waits for its arrival.
     #[inline]
     pub fn recall(&mut self, held: &Held) -> Value {
-        let slot =
-            self.payloads.as_mut().map_or(Slot::ZEROS, |payloads| payloads.put(held.bytes()));
+        let kept = self.payloads.as_mut().zip(held.bytes());
+        let slot = kept.map_or(Slot::ZEROS, |(payloads, bytes)| payloads.put(*bytes));
         Value { ready: held.ready, slot }
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::{Bytes, Fault, Line, UntrustedMemory};
 
 /// Where a value's bytes are during its request.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Slot(u32);
 
 impl Slot {
@@ -24,13 +24,16 @@ impl Held {
     #[inline]
     pub(super) fn keep(&mut self, ready: Ready, bytes: Option<&Bytes>) {
         self.ready = ready;
-        if let Some(bytes) = bytes {
-            **self.bytes.get_or_insert_with(|| Box::new(Bytes::ZERO)) = *bytes;
+        match (&mut self.bytes, bytes) {
+            (Some(kept), Some(bytes)) => **kept = *bytes,
+            (kept, bytes) => *kept = bytes.map(|bytes| Box::new(*bytes)),
         }
     }
 
-    pub(super) fn bytes(&self) -> Bytes {
-        self.bytes.as_deref().copied().unwrap_or(Bytes::ZERO)
+    /// `None` stands for zeros, which counter nodes hold and need not copy.
+    #[inline]
+    pub(super) fn bytes(&self) -> Option<&Bytes> {
+        self.bytes.as_deref()
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use self::update::Sibling;
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
-    Request, Stats, Threat, Traffic, Value, Work,
+    Request, Stats, Threat, Traffic, Value,
 };
 
 choice! {
@@ -215,10 +215,7 @@ impl Tree {
         let value =
             shape.format.as_ref().map_or(slot as u64, |format| format.get(&entry.counters, slot));
         let contents = cx.recall(&entry.contents);
-        let known =
-            cx.compute(Work::Logic(shape.decode_latency), [contents, start], |[contents, _]| {
-                *contents
-            });
+        let known = cx.delayed(contents, start, shape.decode_latency);
         Counter {
             nonce: Nonce::new(line, level, value),
             asked: start.moment(),
