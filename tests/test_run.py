@@ -47,7 +47,7 @@ def test_python_gives_what_the_command_prints(command):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_the_settings_of_a_result_repeat_its_run(scheme):
-    changes = {"cipher.aes_latency": "13.37ns", "core.frequency": "2.345GHz"}
+    changes = {"cipher.aes_latency": "13.37ns", "core.frequency": "2.345GHz", "dram.channels": 2}
     first = cipherline.run(GUPS, scheme, system="ddr4-reference", settings=changes, seed=2**64 - 1)
     again = cipherline.run(GUPS, settings=first.settings).to_dict()
     again["scheme"]["name"] = scheme
@@ -57,8 +57,15 @@ def test_the_settings_of_a_result_repeat_its_run(scheme):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_summaries_name_the_scheme_and_its_guarantees(command, trace, scheme):
     threats = ", ".join(cipherline.show(scheme)["scheme"]["protects_against"]) or "nothing"
-    for arguments in (["show"], ["run", trace]):
+    for arguments in (["show"], ["run", trace, "--set", "compression.assumed_share=50%"]):
         assert threats in command.output(*arguments, "--scheme", scheme)
+
+
+def test_a_scheme_that_cannot_run_says_what_it_lacks(trace):
+    with pytest.raises(cipherline.InputError, match="needs 2 memory channels"):
+        cipherline.run(GUPS, "pt", system="ddr4-reference")
+    with pytest.raises(cipherline.InputError, match=r"compression\.assumed_share"):
+        cipherline.run(trace, "cpt")
 
 
 @pytest.mark.parametrize("kind", ["schemes", "systems", "workloads", "formats", "settings"])
