@@ -10,6 +10,7 @@ from ._native import InputError, IntegrityError, SimulationError
 from ._program import Program
 from ._result import Result
 from ._run import run
+from ._sweep import load, sweep
 from ._traces import convert, inspect, trace
 from ._vectors import vectors
 
@@ -27,8 +28,10 @@ __all__ = [
     "faults",
     "inspect",
     "list",
+    "load",
     "run",
     "show",
+    "sweep",
     "trace",
     "vectors",
     "weaknesses",

@@ -9,6 +9,7 @@ from ._choices import choices, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._native import Choices
     from ._types import Document, Name, Settings
 
 
@@ -24,3 +25,19 @@ def show(
     """A scheme's resolved settings, tree shape, storage and demand for AES on a system."""
     document: Document = json.loads(_native.show(choices(scheme, system, settings)))
     return document
+
+
+def plan(chosen: Choices, workload: str) -> Document:
+    """Refuses what a run would refuse before its first record, or says what the run will need."""
+    if hasattr(_native, "plan"):
+        facts: Document = json.loads(_native.plan(chosen, workload))
+        return facts
+    import os
+
+    return {
+        "is_stream": not _native.check(chosen, workload),
+        "settings": json.loads(_native.show(chosen))["settings"],
+        "paths": [member for member in workload.split("+") if os.path.isfile(member)],
+        "warmup_settings": None,
+        "footprint_bytes": None,
+    }

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ._native import Choices, Target
     from ._types import Name, Settings
 
+BASELINE = "none"
+
 
 def choices(scheme: Name, system: Name, settings: Settings | None, **run: object) -> Choices:
     """`run` holds the options that are short for `run.*` settings; None leaves one alone."""
@@ -46,3 +48,9 @@ def text(value: object) -> str:
     except UnicodeEncodeError:
         raise InputError(f"{written!a} is not valid UTF-8; rename it") from None
     return written
+
+
+def baseline_of(machine: Choices) -> Choices:
+    """The same machine, unprotected whatever family the other schemes are given."""
+    _, system, changes = machine
+    return BASELINE, system, [c for c in changes if c[0].strip().lower() != "scheme.family"]

@@ -22,8 +22,7 @@ def frame_of(results: list[Document]) -> DataFrame:
 def row_of(result: Document) -> Document:
     """A result under dotted keys, led by its names. Lists become text."""
     row = {"workload": result["workload"]["name"], "scheme": result["scheme"]["name"]}
-    if "normalized_time" in result:
-        row["normalized_time"] = result["normalized_time"]
+    row |= {key: value for key, value in result.items() if key.startswith("normalized_time")}
     for key, value in flatten(result):
         row[key] = json.dumps(value) if isinstance(value, list) else value
     row["scheme.protects_against"] = " ".join(result["scheme"]["protects_against"])
@@ -40,11 +39,3 @@ def traffic_shares(result: Document) -> dict[str, float | None]:
     """Bytes of each kind for every byte of data."""
     data = result["traffic"]["data"]["bytes"]
     return {kind: t["bytes"] / data if data else None for kind, t in result["traffic"].items()}
-
-
-def mean_slowdowns(groups: list[list[Document]]) -> list[float | None]:
-    """For each scheme, the geometric mean over the workloads."""
-    from statistics import geometric_mean
-
-    by_scheme = ([r["normalized_time"] for r in results] for results in zip(*groups, strict=True))
-    return [geometric_mean(times) - 1 if all(times) else None for times in by_scheme]

@@ -6,10 +6,19 @@ import sys
 
 from .._compare import Comparison
 from .._guarantees import guarantee_of
-from .._rows import mean_slowdowns, slowdown, traffic_shares
+from .._rows import traffic_shares
 from . import options as shared
 from . import program
-from .printing import figure, print_json, print_table, print_warnings, provenance, size, threats
+from .printing import (
+    figure,
+    interval,
+    print_json,
+    print_table,
+    print_warnings,
+    provenance,
+    size,
+    threats,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +45,7 @@ def declare(commands: shared.Commands) -> None:
         metavar="DIR",
         help=f"folder for the figure and results (default: {DEFAULT_FOLDER}; with --json, none)",
     )
-    for add in (shared.add_machine, shared.add_run, shared.add_json):
+    for add in (shared.add_machine, shared.add_run, shared.add_jobs, shared.add_json):
         add(parser)
     program.add_options(parser)
     parser.set_defaults(execute=execute)
@@ -47,7 +56,7 @@ def execute(options: Namespace) -> None:
 
     schemes = ",".join(options.schemes)
     workloads = [*options.workloads, *filter(None, [program.program_of(options)])]
-    comparison = Comparison(workloads, schemes, shared.choices_of(options))
+    comparison = Comparison(workloads, schemes, shared.choices_of(options), options.jobs)
     out = DEFAULT_FOLDER if options.out is None and not options.json else options.out
     folder = None if out is None else make_folder(out)
     groups = comparison.run(progress=sys.stderr.isatty())
@@ -65,11 +74,7 @@ def _print_tables(groups: list[list[Document]]) -> None:
     for results in groups:
         _print_workload(results)
     if len(groups) > 1:
-        print("geometric mean over the workloads")
-        names = [result["scheme"]["name"] for result in groups[0]]
-        means = [figure(mean, "{:+.1%}") for mean in mean_slowdowns(groups)]
-        print_table(zip(names, means, strict=True), ("scheme", "slowdown"), range(1, 2))
-        print()
+        _print_means(groups)
     rows = [
         (
             result["scheme"]["name"],
@@ -86,6 +91,18 @@ def _print_tables(groups: list[list[Document]]) -> None:
         print("\nThese schemes give unequal guarantees: weigh each cost against the last column.")
 
 
+def _print_means(groups: list[list[Document]]) -> None:
+    from .._study.folder import findings_of_comparison
+    from .._study.summary import summary_rows
+
+    findings = findings_of_comparison([result for results in groups for result in results])
+    means = summary_rows(findings.outcomes)[-len(groups[0]) :]
+    print("geometric mean over the workloads")
+    rows = [(row["scheme"], interval(row)) for row in means]
+    print_table(rows, ("scheme", "slowdown"), range(1, 2))
+    print()
+
+
 def _print_workload(results: list[Document]) -> None:
     first = results[0]
     settings = first["settings"]
@@ -98,7 +115,7 @@ def _print_workload(results: list[Document]) -> None:
     rows = [
         (
             result["scheme"]["name"],
-            figure(slowdown(result), "{:+.1%}"),
+            interval(result),
             figure(result["ipc"], "{:.3f}"),
             figure(result["miss_latency_ns"]["mean"], "{:.1f}"),
             figure(result["miss_latency_ns"]["p99"], "{:.0f}"),

@@ -36,6 +36,11 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
+def add_jobs(parser: Parser) -> None:
+    meaning = "the most runs at once (default: as many as cores and memory allow)"
+    parser.add_argument("--jobs", metavar="N", help=meaning)
+
+
 def add_scheme(parser: Parser) -> None:
     parser.add_argument(
         "--scheme", default="none", metavar="NAME|FILE.toml", help="the scheme (default: none)"
@@ -60,7 +65,7 @@ def add_settings(parser: Parser) -> None:
         "--set",
         action="append",
         default=[],
-        type=_assignment,
+        type=assignment,
         metavar="KEY=VALUE",
         help="change a setting; see `cipherline list settings`",
     )
@@ -82,7 +87,7 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
     return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got {text!r}")

@@ -50,6 +50,14 @@ def figure(value: float | None, form: str) -> str:
     return "-" if value is None else form.format(value)
 
 
+def interval(row: Document) -> str:
+    """The slowdown of a result or a summary, with the half-width of its 95% interval if any."""
+    time, error = row["normalized_time"], row["normalized_time_ci95"]
+    if time is None:
+        return "-"
+    return f"{time - 1:+.1%}" + ("" if error is None else f" ± {error:.1%}")
+
+
 def size(count: float) -> str:
     for unit in ("B", "KiB", "MiB", "GiB"):
         if count < 1024:

@@ -1,0 +1,90 @@
+"""`cipherline sweep`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._choices import BASELINE
+from .._native import SimulationError
+from .._sweep import Sweep
+from . import options as shared
+from .printing import interval, print_json, print_table, print_warnings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from .._study.outcomes import Outcome
+
+FORMAT_VERSION = 1
+
+
+def declare(commands: shared.Commands) -> None:
+    about = "run a study: workloads x schemes x varied settings x seeds"
+    parser = commands.add_parser("sweep", help=about, description=about)
+    parser.add_argument("study", metavar="STUDY.toml")
+    parser.add_argument(
+        "--out", required=True, metavar="DIR", help="folder for results; those in it are reused"
+    )
+    shared.add_jobs(parser)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    parser.add_argument(
+        "--slurm",
+        action="extend",
+        nargs="*",
+        type=shared.assignment,
+        metavar="KEY=VALUE",
+        help="run in Slurm jobs, with options such as queue=long cores=16 memory=64GiB",
+    )
+    parser.add_argument(
+        "--checkpoint-cap",
+        metavar="SIZE",
+        help="disk space for warmed states (default: 8GiB; 0 keeps none)",
+    )
+    shared.add_json(parser)
+    parser.set_defaults(execute=execute)
+
+
+def execute(options: Namespace) -> None:
+    import shlex
+
+    slurm = None if options.slurm is None else dict(options.slurm)
+    sweep = Sweep(
+        options.study, options.out, options.jobs, options.scheduler, slurm, options.checkpoint_cap
+    )
+    try:
+        sweep.run(progress=True)
+    except KeyboardInterrupt:
+        print("finished runs are kept; the same command resumes", file=sys.stderr)
+        raise
+    print_warnings(outcome.result for outcome in sweep.outcomes if outcome.result)
+    if options.json:
+        runs = [{"status": outcome.status, **vars(outcome)} for outcome in sweep.outcomes]
+        counts = {"made": sweep.made, "reused": sweep.reused}
+        print_json({"format_version": FORMAT_VERSION, **counts, "runs": runs})
+    else:
+        _print_summary(sweep.outcomes)
+    print(
+        f"runs: {sweep.made} made, {sweep.reused} reused\n"
+        f"results: {sweep.store.folder / 'results.csv'}\n"
+        f"for figures: cipherline report {shlex.quote(options.out)}",
+        file=sys.stderr,
+    )
+    if failure := sweep.failure():
+        raise SimulationError(failure)
+
+
+def _print_summary(outcomes: list[Outcome]) -> None:
+    from .._study.summary import summary_rows
+
+    rows = [row for row in summary_rows(outcomes) if row["scheme"] != BASELINE]
+    if not any(row["normalized_time"] for row in rows):
+        return
+    # The last rows are the mean over the workloads, or those of the only one.
+    workload, keys = rows[-1]["workload"], ["scheme", *outcomes[0].varied]
+    rows = [row for row in rows if row["workload"] == workload]
+    schemes = [row["scheme"] for row in rows]
+    rows.sort(key=lambda row: schemes.index(row["scheme"]))
+    print(workload)
+    cells = [[*(row[key] for key in keys), interval(row)] for row in rows]
+    print_table(cells, (*keys, "slowdown"), range(1, len(keys) + 1))

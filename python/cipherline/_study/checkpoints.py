@@ -1,0 +1,68 @@
+"""The cache of warmed states. Any file in it may be deleted at any time."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import TYPE_CHECKING
+
+from .._native import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Container
+    from pathlib import Path
+
+    from .._types import Quantity
+
+DEFAULT_CAP = "8GiB"
+ENDING = ".checkpoint"
+OURS = re.compile(rf"\.?[0-9a-f]{{32}}{re.escape(ENDING)}")
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, cap: Quantity | None) -> None:
+        self._folder = folder.absolute()
+        self.cap_bytes = _bytes(DEFAULT_CAP if cap is None else cap)
+
+    def claim(self, key: str | None) -> str | None:
+        """The file for a run to resume from or to write, now the most recently used."""
+        if key is None or not self.cap_bytes:
+            return None
+        self._folder.mkdir(exist_ok=True)
+        if self.has(key):
+            self._path(key).touch()
+        return str(self._path(key))
+
+    def has(self, key: str) -> bool:
+        return self._path(key).is_file()
+
+    def trim(self, wanted: Container[str | None]) -> None:
+        """Deletes down to the cap: the least recently used first, and the `wanted` last."""
+        entries = []
+        for path in self._folder.glob(f"*{ENDING}"):
+            with contextlib.suppress(OSError):
+                status = path.stat()
+                entries.append((path.stem in wanted, status.st_mtime_ns, status.st_size, path))
+        excess = sum(size for _, _, size, _ in entries) - self.cap_bytes
+        for _, _, size, path in sorted(entries):
+            if excess > 0 and OURS.match(path.name):
+                path.unlink(missing_ok=True)
+                excess -= size
+
+    def discard_unfinished(self) -> None:
+        """What killed runs left half written."""
+        for path in self._folder.glob("*"):
+            if path.suffix != ENDING and re.match(r"\.?[0-9a-f]{32}\.", path.name):
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}{ENDING}"
+
+
+def _bytes(size: Quantity) -> int:
+    from dask.utils import parse_bytes
+
+    with contextlib.suppress(ValueError, OverflowError):
+        if str(size)[:1].isdigit():
+            return parse_bytes(size)
+    raise InputError(f"checkpoint cap: expected a size such as 8GiB, or 0 for none, got {size!r}")

@@ -1,0 +1,26 @@
+"""What a result depends on, as digests: the build, the traces and the settings."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._types import Document
+
+
+def key_of(*parts: object) -> str:
+    """A file name for whatever follows from these JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def fingerprint(path: str, known: Document | None = None) -> Document:
+    """A file's `digest`, and a `stamp` that any write changes. `known` can spare the reading."""
+    with open(path, "rb") as file:
+        status = os.fstat(file.fileno())
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        if known is not None and known["stamp"] == stamp:
+            return known
+        return {"stamp": stamp, "digest": hashlib.file_digest(file, "sha256").hexdigest()}

@@ -1,0 +1,227 @@
+"""From a study to its cells and the runs that fill them, all validated."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .. import _native
+from .._catalog import list_of, plan, show
+from .._choices import BASELINE, baseline_of
+from .._host import memory_need
+from .._native import InputError
+from .file import SEED
+from .identity import key_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+
+    from .._native import Choices
+    from .._types import Document
+    from .file import Study
+    from .store import Store
+
+MOST_CELLS = 100_000
+# Unprotected memory builds none of these parts, so one baseline serves all their values. A
+# section that is missing here only costs a run.
+UNREAD_WITHOUT_PROTECTION = frozenset(
+    {
+        *("cipher", "compression", "counter_light", "counter_mode", "counters", "hash"),
+        *("hash_tree", "log_hash", "memo", "metadata_cache", "monolithic", "morphable", "otp"),
+        *("parallel", "parity_cache", "protection", "sequence", "split", "stamps", "tree"),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One simulation. It names no file but its traces, so any worker that sees them can do it."""
+
+    key: str
+    label: str
+    workload: str
+    settings: Document
+    traces: Document
+    """The fingerprint of each path."""
+    build: Document
+    warmup_key: str | None
+    """Runs with the same one can share a checkpoint."""
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One row of a study's results. Several cells may be filled by one run."""
+
+    workload: str
+    scheme: str
+    system: str
+    varied: Document
+    seed: int
+    key: str
+    unread: Document
+    """Its values of settings that the run left at their defaults, since nothing reads them."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    cells: list[Cell]
+    """By workload, varied settings, seed and scheme. The first scheme is the baseline."""
+    runs: dict[str, Run]
+    reference: Document
+    """For each varied setting, the system's own value if the study has it, or else the first."""
+
+
+def plan_study(study: Study, store: Store) -> Plan:
+    try:
+        return _Planner(study, store).plan()
+    except InputError as error:
+        raise InputError(f"{study.origin}: {error}") from None
+
+
+def describe(workload: str, scheme: str, varied: Document, seed: int | None = None) -> str:
+    details = [f"{key}={value}" for key, value in varied.items()]
+    details += [] if seed is None else [f"seed {seed}"]
+    return f"{scheme} on {workload}" + (f" ({', '.join(details)})" if details else "")
+
+
+class _Planner:
+    def __init__(self, study: Study, store: Store) -> None:
+        self._study, self._store = study, store
+        self._system = _locate(study.system, "systems", study.folder)
+        self._machine, self._defaults = show(system=self._system), show()["settings"]
+        self._runs: dict[str, Run] = {}
+
+    def plan(self) -> Plan:
+        study = self._study
+        axes = [study.workloads, study.schemes, study.seeds or [""], *study.vary.values()]
+        if (count := math.prod(map(len, axes))) > MOST_CELLS:
+            raise InputError(f"it has {count:,} runs, and the most is {MOST_CELLS:,}; split it")
+        schemes, workloads = self._schemes(), self._workloads()
+        cells: dict[str, Cell] = {}
+        for workload, changes in itertools.product(workloads, [*self._points()]):
+            machine = (BASELINE, self._system, [*(study.settings | changes).items()])
+            chosen = [baseline_of(machine), *((s, *machine[1:]) for s in [*schemes][1:])]
+            names = [(workloads[workload], name) for name in schemes.values()]
+            checked = [
+                _checked(scheme, workload, describe(*name, changes))
+                for scheme, name in zip(chosen, names, strict=True)
+            ]
+            # In canonical form, so that two spellings of a value are one point.
+            varied = {key: checked[-1]["settings"][key] for key in study.vary}
+            for name, facts in zip(names, checked, strict=True):
+                cell = self._cell(workload, name, varied, facts)
+                cells[key_of(name, varied, cell.seed)] = cell
+        reference = {}
+        for key in study.vary:
+            values, own = [c.varied[key] for c in cells.values()], self._machine["settings"][key]
+            reference[key] = own if own in values else values[0]
+        return Plan(study, [*cells.values()], self._runs, reference)
+
+    def _points(self) -> Iterator[dict[str, str]]:
+        axes = self._study.vary | ({SEED: self._study.seeds} if self._study.seeds else {})
+        for values in itertools.product(*axes.values()):
+            yield dict(zip(axes, values, strict=True))
+
+    def _schemes(self) -> dict[str, str]:
+        """Each scheme's name, by where it is."""
+        study = self._study
+        written = {_locate(s, "schemes", study.folder): s for s in [BASELINE, *study.schemes]}
+        presets = _presets("schemes")
+        names = {}
+        for place in written:
+            stem = os.path.splitext(file := os.path.basename(place))[0]
+            names[place] = file if stem.lower() in presets else stem
+        return _unambiguous(names, written)
+
+    def _workloads(self) -> dict[str, str]:
+        written, names = {}, {}
+        for given in self._study.workloads:
+            members = _members(given, self._study.folder)
+            place = "+".join(members)
+            written[place], names[place] = given, "+".join(map(os.path.basename, members))
+        return _unambiguous(names, written)
+
+    def _cell(
+        self, workload: str, name: tuple[str, str], varied: Document, facts: Document
+    ) -> Cell:
+        settings, warmup = facts["settings"], facts["warmup_settings"]
+        unread = {}
+        if settings["scheme.family"] == self._defaults["scheme.family"]:
+            unread = {
+                key: value
+                for key, value in settings.items()
+                if key.partition(".")[0] in UNREAD_WITHOUT_PROTECTION
+                and value != self._defaults[key]
+            }
+        defaults = {key: self._defaults[key] for key in unread}
+        traces = {path: self._store.fingerprint(path) for path in facts["paths"]}
+        build = self._store.fingerprint(_native.__file__)
+        # A trace's name shows in its results, but its folder does not.
+        content = workload
+        for path in sorted(traces, key=len, reverse=True):
+            content = content.replace(path, f"{traces[path]['digest']}/{os.path.basename(path)}")
+        key = key_of(build["digest"], content, settings | defaults)
+        if key not in self._runs:
+            warmed = warmup and {name: defaults.get(name, value) for name, value in warmup.items()}
+            self._runs[key] = Run(
+                key=key,
+                label=describe(*name, varied, settings[SEED] if self._study.seeds else None),
+                workload=workload,
+                settings=settings | defaults,
+                traces=traces,
+                build=build,
+                warmup_key=key_of(build["digest"], content, warmed) if warmed else None,
+                memory_bytes=memory_need(facts["footprint_bytes"]),
+            )
+        return Cell(*name, self._machine["system"], varied, settings[SEED], key, unread)
+
+
+def _checked(chosen: Choices, workload: str, label: str) -> Document:
+    try:
+        facts = plan(chosen, workload)
+    except InputError as error:
+        raise InputError(f"{error} (for {label})") from None
+    if facts["is_stream"]:
+        raise InputError(f"{workload}: a study cannot read a pipe; save the trace to a file")
+    for path in facts["paths"]:
+        if not os.path.isabs(path):
+            raise InputError(f"the file {path} in the current folder hides the built-in; move it")
+    return facts
+
+
+def _presets(kind: str) -> set[str]:
+    return {entry["name"] for entry in list_of(kind)}
+
+
+def _locate(name: str, kind: str, folder: Path) -> str:
+    """A preset's name, or a file's whole path."""
+    if name.lower() in _presets(kind):
+        return name.lower()
+    path = os.path.join(folder, os.path.expanduser(name))
+    return path if "/" in name or "." in name or os.path.isfile(path) else name
+
+
+def _members(workload: str, folder: Path) -> list[str]:
+    """The members of a mix, each trace by its whole path. A file's name may hold a plus sign."""
+    parts, members = workload.split("+"), []
+    while parts:
+        names = ("+".join(parts[:end]).strip() for end in range(1, len(parts) + 1))
+        paths = [os.path.join(folder, os.path.expanduser(name)) for name in names]
+        found = [n for n, p in enumerate(paths, 1) if os.path.exists(p) and not os.path.isdir(p)]
+        taken = max(found, default=1)
+        is_trace = found or any(mark in parts[0].partition(":")[0] for mark in "/.")
+        members.append(paths[taken - 1] if is_trace else parts[0].strip())
+        parts = parts[taken:]
+    return members
+
+
+def _unambiguous(names: dict[str, str], written: dict[str, str]) -> dict[str, str]:
+    """Files of one name in several folders go by their paths."""
+    taken = [*names.values()]
+    return {at: name if taken.count(name) == 1 else written[at] for at, name in names.items()}

@@ -1,0 +1,68 @@
+"""Running studies: validate all, run what the store lacks, and read everything back."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._progress import Tally
+from .checkpoints import Checkpoints
+from .cluster import Site
+from .dispatch import Dispatcher
+from .file import read_study
+from .outcomes import outcomes_of
+from .plan import plan_study
+from .store import Store
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .._types import Name, Quantity, Settings
+    from .outcomes import Outcome
+    from .plan import Plan
+
+
+def run_studies(
+    studies: Iterable[Name | Settings],
+    out: Name,
+    *,
+    jobs: Quantity | None = None,
+    scheduler: str | None = None,
+    slurm: Settings | None = None,
+    checkpoint_cap: Quantity | None = None,
+    progress: bool = False,
+) -> list[list[Outcome]]:
+    """Runs several studies on one cluster, with one store of results in the folder `out`.
+
+    Each study is a path or a mapping with the keys of a study file. All are validated before
+    anything runs, and a bad one raises `InputError`. A run that several studies need, or that
+    the store already has, is not made again. The options are those of `sweep`.
+
+    It returns each study's outcomes, ordered by workload, varied settings (the last varies
+    fastest), seed and scheme, with `none` added as the first scheme. An `Outcome` has `workload`,
+    `scheme`, `varied`, `seed`, `normalized_time` and the whole `result`. A failed run raises
+    nothing: its `result` is None and its `error` gives the cause.
+    """
+    store, site = Store(Path(out)), Site(jobs, scheduler, slurm)
+    checkpoints = Checkpoints(store.folder / "checkpoints", checkpoint_cap)
+    plans = [plan_study(read_study(study), store) for study in studies]
+    with store.writing():
+        fill(store, plans, site, checkpoints, progress)
+        return [outcomes_of(plan.cells, store) for plan in plans]
+
+
+def fill(
+    store: Store, plans: list[Plan], site: Site, checkpoints: Checkpoints, progress: bool
+) -> tuple[int, int]:
+    """Makes the runs that have no result yet, and counts them and those that had one."""
+    runs = {key: run for plan in plans for key, run in plan.runs.items()}
+    missing = [run for key, run in runs.items() if "result" not in store.get(key)]
+    checkpoints.discard_unfinished()
+    checkpoints.trim({run.warmup_key for run in missing})
+    if missing:
+        with (
+            site.workers(len(missing), store.folder) as workers,
+            Tally(len(missing), progress) as tally,
+        ):
+            Dispatcher(workers, store, checkpoints, tally).run(missing)
+    return len(missing), len(runs) - len(missing)
