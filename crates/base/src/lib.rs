@@ -1,5 +1,6 @@
 //! Units, settings and small structures shared by Cipherline's crates.
 
+mod checkpoint;
 mod error;
 mod progress;
 mod set_associative;
@@ -7,6 +8,7 @@ pub mod settings;
 mod timeline;
 mod units;
 
+pub use checkpoint::{Archive, Saved};
 pub use error::{Error, Result, Warning, unknown_name};
 pub use progress::Progress;
 pub use set_associative::{SetAssociative, Way};

@@ -131,6 +131,8 @@ impl<T> IndexMut<Way> for SetAssociative<T> {
     }
 }
 
+crate::saved!(SetAssociative<T> { uses; each keys, last_used, values; skip sets, ways, hints });
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -32,6 +32,11 @@ impl Ready {
         debug_assert!(time.0 < STEP);
         Self(time.0)
     }
+
+    /// The older of the two, leaving aside any that is a plain time.
+    pub fn older_step(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        a.into_iter().chain(b).filter(|ready| ready.0 >= STEP).min_by_key(|ready| ready.0)
+    }
 }
 
 /// Steps in flight and the clock. `A` says what an action is to do.
@@ -41,6 +46,8 @@ pub struct Timeline<A> {
     steps: Vec<Step<A>>,
     oldest: u64,
     next: u64,
+    /// No step from this one on is forgotten.
+    kept: u64,
     now: Picos,
     due_now: VecDeque<StepId>,
     /// Time in the high half and step number in the low half, so that ties go to the older.
@@ -72,6 +79,7 @@ impl<A: Copy> Default for Timeline<A> {
             steps: vec![Step::new(Picos::ZERO, Work::Delay(0)); 256],
             oldest: 0,
             next: 0,
+            kept: u64::MAX,
             now: Picos::ZERO,
             due_now: VecDeque::new(),
             due_later: BinaryHeap::new(),
@@ -106,6 +114,20 @@ impl<A: Copy> Timeline<A> {
         }
         let step = self.step(id);
         step.ended.then(|| step.time.max(self.now))
+    }
+
+    /// Like [`Timeline::time_of`], but also in the past, for a step that was kept.
+    pub fn end_of(&self, ready: Ready) -> Option<Picos> {
+        let Some(id) = ready.0.checked_sub(STEP) else { return Some(Picos(ready.0)) };
+        if id < self.oldest {
+            return Some(Picos::ZERO);
+        }
+        Some(self.step(id)).filter(|step| step.ended).map(|step| step.time)
+    }
+
+    /// Remembers the ends of `step` and of all younger ones, until the next call.
+    pub fn keep_from(&mut self, step: Option<Ready>) {
+        self.kept = step.map_or(u64::MAX, |step| step.0 - STEP);
     }
 
     /// Ready `delay` after both inputs.
@@ -255,8 +277,8 @@ impl<A: Copy> Timeline<A> {
     #[cold]
     fn make_room(&mut self) {
         let is_past = |step: &Step<A>| step.ended && step.time <= self.now;
-        self.oldest =
-            (self.oldest..self.next).find(|&id| !is_past(self.step(id))).unwrap_or(self.next);
+        let end = self.kept.clamp(self.oldest, self.next);
+        self.oldest = (self.oldest..end).find(|&id| !is_past(self.step(id))).unwrap_or(end);
         if (self.next - self.oldest) as usize > self.steps.len() / 4 * 3 {
             // A step's slot in the doubled ring is its old one, in one half or the other.
             self.steps.extend_from_within(..);

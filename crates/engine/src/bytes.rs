@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use cipherline_base::{Archive, Saved};
+
 use crate::{Block, LINE_BYTES};
 
 /// The longest value: a 128-byte line.
@@ -117,6 +119,12 @@ impl DerefMut for Bytes {
 /// The 512 bits of a counter line. Bit `i` is bit `i % 8` of byte `i / 8`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Node(pub [u64; 8]);
+
+impl Saved for Node {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 impl Node {
     /// The field of `width` bits (1 to 64) that starts at bit `offset`.

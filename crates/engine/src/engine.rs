@@ -1,8 +1,8 @@
 //! A scheme in one of the four modes, between the last-level cache and memory.
 
-use cipherline_base::{Picos, StepId, Warning};
+use cipherline_base::{Picos, StepId, Warning, saved};
 
-use crate::cx::{CipherUse, Occupant, Payloads, Schedule};
+use crate::cx::{CipherUse, Occupant, Path, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
     Blueprint, Bytes, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
@@ -33,7 +33,17 @@ pub struct Engine {
     limits: EngineSettings,
     locked: Option<Fault>,
     last_read: Bytes,
+    /// The clockwork of a timed engine while it runs untimed.
+    parked: Option<Box<Schedule>>,
+    /// Untimed engines that get the same requests.
+    followers: Vec<Engine>,
 }
+
+saved!(Engine {
+    cx, scheme;
+    each followers;
+    skip lines, line_bytes, compresses, cipher, limits, locked, last_read, parked
+});
 
 impl Engine {
     /// Builds the scheme of a blueprint and the hardware around it.
@@ -53,19 +63,49 @@ impl Engine {
             limits,
             locked: None,
             last_read: Bytes::ZERO,
+            parked: None,
+            followers: Vec::new(),
         })
     }
 
-    /// Ends an untimed warm-up: statistics start again, and so does the clock, from zero.
-    pub fn begin_measuring(&mut self, timed: bool) {
-        assert!(self.cx.schedule.is_none(), "warm-up is untimed");
-        self.cx.schedule = timed.then(|| Box::new(Schedule::new(&self.cipher, &self.limits)));
-        self.cx.epoch += self.cx.now;
-        self.cx.now = Picos::ZERO;
+    /// Ends a warm-up: statistics start again.
+    pub fn begin_measuring(&mut self) {
+        self.followers.iter_mut().for_each(Self::begin_measuring);
         self.cx.traffic = TrafficCounts::default();
         self.cx.aes_blocks = 0;
         self.cx.throttle.reset_stats();
         self.scheme.reset_stats();
+    }
+
+    /// Turns an idle engine timed or untimed. The host's clock reads `now` from here on, while the
+    /// scheme's own runs on without a jump. Timed stretches must follow one another in time.
+    pub fn set_clock(&mut self, timed: bool, now: Picos) {
+        (self.cx.epoch, self.cx.now) = (self.cx.now() - now, now);
+        self.parked = self.cx.schedule.take().or(self.parked.take());
+        if timed {
+            let fresh = || Box::new(Schedule::new(&self.cipher, &self.limits));
+            self.cx.schedule = Some(self.parked.take().unwrap_or_else(fresh));
+        }
+    }
+
+    /// Gives every later request to an untimed `follower` too.
+    pub fn add_follower(&mut self, follower: Self) {
+        self.followers.push(follower);
+    }
+
+    /// Those that were added, in order.
+    pub fn followers(&self) -> &[Self] {
+        &self.followers
+    }
+
+    /// Asks for the [`Path`] of the next read.
+    pub fn probe_next_read(&mut self) {
+        self.cx.schedule.iter_mut().for_each(|schedule| schedule.probe());
+    }
+
+    /// The path of the next probed read that was released.
+    pub fn take_path(&mut self) -> Option<Path> {
+        self.cx.schedule.as_mut()?.paths.pop_front()
     }
 
     /// Moves the clock to `now` and runs the steps that fall due.
@@ -89,6 +129,7 @@ impl Engine {
     #[inline]
     pub fn read(&mut self, mut request: Request, tag: u64) -> Result<Option<&[u8]>, Fault> {
         self.require_protected(request)?;
+        self.lead(|follower| follower.read(request, tag).map(drop))?;
         // Exact memory starts out as zeros, which compress; from then on the scheme keeps track.
         request.is_compressible |= self.cx.payloads.is_some();
         let release =
@@ -108,6 +149,7 @@ impl Engine {
     #[inline]
     pub fn write(&mut self, mut request: Request, plain: &[u8]) -> Result<(), Fault> {
         self.require_protected(request)?;
+        self.lead(|follower| follower.write(request, &[]))?;
         let plain = &plain[..plain.len().min(self.line_bytes)];
         if self.compresses && self.cx.payloads.is_some() {
             request.is_compressible = compressed_size(Bytes::new(plain).line()).is_some();
@@ -127,6 +169,7 @@ impl Engine {
     /// Submits a prefetch of a line's tree nodes alone. It needs room as a read does.
     pub fn prefetch_nodes(&mut self, mut request: Request) -> Result<(), Fault> {
         self.require_protected(request)?;
+        self.lead(|follower| follower.prefetch_nodes(request))?;
         request.is_compressible |= self.cx.payloads.is_some();
         request.is_prefetch = true;
         self.run(|scheme, cx| for_prefetch(cx, request, |cx| scheme.prefetch_nodes(cx, request)))
@@ -220,7 +263,7 @@ impl Engine {
     /// The scheme's figures for the measured window, with those that only timing gives.
     pub fn stats(&self) -> Stats {
         let mut stats = self.scheme.stats();
-        stats.extend(self.cx.schedule.iter().flat_map(|schedule| schedule.stats()));
+        stats.extend(self.clockwork().into_iter().flat_map(Schedule::stats));
         stats
     }
 
@@ -229,7 +272,7 @@ impl Engine {
         let mut warnings = self.scheme.warnings();
         let cache =
             self.scheme.profile().on_chip.into_iter().find(|part| part.0 == "metadata_cache");
-        if let (Some((_, size)), Some(schedule)) = (cache, &self.cx.schedule)
+        if let (Some((_, size)), Some(schedule)) = (cache, self.clockwork())
             && schedule.most_metadata_in_flight * 4 * LINE_BYTES as u64 > size.0
         {
             let message = format!(
@@ -259,7 +302,7 @@ impl Engine {
 
     /// Queueing at the AES units, in a timed run.
     pub fn aes_use(&self) -> Option<CipherUse> {
-        self.cx.schedule.as_ref().map(|schedule| schedule.aes_use())
+        self.clockwork().map(Schedule::aes_use)
     }
 
     /// The adversary's side of an exact run.
@@ -277,6 +320,26 @@ impl Engine {
             .payloads
             .iter()
             .any(|payloads| payloads.ignored_faults.iter().flatten().next().is_some())
+    }
+
+    fn clockwork(&self) -> Option<&Schedule> {
+        self.cx.schedule.as_deref().or(self.parked.as_deref())
+    }
+
+    #[inline(always)]
+    fn lead(&mut self, submit: impl Fn(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
+        if self.followers.is_empty() { Ok(()) } else { self.lead_followers(&submit) }
+    }
+
+    #[cold]
+    fn lead_followers(
+        &mut self,
+        submit: &dyn Fn(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.followers.iter_mut().try_for_each(|follower| {
+            follower.advance(self.cx.now());
+            submit(follower)
+        })
     }
 
     fn start_check(&mut self, is_final: bool) -> Result<(), Fault> {

@@ -32,7 +32,7 @@ pub use bytes::{Bytes, Node};
 pub use catalog::{Blueprint, Catalog, Part};
 pub use counters::{CounterFormat, Formats, Preference};
 pub use crypto::{Aes, Block, Keys};
-pub use cx::{CipherUse, Cx, Held, Moment, Value, Verified, Work};
+pub use cx::{Cause, CipherUse, Cx, Held, Moment, Path, PathStep, Value, Verified, Work};
 pub use engine::{Engine, Mode};
 pub use layouts::{Layout, NodeId, Placement};
 pub use memory_shape::MemoryShape;

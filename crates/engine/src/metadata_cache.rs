@@ -2,9 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use cipherline_base::{Picos, Result, SetAssociative, Size, Way, bad_input, section};
+use cipherline_base::{Picos, Result, SetAssociative, Size, Way, bad_input, saved, section};
 
-use crate::{Cx, Held, LINE_BYTES, Line, Node, NodeId, Value, Verified, Work};
+use crate::{Cx, Held, LINE_BYTES, Line, Node, NodeId, Value, Verified};
 
 section! {
     pub(crate) struct CacheSettings in "metadata_cache" {
@@ -33,6 +33,8 @@ pub(crate) struct Entry {
     pub sealed: Held,
 }
 
+saved!(Entry { node, is_dirty, prefetched_for, counters, contents, checked, sealed });
+
 /// Where an entry is, until the next insertion or write-back.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Place {
@@ -51,6 +53,8 @@ pub(crate) struct MetadataCache {
     pinned: Vec<Entry>,
     latency: Picos,
 }
+
+saved!(MetadataCache { leaving, pinned; each partitions; skip partitioning, latency });
 
 /// Partition `n` caches the `n`-th run of 2^`stride` lines from `first`.
 #[derive(Clone, Copy)]
@@ -102,7 +106,7 @@ impl MetadataCache {
         if self.latency == Picos::ZERO {
             return start;
         }
-        cx.compute(Work::Logic(self.latency), [start], |[start]| *start)
+        cx.delayed(start, Value::NOTHING, self.latency)
     }
 
     /// Finds a line and counts a use of it.

@@ -1,6 +1,6 @@
 //! What the last-level cache asks of the engine, and what the engine asks of memory.
 
-use cipherline_base::{Address, Picos, StepId, choice};
+use cipherline_base::{Address, Archive, Picos, Saved, StepId, choice};
 
 /// Bytes in a line, for all but the families that take other sizes too.
 pub const LINE_BYTES: usize = 64;
@@ -10,6 +10,12 @@ pub const SIDEBAND_BYTES: usize = 16;
 /// A line of physical memory, by number. Metadata lies above the protected lines.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Line(pub u64);
+
+impl Saved for Line {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 impl Line {
     /// The line that holds `address`.
@@ -44,6 +50,12 @@ impl From<Line> for Span {
 /// A process or virtual machine.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct AddressSpace(pub u8);
+
+impl Saved for AddressSpace {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 /// A last-level miss or write-back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! What a protection scheme is.
 
-use cipherline_base::{Size, Warning, choice};
+use cipherline_base::{Archive, Saved, Size, Warning, choice};
 
 use crate::{Bytes, Cx, Line, Node, Request, Value, Verified};
 
@@ -59,6 +59,12 @@ pub trait Scheme {
 
     /// Starts a new measurement window.
     fn reset_stats(&mut self) {}
+
+    /// Saves or loads its state. Without this, no checkpoints are made.
+    #[doc(hidden)]
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.refuse();
+    }
 
     /// What to be careful of in its results.
     fn warnings(&self) -> Vec<Warning> {
@@ -168,4 +174,10 @@ pub(crate) fn share(part: u64, whole: u64) -> Option<f64> {
 /// The entries of a JSON object.
 pub(crate) fn stats_of(object: serde_json::Value) -> Stats {
     serde_json::from_value(object).expect("statistics are an object")
+}
+
+impl Saved for dyn Scheme {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.checkpoint(archive);
+    }
 }

@@ -3,7 +3,7 @@
 //! Each epoch's accuracy and bus utilisation decide whether the next epoch's prefetches fetch a line
 //! and its nodes, only its nodes, or nothing.
 
-use cipherline_base::{Picos, section};
+use cipherline_base::{Archive, Picos, Saved, saved, section};
 use serde_json::json;
 
 use crate::{Blueprint, Line, Stats, share, stats_of};
@@ -36,6 +36,14 @@ pub enum Verdict {
     Drop,
 }
 
+impl Saved for Verdict {
+    fn exchange(&mut self, archive: &mut Archive) {
+        let mut number = *self as usize;
+        number.exchange(archive);
+        *self = [Self::FetchAll, Self::NodesOnly, Self::Drop][number];
+    }
+}
+
 /// Recent prefetches that are remembered, so that those not made can still prove right.
 const REMEMBERED: usize = 1 << 14;
 
@@ -50,6 +58,8 @@ pub(crate) struct Throttle {
     counts: Counts,
 }
 
+saved!(Throttle { verdict, accuracy, epoch, recent; skip settings, peak, counts });
+
 #[derive(Default)]
 struct Epoch {
     start: Picos,
@@ -58,6 +68,8 @@ struct Epoch {
     right: u64,
 }
 
+saved!(Epoch { start, transfers_at_start, candidates, right });
+
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     line: Option<Line>,
@@ -65,6 +77,8 @@ struct Candidate {
     /// Nodes fetched for it that nothing has used yet.
     nodes: u8,
 }
+
+saved!(Candidate { line, was_fetched, nodes });
 
 #[derive(Default)]
 struct Counts {

@@ -190,7 +190,7 @@ fn predicted(scheme: &str, changes: &[(&str, &str)], writes: &[u64]) -> Vec<bool
     let mut bench = bench(scheme, changes, EXACT);
     let mut is_predicted = |writes: &u64| {
         (0..*writes).for_each(|_| write(&mut bench.engine, 0, 0));
-        bench.engine.begin_measuring(false);
+        bench.engine.begin_measuring();
         bench.pause(ns(1000.0));
         read(&mut bench.engine, 0);
         stat(&bench.engine, "prediction_rate") == 1.0
@@ -217,7 +217,7 @@ fn old_roots_keep_unwritten_lines_predictable_across_a_reset() {
         (0..6).for_each(|_| write(&mut engine, 0, 0));
         (0..12).for_each(|_| _ = read(&mut engine, 0));
         assert_eq!(stat(&engine, "root_resets"), 1.0);
-        engine.begin_measuring(false);
+        engine.begin_measuring();
         read(&mut engine, 1);
         assert_eq!(stat(&engine, "prediction_rate"), rate);
     }

@@ -20,7 +20,7 @@ fn raw(number: u64) -> Request {
 /// Reads a line with every cache empty, and counts the leaves that it fetched.
 fn cold_read(engine: &mut Engine, number: u64) -> Result<(Vec<u8>, u64), Fault> {
     engine.flush()?;
-    engine.begin_measuring(false);
+    engine.begin_measuring();
     let plain = engine.read(line(number), 0)?.unwrap().to_vec();
     Ok((plain, engine.traffic().reads(Traffic::Counter)))
 }
@@ -218,7 +218,7 @@ fn one_machine_cannot_push_anothers_nodes_out_of_the_cache() {
         (64..LINES / 4).for_each(|number| {
             assert!(engine.read(line(number).owned_by(AddressSpace(1)), 0).is_ok())
         });
-        engine.begin_measuring(false);
+        engine.begin_measuring();
         engine.read(line(0), 0).unwrap();
         assert_eq!(moved(&engine, Traffic::Counter), (leaves, 0));
     }

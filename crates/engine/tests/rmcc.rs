@@ -54,7 +54,7 @@ fn reads_move_lines_onto_memoized_values_until_the_budget_ends() {
     // One hot line drags the only group up from 0, and leaves all the others behind.
     (0..20).for_each(|_| engine.write(line(LINES - 1), &[1; 64]).unwrap());
     engine.read(line(LINES - 1), 0).unwrap();
-    engine.begin_measuring(false);
+    engine.begin_measuring();
     for number in (0..200).chain(0..200) {
         assert_eq!(engine.read(line(number), 0), Ok(Some(&[0; 64][..])));
     }
@@ -89,7 +89,7 @@ fn sampled_ageing_hits_as_often_as_literally_ageing_sixteen_times_the_memory() {
         if start == "fresh" {
             rewrite_at_random(&mut engine, lines, lines * writes, seed);
         }
-        engine.begin_measuring(false);
+        engine.begin_measuring();
         rewrite_at_random(&mut engine, lines, 4 * lines, 99);
         assert!(engine.stats()["largest_counter"].as_u64() > Some(256));
         engine.stats()["memo_hit_rate_by_level"][0].as_f64().unwrap()

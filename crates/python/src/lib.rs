@@ -5,6 +5,8 @@ mod job;
 mod memory;
 mod traces;
 
+use std::path::PathBuf;
+
 use cipherline_base::Error;
 use cipherline_engine::Catalog;
 use cipherline_sim::Spec;
@@ -47,15 +49,38 @@ fn exception(error: Error) -> PyErr {
 }
 
 #[pyfunction]
-fn start_run(choices: Choices, workload: String) -> PyResult<Job> {
+#[pyo3(signature = (choices, workload, checkpoint = None))]
+fn start_run(choices: Choices, workload: String, checkpoint: Option<PathBuf>) -> PyResult<Job> {
     Job::start(move |progress| {
-        cipherline_sim::run(&Catalog::default(), &spec(choices), &workload, progress)
+        let (catalog, checkpoint) = (Catalog::default(), checkpoint.as_deref());
+        cipherline_sim::run_with_checkpoint(
+            &catalog,
+            &spec(choices),
+            &workload,
+            checkpoint,
+            progress,
+        )
     })
 }
 
 #[pyfunction]
+fn start_explain(choices: Choices, workload: String, picks: Vec<String>) -> PyResult<Job> {
+    Job::start(move |progress| {
+        let picks: Vec<_> = picks.iter().map(String::as_str).collect();
+        cipherline_sim::explain(&Catalog::default(), &spec(choices), &workload, &picks, progress)
+    })
+}
+
+#[pyfunction]
+fn plan(choices: Choices, workload: &str) -> PyResult<String> {
+    let plan = cipherline_sim::plan(&Catalog::default(), &spec(choices), workload);
+    Ok(plan.map_err(exception)?.to_string())
+}
+
+#[pyfunction]
 fn check(choices: Choices, workload: &str) -> PyResult<bool> {
-    cipherline_sim::check(&Catalog::default(), &spec(choices), workload).map_err(exception)
+    let plan = cipherline_sim::plan(&Catalog::default(), &spec(choices), workload);
+    Ok(plan.map_err(exception)?["is_stream"] == false)
 }
 
 #[pyfunction]
@@ -78,6 +103,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     memory::register(module)?;
     traces::register(module)?;
     module.add_function(wrap_pyfunction!(start_run, module)?)?;
+    module.add_function(wrap_pyfunction!(start_explain, module)?)?;
+    module.add_function(wrap_pyfunction!(plan, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;
     module.add_function(wrap_pyfunction!(show, module)?)?;
     module.add_function(wrap_pyfunction!(listing, module)?)

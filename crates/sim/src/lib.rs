@@ -3,12 +3,17 @@
 //! [`run`], [`show`] and [`list`] answer with the JSON documents of the commands of those names.
 
 mod caches;
+mod checkpoint;
 mod contents;
+mod epochs;
+mod explain;
 mod listing;
 mod machine;
+mod miss_curve;
 mod paging;
 mod prefetchers;
 mod report;
+mod sampling;
 mod settings;
 mod show;
 mod spec;
@@ -18,47 +23,91 @@ mod tests;
 mod timed;
 mod untimed;
 
+pub use explain::explain;
 pub use listing::list;
 pub use show::show;
 pub use spec::Spec;
 
+use std::path::Path;
+
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};
 use cipherline_engine::Catalog;
+use cipherline_workload::Plan;
+use serde_json::json;
 
 use crate::machine::{Machine, Plans};
 use crate::settings::RunMode;
 use crate::spec::Resolved;
+use crate::timed::{Clockwork, Timing};
 
 /// The version of the documents that this crate writes.
 const FORMAT_VERSION: u32 = 1;
 
 /// Simulates one scheme on one workload.
 pub fn run(catalog: &Catalog, spec: &Spec, workload: &str, progress: &Progress) -> Result<Json> {
+    run_with_checkpoint(catalog, spec, workload, None, progress)
+}
+
+/// Like [`run`], but resumes from the `checkpoint` file, or else writes it after the warm-up.
+/// The caller must name another file when a trace's content or the simulator's build changes.
+pub fn run_with_checkpoint(
+    catalog: &Catalog,
+    spec: &Spec,
+    workload: &str,
+    checkpoint: Option<&Path>,
+    progress: &Progress,
+) -> Result<Json> {
     let resolved = spec.resolve(catalog)?;
     let plans = Plans::new(workload, &resolved.settings)?;
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
-    simulate(&resolved, &plans, &mut machine, progress)
+    let used = match checkpoint {
+        Some(path) => {
+            checkpoint::warm_up(&mut machine, (&resolved.settings, &plans), path, progress)?
+        }
+        None => untimed::warm_up(&mut machine, progress).map(|()| None)?,
+    };
+    let mut result = measure(&resolved, &plans, &mut machine, progress)?;
+    result["host"]["checkpoint"] = used.into();
+    Ok(result)
 }
 
 /// Refuses at once what [`run`] would refuse before its first record, without building inputs.
-/// Otherwise says whether the workload can be run more than once, which a pipe cannot.
-pub fn check(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<bool> {
-    show(catalog, spec)?;
-    let plans = Plans::new(workload, &spec.resolve(catalog)?.settings)?;
-    Ok(!plans.members.iter().any(cipherline_workload::Plan::is_stream))
+/// Otherwise says what the run depends on.
+pub fn plan(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<Json> {
+    let settings = spec.resolve(catalog)?.settings;
+    let machine = Machine::unaged(catalog, &settings)?;
+    let plans = Plans::new(workload, &settings)?;
+    plans.check_traces(&machine)?;
+    let footprint = plans.members.iter().map(|plan| Some(plan.footprint()?.0)).sum::<Option<u64>>();
+    Ok(json!({
+        "settings": settings.resolved(),
+        "warmup_settings": checkpoint::warmup_settings(&settings),
+        "paths": plans.paths(),
+        "is_stream": plans.members.iter().any(Plan::is_stream),
+        "footprint_bytes": footprint.map(|bytes| bytes * machine.run.copies as u64),
+    }))
 }
 
-fn simulate(
+/// Runs what follows the warm-up.
+fn measure(
     resolved: &Resolved,
     plans: &Plans,
     machine: &mut Machine,
     progress: &Progress,
 ) -> Result<Json> {
-    untimed::warm_up(machine, progress)?;
     let timing = match machine.run.mode {
-        RunMode::Timed => Some(timed::measure(machine, progress)?),
+        RunMode::Timed => Some(time(machine, Clockwork::default(), progress)?),
         RunMode::Lifetime => untimed::measure(machine, progress).map(|()| None)?,
     };
     Ok(report::of_run(resolved, plans, machine, timing.as_ref()))
+}
+
+fn time(machine: &mut Machine, clockwork: Clockwork, progress: &Progress) -> Result<Timing> {
+    machine.begin_measuring();
+    if machine.sampling.period == 0 {
+        clockwork.measure(machine, progress)
+    } else {
+        sampling::measure(machine, clockwork, progress)
+    }
 }

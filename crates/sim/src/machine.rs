@@ -10,7 +10,10 @@ use cipherline_workload::{Plan, Workload};
 
 use crate::caches::{Caches, Origin};
 use crate::contents::Compressibility;
+use crate::epochs::Epochs;
+use crate::miss_curve;
 use crate::paging::Paging;
+use crate::sampling::SamplingSettings;
 use crate::settings::{CoreSettings, LlcSettings, RunSettings};
 use crate::stream::Stream;
 
@@ -23,6 +26,7 @@ pub(crate) struct Plans {
 
 pub(crate) struct Machine {
     pub run: RunSettings,
+    pub sampling: SamplingSettings,
     pub core: CoreSettings,
     /// Each copy of each member of the mix, in an address space of its own.
     pub programs: Vec<Box<dyn Workload>>,
@@ -32,8 +36,9 @@ pub(crate) struct Machine {
     pub compressibility: Compressibility,
     pub engine: Engine,
     pub dram: Memory,
-    /// The nominal time of the last untimed stretch.
-    pub nominal_time: Picos,
+    pub epochs: Epochs,
+    /// The time that the engine and the caches were last told, which is nominal while untimed.
+    pub clock: Picos,
 }
 
 impl Plans {
@@ -65,6 +70,25 @@ impl Plans {
         });
         Ok(Self { name, members })
     }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.members.iter().filter_map(|plan| Some(plan.path()?.to_string_lossy().into())).collect()
+    }
+
+    /// Refuses trace files whose beginnings show that `machine` cannot run them.
+    pub fn check_traces(&self, machine: &Machine) -> Result<()> {
+        let mut cores = 0;
+        for plan in &self.members {
+            let mut threads = plan.threads();
+            if plan.path().is_some() && !plan.is_stream() {
+                let trace = plan.open(machine.run.seed, &Progress::default())?;
+                machine.compressibility.judge(trace.description())?;
+                threads = trace.description().threads;
+            }
+            cores += threads * machine.run.copies;
+        }
+        require_cores(&self.name, cores, &machine.core)
+    }
 }
 
 impl Machine {
@@ -95,6 +119,13 @@ impl Machine {
         Ok(machine)
     }
 
+    /// The hardware, quickly, for whoever does not care about the first counters.
+    pub fn unaged(catalog: &Catalog, settings: &Settings) -> Result<Self> {
+        let mut settings = settings.clone();
+        settings.set("counters.start", "fresh")?;
+        Self::idle(catalog, &settings, 1, 1, &Progress::default())
+    }
+
     /// The hardware, with nothing to run.
     pub fn idle(
         catalog: &Catalog,
@@ -118,9 +149,11 @@ impl Machine {
         let memory = Memory::new(&dram)?;
         (blueprint.progress, blueprint.memory) = (progress.clone(), shape_of(&memory, &dram));
         (blueprint.line_bytes, blueprint.spaces) = (line_size.0 as usize, programs);
-        let engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
+        let mut engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
+        miss_curve::attach(&mut engine, &blueprint, &run.miss_curve)?;
         Ok(Self {
             run,
+            sampling: settings.section(),
             core: settings.section(),
             programs: Vec::new(),
             streams: Vec::new(),
@@ -128,17 +161,33 @@ impl Machine {
             dram: memory,
             compressibility: Compressibility::new(settings, &engine.scheme().profile()),
             engine,
-            nominal_time: Picos::ZERO,
+            epochs: Epochs::default(),
+            clock: Picos::ZERO,
         })
     }
 
     /// Ends the warm-up.
-    pub fn begin_measuring(&mut self, timed: bool) {
-        self.engine.begin_measuring(timed);
+    pub fn begin_measuring(&mut self) {
+        self.set_clock(false, Picos::ZERO);
+        self.engine.begin_measuring();
         self.caches.begin_measuring();
+        let end = self.run.instructions.0.unwrap_or(u64::MAX);
         for stream in &mut self.streams {
-            (stream.taken, stream.limit) = (0, self.run.instructions.0.unwrap_or(u64::MAX));
+            (stream.taken, stream.limit, stream.end) = (0, end, end);
         }
+    }
+
+    /// Lets each core take so many more instructions before it pauses.
+    pub fn allow(&mut self, instructions: u64) {
+        for stream in &mut self.streams {
+            stream.limit = (stream.taken + instructions).min(stream.end);
+        }
+    }
+
+    /// Begins a timed or an untimed stretch, whose clock starts at `now`.
+    pub fn set_clock(&mut self, timed: bool, now: Picos) {
+        self.engine.set_clock(timed, now);
+        self.caches.move_clock(std::mem::replace(&mut self.clock, now), now);
     }
 
     /// Gives each thread of `workload` the next core.
@@ -190,8 +239,7 @@ pub(crate) fn fraction_measured(
     has_warmed_up: bool,
 ) -> Option<f64> {
     let of_stream = |stream: &Stream| {
-        let of_limit =
-            (stream.limit != u64::MAX).then(|| stream.taken as f64 / stream.limit as f64);
+        let of_limit = (stream.end != u64::MAX).then(|| stream.taken as f64 / stream.end as f64);
         match (of_limit, programs[stream.program].fraction_done()) {
             (Some(of_limit), Some(of_workload)) if !has_warmed_up => {
                 Some(of_limit.max(of_workload))

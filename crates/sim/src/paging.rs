@@ -1,6 +1,6 @@
 //! Where the pages of each address space lie in physical memory.
 
-use cipherline_base::{Result, Size, bad_input, choice, section};
+use cipherline_base::{Result, Size, bad_input, choice, saved, section};
 use cipherline_engine::{AddressSpace, Line};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -41,6 +41,11 @@ pub(crate) struct Paging {
     lent: FxHashSet<u64>,
     lowest_lent: u64,
 }
+
+saved!(Paging {
+    tables, used, used_count, lent, lowest_lent;
+    skip page_shift, page_size, frames, placement, keeps_addresses, seed
+});
 
 impl Paging {
     pub fn new(

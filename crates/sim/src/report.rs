@@ -6,12 +6,12 @@ use cipherline_engine::Traffic;
 use cipherline_workload::{Description, Pacing};
 use serde_json::json;
 
-use crate::FORMAT_VERSION;
 use crate::caches::CacheStats;
 use crate::machine::{Machine, Plans};
 use crate::show::scheme_summary;
 use crate::spec::Resolved;
-use crate::timed::{Latencies, Timing};
+use crate::timed::{Misses, Timing};
+use crate::{FORMAT_VERSION, miss_curve};
 
 pub(crate) fn of_run(
     resolved: &Resolved,
@@ -20,7 +20,8 @@ pub(crate) fn of_run(
     timing: Option<&Timing>,
 ) -> Json {
     let end = timing.map(|timing| timing.end);
-    let last_core = timing.and_then(|timing| timing.ends.iter().copied().max());
+    let no_misses = Misses::default();
+    let misses = timing.map_or(&no_misses, |timing| &timing.misses);
     let instructions_of = |core: usize| {
         Some(&machine.streams[core])
             .filter(|stream| {
@@ -42,8 +43,7 @@ pub(crate) fn of_run(
         .iter()
         .step_by(machine.run.copies)
         .map(|program| member(machine, program.description()));
-    let paths: Vec<_> =
-        plans.members.iter().filter_map(|plan| Some(plan.path()?.to_string_lossy())).collect();
+    let has_instructions = (0..machine.streams.len()).any(|core| instructions_of(core) > 0);
 
     let mut result = json!({
         "format_version": FORMAT_VERSION,
@@ -61,13 +61,14 @@ pub(crate) fn of_run(
     extend(
         &mut result,
         json!({
-            "final_check_ns": end.zip(last_core).map(|(end, last_core)| (end - last_core).as_ns()),
-            "nominal_ns": timing.is_none().then(|| machine.nominal_time.as_ns()),
+            "final_check_ns": timing.map(|timing| (timing.end - timing.last_core).as_ns()),
+            "nominal_ns": timing.is_none().then(|| machine.clock.as_ns()),
             "cores": cores.collect::<Vec<_>>(),
-            "miss_latency_ns": timing.map_or_else(|| Latencies::default().summary(), |timing| timing.latencies.summary()),
+            "miss_latency_ns": misses.latency(),
+            "critical_path_ns": misses.critical_path(),
             "caches": caches(&machine.caches.stats),
             "traffic": traffic(machine),
-            "dram": dram(machine, timing, end),
+            "dram": dram(machine, timing),
             "prefetch": machine.engine.prefetch_stats(),
             "energy_delay_nj_s": energy_delay(machine, timing),
             "cipher": {
@@ -75,7 +76,10 @@ pub(crate) fn of_run(
                 "aes_wait_ns": machine.engine.aes_use().and_then(|used| ratio(used.queued.as_ns(), used.steps as f64)),
             },
             "scheme": scheme,
-            "host": { "paths": paths },
+            "epochs": machine.epochs.report(has_instructions.then_some(machine.core.frequency)),
+            "sampling": timing.and_then(|timing| Some(timing.sampling.as_ref()?.report())),
+            "metadata_miss_curve": miss_curve::report(&machine.engine),
+            "host": { "paths": plans.paths() },
         }),
     );
     result
@@ -130,8 +134,15 @@ fn caches(cores: &[CacheStats]) -> Json {
 /// Of memory and processor together. A watt is a nanojoule each nanosecond.
 fn energy_delay(machine: &Machine, timing: Option<&Timing>) -> Option<f64> {
     let (memory_nj, ns) =
-        timing.and_then(|timing| Some((timing.dram.energy_nj?, timing.end.as_ns())))?;
+        timing.and_then(|timing| Some((energy_nj(timing)?, timing.end.as_ns())))?;
     Some((memory_nj + machine.core.processor_watts * ns) * ns / 1e9)
+}
+
+/// A sampled run is taken to draw the power of its windows throughout.
+fn energy_nj(timing: &Timing) -> Option<f64> {
+    Some(
+        timing.dram.energy_nj? * ratio(timing.end.as_ns(), timing.dram_time.as_ns()).unwrap_or(1.0),
+    )
 }
 
 fn traffic(machine: &Machine) -> Json {
@@ -143,23 +154,28 @@ fn traffic(machine: &Machine) -> Json {
     Traffic::ALL.iter().map(of_kind).collect()
 }
 
-fn dram(machine: &Machine, timing: Option<&Timing>, end: Option<Picos>) -> Json {
+fn dram(machine: &Machine, timing: Option<&Timing>) -> Json {
     let counts = machine.engine.traffic();
     let stats = timing.map(|timing| &timing.dram);
-    let bandwidth = stats.zip(end).and_then(|(stats, end)| ratio(stats.bytes as f64, end.as_ns()));
+    let bandwidth =
+        timing.and_then(|timing| ratio(timing.dram.bytes as f64, timing.dram_time.as_ns()));
     json!({
-        "reads": stats.map_or_else(|| Traffic::ALL.iter().map(|&kind| counts.reads(kind)).sum(), |stats| stats.reads),
-        "writes": stats.map_or_else(|| Traffic::ALL.iter().map(|&kind| counts.writes(kind)).sum(), |stats| stats.writes),
+        "reads": Traffic::ALL.iter().map(|&kind| counts.reads(kind)).sum::<u64>(),
+        "writes": Traffic::ALL.iter().map(|&kind| counts.writes(kind)).sum::<u64>(),
         "completed": stats.map(|stats| stats.completed),
         "bandwidth_gb_per_s": bandwidth,
         "utilisation": bandwidth.map(|bandwidth| bandwidth * 1e9 / machine.dram.peak_bytes_per_second()),
         "read_latency_dram_clocks": stats.and_then(|stats| stats.read_latency_clocks),
         "row_hit_rate": stats.and_then(|stats| stats.row_hit_rate),
-        "energy_nj": stats.and_then(|stats| stats.energy_nj),
+        "energy_nj": timing.and_then(energy_nj),
     })
 }
 
-fn warnings(resolved: &Resolved, machine: &Machine, timing: Option<&Timing>) -> Vec<Warning> {
+pub(crate) fn warnings(
+    resolved: &Resolved,
+    machine: &Machine,
+    timing: Option<&Timing>,
+) -> Vec<Warning> {
     let mut warnings = machine.engine.warnings();
     let mut warn = |code, message| warnings.push(Warning { code, message });
     for stream in &machine.streams {
@@ -193,6 +209,16 @@ fn warnings(resolved: &Resolved, machine: &Machine, timing: Option<&Timing>) -> 
             "pages-moved",
             format!(
                 "{moved} pages of the trace do not fit below {capacity} and were given free frames"
+            ),
+        );
+    }
+    if let Some(sampling) = timing.and_then(|timing| timing.sampling.as_ref())
+        && let windows @ ..30 = sampling.windows()
+    {
+        warn(
+            "few-windows",
+            format!(
+                "only {windows} windows were timed, so the interval may mislead; shorten sampling.period"
             ),
         );
     }

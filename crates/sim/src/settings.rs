@@ -6,6 +6,7 @@ use cipherline_dram::DramSettings;
 
 use crate::paging::PagingSettings;
 use crate::prefetchers::BestOffsetSettings;
+use crate::sampling::SamplingSettings;
 
 choice! {
     pub(crate) enum RunMode {
@@ -30,6 +31,9 @@ section! {
         seed: u64 = "1";
         /// Instructions per cycle of the nominal clock that untimed stretches follow.
         nominal_ipc: f64 = "1", "0.001" ..= "64";
+        /// Sizes of the metadata cache at which to count its misses too, joined by +; or auto, for
+        /// 8KiB to 8MiB; or none.
+        miss_curve: String = "none";
     }
 }
 
@@ -116,6 +120,7 @@ section! {
 pub(crate) fn declare(settings: &mut Settings) {
     for declarations in [
         RunSettings::DECLARATIONS,
+        SamplingSettings::DECLARATIONS,
         CoreSettings::DECLARATIONS,
         L1Settings::DECLARATIONS,
         L2Settings::DECLARATIONS,

@@ -1,7 +1,7 @@
 //! What a scheme is and needs on a system, without simulating it.
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Progress, Result, Size};
+use cipherline_base::{Result, Size};
 use cipherline_dram::DramSettings;
 use cipherline_engine::Catalog;
 use cipherline_engine::settings::CipherSettings;
@@ -15,10 +15,7 @@ use crate::{FORMAT_VERSION, Spec};
 /// The resolved settings, the tree's shape, the storage and the demand for AES.
 pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
     let resolved = spec.resolve(catalog)?;
-    // Nothing shown depends on the first counters, and ageing them takes time.
-    let mut unaged = resolved.settings.clone();
-    unaged.set("counters.start", "fresh")?;
-    let machine = Machine::idle(catalog, &unaged, 1, 1, &Progress::default())?;
+    let machine = Machine::unaged(catalog, &resolved.settings)?;
     let profile = machine.engine.scheme().profile();
     let cipher: CipherSettings = resolved.settings.section();
     let peak = machine.dram.peak_bytes_per_second();

@@ -1,6 +1,6 @@
 //! One core's records, up to its limit.
 
-use cipherline_base::{Picos, Result};
+use cipherline_base::{Archive, Picos, Result, Saved};
 use cipherline_workload::{Kind, Pacing, Record, Workload};
 
 use crate::caches::Origin;
@@ -14,6 +14,8 @@ pub(crate) struct Stream {
     /// Instructions or requests taken, and how many may be.
     pub taken: u64,
     pub limit: u64,
+    /// How many the whole measurement may take. At a lower limit, it only pauses.
+    pub end: u64,
     /// The clock of the last record taken.
     pub clock: u64,
     thread: usize,
@@ -40,6 +42,7 @@ impl Stream {
             period: (pacing == Pacing::Time).then_some(period),
             taken,
             limit,
+            end: 0,
             clock,
             thread,
             records: Vec::new(),
@@ -110,7 +113,7 @@ impl Stream {
     }
 
     #[inline(never)]
-    fn refill(&mut self, workload: &mut dyn Workload) -> Result<()> {
+    pub fn refill(&mut self, workload: &mut dyn Workload) -> Result<()> {
         workload.fill(self.thread, &mut self.records)?;
         if let Some(period) = self.period {
             self.records.iter_mut().for_each(|it| it.clock = it.clock.div_ceil(period.0));
@@ -122,6 +125,15 @@ impl Stream {
     #[inline]
     fn cost_of(&self, record: &Record) -> u64 {
         if self.is_clocked { 1 } else { record.instructions() }
+    }
+}
+
+/// The batch itself comes from the workload again.
+impl Saved for Stream {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.clock.exchange(archive);
+        self.position.exchange(archive);
+        self.records.get_mut(self.position).into_iter().for_each(|next| next.gap.exchange(archive));
     }
 }
 
@@ -140,7 +152,9 @@ pub(crate) fn pass_barriers(
     if threads == 0 {
         return Ok(0);
     }
-    let passing = workload.release(threads, cores.clone().any(running))? << first;
+    let is_paused = |stream: &Stream| stream.taken == stream.limit && stream.limit < stream.end;
+    let is_running = cores.clone().any(|core| running(core) || is_paused(&streams[core]));
+    let passing = workload.release(threads, is_running)? << first;
     for core in cores.filter(|core| passing >> core & 1 == 1) {
         streams[core].position += 1;
     }

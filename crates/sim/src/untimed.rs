@@ -82,11 +82,12 @@ pub(crate) fn warm_up(machine: &mut Machine, progress: &Progress) -> Result<()> 
         .map(|program| program.description().threads as u64 * warmup)
         .collect();
     let total = warmup * machine.streams.len() as u64;
-    let report = |machine: &Machine| {
+    let report = |machine: &mut Machine| {
         let taken: u64 = machine.streams.iter().map(|stream| stream.taken).sum();
         progress.report("warming up", Some(taken as f64 / total as f64))
     };
-    run(machine, &mut left, u64::MAX, report)?;
+    machine.streams.iter_mut().for_each(|stream| stream.limit = u64::MAX);
+    run(machine, &mut left, nominal_instruction_ps(machine), report)?;
     for (index, program) in machine.programs.iter_mut().enumerate() {
         let (mut length, mut has_ended, mut unit) = (0, true, "instructions");
         for stream in machine.streams.iter_mut().filter(|stream| stream.program == index) {
@@ -109,30 +110,54 @@ pub(crate) fn warm_up(machine: &mut Machine, progress: &Progress) -> Result<()> 
 
 /// Runs the measured window in lifetime mode.
 pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<()> {
-    machine.begin_measuring(false);
-    let report = |machine: &Machine| {
-        progress.report(
-            "simulating",
-            fraction_measured(&machine.streams, &machine.programs, machine.run.warmup > 0),
-        )
+    machine.begin_measuring();
+    let report = |machine: &mut Machine| {
+        machine.epochs.note(&machine.streams, machine.engine.traffic(), None);
+        report_measured(machine, progress)
     };
-    let mut left = vec![u64::MAX; machine.programs.len()];
-    run(machine, &mut left, machine.run.instructions.0.unwrap_or(u64::MAX), report)?;
-    machine.engine.finish().map_err(refusal)
+    run(
+        machine,
+        &mut vec![u64::MAX; machine.programs.len()],
+        nominal_instruction_ps(machine),
+        report,
+    )?;
+    machine.engine.finish().map_err(refusal)?;
+    machine.epochs.finish(&machine.streams, machine.engine.traffic(), None);
+    Ok(())
 }
 
-/// Runs until each program has used what is `left` to it, or each of its cores `per_core`.
+/// Runs each core to its limit, between two timed windows.
+pub(crate) fn run_stretch(
+    machine: &mut Machine,
+    instruction_ps: f64,
+    progress: &Progress,
+) -> Result<()> {
+    machine.set_clock(false, Picos::ZERO);
+    let mut left = vec![u64::MAX; machine.programs.len()];
+    run(machine, &mut left, instruction_ps, |machine| report_measured(machine, progress))
+}
+
+pub(crate) fn nominal_instruction_ps(machine: &Machine) -> f64 {
+    1e12 / (machine.core.frequency.0 as f64 * machine.run.nominal_ipc)
+}
+
+fn report_measured(machine: &Machine, progress: &Progress) -> Result<()> {
+    let done = fraction_measured(&machine.streams, &machine.programs, machine.run.warmup > 0);
+    progress.report("simulating", done)
+}
+
+/// Runs until each program has used what is `left` to it, or each of its cores is at its limit.
 fn run(
     machine: &mut Machine,
     left: &mut [u64],
-    per_core: u64,
-    report: impl Fn(&Machine) -> Result<()>,
+    instruction_ps: f64,
+    report: impl Fn(&mut Machine) -> Result<()>,
 ) -> Result<()> {
-    let instruction_ps = 1e12 / (machine.core.frequency.0 as f64 * machine.run.nominal_ipc);
+    let limits: Vec<u64> = machine.streams.iter().map(|stream| stream.limit).collect();
+    let first_taken: Vec<u64> = machine.streams.iter().map(|stream| stream.taken).collect();
     let first_clocks: Vec<u64> = machine.streams.iter().map(|stream| stream.clock).collect();
     let mut stops = vec![Stop::Slice; machine.streams.len()];
     let mut turns = 0;
-    machine.nominal_time = Picos::ZERO;
     while stops.contains(&Stop::Slice) {
         let mut round = Picos::ZERO;
         for core in 0..stops.len() {
@@ -146,30 +171,33 @@ fn run(
             }
             turns += 1;
             stops[core] =
-                take_turn(machine, core, (before + SLICE.min(left[program])).min(per_core))?;
-            let stream = &machine.streams[core];
+                take_turn(machine, core, (before + SLICE.min(left[program])).min(limits[core]))?;
+            let stream = &mut machine.streams[core];
+            stream.limit = limits[core];
             left[program] -= stream.taken - before;
-            if stream.taken == per_core || left[program] == 0 {
+            if stream.taken == limits[core] || left[program] == 0 {
                 stops[core] = Stop::Done;
             }
             round = round.max(if stream.is_clocked {
-                let clocks = stream.clock.saturating_sub(first_clocks[core]).max(stream.taken);
-                Picos((machine.dram.clock() * clocks).0.saturating_sub(machine.nominal_time.0))
+                let clocks = stream
+                    .clock
+                    .saturating_sub(first_clocks[core])
+                    .max(stream.taken - first_taken[core]);
+                Picos((machine.dram.clock() * clocks).0.saturating_sub(machine.clock.0))
             } else {
                 Picos(((stream.taken - before) as f64 * instruction_ps) as u64)
             });
         }
-        machine.nominal_time += round;
-        machine.engine.advance(machine.nominal_time);
+        machine.clock += round;
+        machine.engine.advance(machine.clock);
         let Machine { engine, programs, compressibility, .. } = machine;
         let mut below = Untimed { engine, programs, compressibility };
-        machine.caches.flush_if_due(machine.nominal_time, &mut below)?;
+        machine.caches.flush_if_due(machine.clock, &mut below)?;
         below.take_in_lodgers(&mut machine.caches)?;
         if stops.contains(&Stop::Barrier) {
             pass_barriers(machine, &mut stops, left)?;
         }
     }
-    machine.streams.iter_mut().for_each(|stream| stream.limit = per_core);
     Ok(())
 }
 

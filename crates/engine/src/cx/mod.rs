@@ -8,18 +8,21 @@ mod gaps;
 mod packed;
 mod payloads;
 mod pipeline;
+mod probe;
 mod schedule;
 mod transfers;
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Picos, Ready};
+use cipherline_base::{Archive, Picos, Ready, Saved, saved};
 
 use self::packed::PackedStore;
 pub use self::payloads::Held;
 pub(crate) use self::payloads::Payloads;
 use self::payloads::Slot;
 pub use self::pipeline::CipherUse;
+use self::probe::Operation;
+pub use self::probe::{Cause, Path, PathStep};
 pub(crate) use self::schedule::{Occupant, Schedule};
 use crate::bus::{BusLog, TrafficCounts};
 use crate::settings::CipherSettings;
@@ -37,9 +40,21 @@ pub struct Value {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Verified(pub(crate) Ready);
 
+impl Saved for Verified {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
+
 /// A time that outlives its request, such as the arrival of a cached line.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Moment(Ready);
+
+impl Saved for Moment {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 /// What a computation costs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,6 +99,12 @@ pub struct Cx {
     pub(crate) lodgers: VecDeque<Line>,
     cipher: CipherSettings,
 }
+
+saved!(Cx {
+    now, epoch, packed, packed_words, transfers, throttle, lodgers;
+    skip schedule, payloads, traffic, log, aes_blocks, repairs, is_free, granule, prefetching,
+        is_stalled, cipher
+});
 
 impl Value {
     /// No bytes, ready at once.
@@ -210,10 +231,12 @@ impl Cx {
         Value { ready: self.spend(Work::Wires, [value, gate.into()]), ..value }
     }
 
-    /// The same, and then for `latency` more.
+    /// The same, and then for the `latency` of getting at a counter on the chip.
     #[inline]
     pub(crate) fn delayed(&mut self, value: Value, gate: Value, latency: Picos) -> Value {
-        Value { ready: self.spend(Work::Logic(latency), [value, gate]), ..value }
+        let logic = Operation::Logic("read counter", Cause::Metadata);
+        let ready = self.timed(|schedule| schedule.delay(logic, value.ready, gate.ready, latency));
+        Value { ready, ..value }
     }
 
     /// Both checks as one.
@@ -374,15 +397,16 @@ impl Cx {
         let Some(schedule) = &mut self.schedule else { return Ready::NOW };
         let mut inputs = inputs.into_iter().map(|input| input.ready);
         let last = inputs.next_back().unwrap_or(Ready::NOW);
-        let rest = inputs.reduce(|a, b| schedule.delay(a, b, Picos::ZERO)).unwrap_or(Ready::NOW);
-        match work {
-            Work::Wires => schedule.delay(rest, last, Picos::ZERO),
-            Work::Xor => schedule.delay(rest, last, self.cipher.xor_latency),
-            Work::DotProduct => schedule.delay(rest, last, self.cipher.dot_product_latency),
-            Work::Logic(latency) => schedule.delay(rest, last, latency),
-            Work::Aes(blocks) => schedule.aes(rest, last, blocks),
-            Work::Hashes(messages) => schedule.hash(rest, last, messages),
-        }
+        let rest = inputs.reduce(|a, b| schedule.join(a, b)).unwrap_or(Ready::NOW);
+        let (name, latency) = match work {
+            Work::Wires => return schedule.join(rest, last),
+            Work::Aes(blocks) => return schedule.aes(rest, last, blocks),
+            Work::Hashes(messages) => return schedule.hash(rest, last, messages),
+            Work::Xor => ("XOR", self.cipher.xor_latency),
+            Work::DotProduct => ("dot product", self.cipher.dot_product_latency),
+            Work::Logic(latency) => ("logic", latency),
+        };
+        schedule.delay(Operation::Logic(name, Cause::Cipher), rest, last, latency)
     }
 
     #[inline]

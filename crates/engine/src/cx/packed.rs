@@ -1,5 +1,6 @@
 //! Untrusted memory in a run without bytes: only the counter lines that have been written.
 
+use cipherline_base::{Archive, Saved};
 use rustc_hash::FxHashMap;
 
 use crate::{Line, Node};
@@ -7,6 +8,12 @@ use crate::{Line, Node};
 /// Nodes lie in the tables themselves, so that finding one costs the host a single cache miss.
 /// There are many tables, so that growth never holds two copies of more than a few.
 pub(super) struct PackedStore([FxHashMap<u64, Node>; TABLES]);
+
+impl Saved for PackedStore {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 const TABLES: usize = 64;
 

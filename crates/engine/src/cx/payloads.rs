@@ -1,6 +1,6 @@
 //! The real bytes of an exact run.
 
-use cipherline_base::Ready;
+use cipherline_base::{Ready, saved};
 use rustc_hash::FxHashMap;
 
 use crate::{Bytes, Fault, Line, UntrustedMemory};
@@ -19,6 +19,8 @@ pub struct Held {
     pub(super) ready: Ready,
     bytes: Option<Box<Bytes>>,
 }
+
+saved!(Held { ready; skip bytes });
 
 impl Held {
     #[inline]

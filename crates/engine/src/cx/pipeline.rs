@@ -14,7 +14,7 @@ pub struct CipherUse {
 
 pub(super) struct Pipelines {
     pub used: CipherUse,
-    latency: Picos,
+    pub latency: Picos,
     interval: Picos,
     /// When each unit can next take a block. Taking them in turn is taking the earliest.
     free_at: Vec<Picos>,

@@ -6,6 +6,7 @@ use cipherline_base::{Address, Picos, Ready, StepId, Timeline};
 
 use super::gaps::Gaps;
 use super::pipeline::{CipherUse, Pipelines};
+use super::probe::{Operation, Path, Probe};
 use crate::settings::{CipherSettings, EngineSettings};
 use crate::{MemoryRequest, Response, Span, Stats, Traffic};
 
@@ -35,6 +36,10 @@ enum Action {
 pub(crate) struct Schedule {
     pub memory_requests: VecDeque<MemoryRequest>,
     pub responses: VecDeque<Response>,
+    pub paths: VecDeque<Path>,
+    /// The probe of the read that is being submitted, and those of reads not yet released.
+    probe: Option<Probe>,
+    probes: Vec<Probe>,
     pub most_metadata_in_flight: u64,
     metadata_in_flight: u64,
     timeline: Timeline<Action>,
@@ -56,6 +61,9 @@ impl Schedule {
         Self {
             memory_requests: VecDeque::new(),
             responses: VecDeque::new(),
+            paths: VecDeque::new(),
+            probe: None,
+            probes: Vec::new(),
             most_metadata_in_flight: 0,
             metadata_in_flight: 0,
             timeline: Timeline::default(),
@@ -94,6 +102,16 @@ impl Schedule {
             self.timeline.when(release, Ready::NOW, Action::Respond(tag, None));
             self.timeline.when(release, checked, Action::Vacate(Occupant::Read));
         }
+        if self.probe.is_some() {
+            let checked = if waits_for_check { checked } else { Ready::NOW };
+            self.note(Operation::Join, [release, checked], Ready::NOW);
+            self.probes.extend(self.probe.take().map(|probe| Probe { tag, ..probe }));
+        }
+    }
+
+    /// Notes the steps from here to the next [`Schedule::respond`].
+    pub fn probe(&mut self) {
+        self.probe.insert(Probe::default()).admitted = self.timeline.now();
     }
 
     #[inline]
@@ -128,8 +146,7 @@ impl Schedule {
         let mut slices =
             self.slices.take().unwrap_or_else(|| vec![Ready::NOW; SLICES_AT_ONCE - 1].into());
         let Some(end) = end else {
-            let last =
-                slices.into_iter().fold(Ready::NOW, |last, end| self.delay(last, end, Picos::ZERO));
+            let last = slices.into_iter().fold(Ready::NOW, |last, end| self.join(last, end));
             self.timeline.when(last, Ready::NOW, Action::Vacate(Occupant::Stall));
             return;
         };
@@ -167,7 +184,8 @@ impl Schedule {
 
     #[inline]
     pub(super) fn before(&mut self, input: Ready, lead: Picos) -> Ready {
-        self.timeline.before(input, lead)
+        let ready = self.timeline.before(input, lead);
+        self.note(Operation::Join, [input, Ready::NOW], ready)
     }
 
     pub fn aes_use(&self) -> CipherUse {
@@ -175,29 +193,39 @@ impl Schedule {
     }
 
     #[inline]
-    pub(super) fn delay(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready {
-        self.timeline.after(a, b, delay)
+    pub(super) fn join(&mut self, a: Ready, b: Ready) -> Ready {
+        self.delay(Operation::Join, a, b, Picos::ZERO)
+    }
+
+    #[inline]
+    pub(super) fn delay(&mut self, logic: Operation, a: Ready, b: Ready, delay: Picos) -> Ready {
+        let ready = self.timeline.after(a, b, delay);
+        self.note(logic, [a, b], ready)
     }
 
     #[inline]
     pub(super) fn aes(&mut self, a: Ready, b: Ready, blocks: u32) -> Ready {
         let now = self.timeline.now();
-        if self.timeline.time_of(a) == Some(now) && self.timeline.time_of(b) == Some(now) {
-            return Ready::at(self.aes.run(now, blocks, Picos::ZERO));
-        }
-        self.timeline.when(a, b, Action::Aes(blocks, Picos::ZERO))
+        let ready = if [a, b].iter().all(|&input| self.timeline.time_of(input) == Some(now)) {
+            Ready::at(self.aes.run(now, blocks, Picos::ZERO))
+        } else {
+            self.timeline.when(a, b, Action::Aes(blocks, Picos::ZERO))
+        };
+        self.note(Operation::Pipelined("AES", self.aes.latency), [a, b], ready)
     }
 
     /// If memory told of the arrival too late for the first block, the last is late too.
     #[inline]
     pub(super) fn aes_on_arrival(&mut self, last: Ready, blocks: u32, spacing: Picos) -> Ready {
         let first = self.timeline.before(last, spacing * u64::from(blocks - 1));
-        self.timeline.when(first, Ready::NOW, Action::Aes(blocks, spacing))
+        let ready = self.timeline.when(first, Ready::NOW, Action::Aes(blocks, spacing));
+        self.note(Operation::Pipelined("AES", self.aes.latency), [last, Ready::NOW], ready)
     }
 
     #[inline]
     pub(super) fn hash(&mut self, a: Ready, b: Ready, messages: u32) -> Ready {
-        self.timeline.when(a, b, Action::Hash(messages))
+        let ready = self.timeline.when(a, b, Action::Hash(messages));
+        self.note(Operation::Pipelined("hash", self.hash.latency), [a, b], ready)
     }
 
     #[inline]
@@ -210,11 +238,9 @@ impl Schedule {
         let is_metadata = matches!(traffic, Traffic::Counter | Traffic::Tree | Traffic::Mac);
         self.metadata_in_flight += u64::from(is_metadata);
         self.most_metadata_in_flight = self.most_metadata_in_flight.max(self.metadata_in_flight);
-        self.timeline.when(
-            start,
-            Ready::NOW,
-            Action::Fetch { address, bytes: bytes as u8, is_metadata },
-        )
+        let fetch = Action::Fetch { address, bytes: bytes as u8, is_metadata };
+        let ready = self.timeline.when(start, Ready::NOW, fetch);
+        self.note(Operation::Fetch(traffic, address), [start, Ready::NOW], ready)
     }
 
     #[inline]
@@ -232,17 +258,15 @@ impl Schedule {
         if let Some(occupant) = occupant {
             self.occupied[occupant as usize] += 1;
         }
-        self.timeline.when(
-            value,
-            Ready::NOW,
-            Action::Store { address, bytes: bytes as u8, occupant },
-        )
+        let store = Action::Store { address, bytes: bytes as u8, occupant };
+        let ready = self.timeline.when(value, Ready::NOW, store);
+        self.note(Operation::Store(traffic, address), [value, Ready::NOW], ready)
     }
 
     pub(super) fn begin_overflow(&mut self, start: Ready) -> Ready {
         self.occupied[Occupant::Overflow as usize] += 1;
         let place = self.overflow_places.pop_front().unwrap_or_default();
-        self.delay(start, place, Picos::ZERO)
+        self.join(start, place)
     }
 
     pub(super) fn end_overflow(&mut self, end: Ready) {
@@ -252,11 +276,11 @@ impl Schedule {
 
     pub(super) fn take_overflow_slot(&mut self, start: Ready) -> Ready {
         let slot = self.overflow_slots.pop_front().unwrap_or_default();
-        self.delay(start, slot, Picos::ZERO)
+        self.join(start, slot)
     }
 
     pub(super) fn free_overflow_slot(&mut self, taken: Ready, stored: Ready) {
-        let free = self.delay(taken, stored, Picos::ZERO);
+        let free = self.join(taken, stored);
         self.overflow_slots.push_back(free);
     }
 
@@ -276,6 +300,9 @@ impl Schedule {
             }
             Action::Respond(tag, occupant) => {
                 self.responses.push_back(Response { tag, time: now });
+                if let Some(at) = self.probes.iter().position(|probe| probe.tag == tag) {
+                    self.resolve_probe(at);
+                }
                 self.vacate(occupant);
                 now
             }
@@ -289,6 +316,28 @@ impl Schedule {
             }
         };
         self.timeline.finish(id, end);
+    }
+
+    /// Tells the probe, if there is one, of a step. Returns its `output`.
+    #[inline(always)]
+    fn note(&mut self, operation: Operation, inputs: [Ready; 2], output: Ready) -> Ready {
+        if let Some(probe) = &mut self.probe {
+            probe.note(&self.timeline, operation, inputs, output);
+            self.keep_probed_steps();
+        }
+        output
+    }
+
+    #[cold]
+    fn resolve_probe(&mut self, at: usize) {
+        self.paths.push_back(self.probes.swap_remove(at).resolve(&self.timeline));
+        self.keep_probed_steps();
+    }
+
+    #[cold]
+    fn keep_probed_steps(&mut self) {
+        let probes = self.probes.iter().chain(&self.probe);
+        self.timeline.keep_from(probes.map(|probe| probe.oldest).fold(None, Ready::older_step));
     }
 
     #[inline]

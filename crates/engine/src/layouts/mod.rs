@@ -8,7 +8,7 @@ mod tests;
 
 use std::rc::Rc;
 
-use cipherline_base::Result;
+use cipherline_base::{Archive, Result, saved};
 
 pub(crate) use self::per_vm::PerVm;
 use crate::{Blueprint, Line, Part, Request, TreeLevel};
@@ -26,6 +26,8 @@ pub struct NodeId {
     /// Its position in its level. Its parent's is this divided by the parent's arity.
     pub index: u64,
 }
+
+saved!(NodeId { level, index });
 
 /// Two pure bijections: between data lines and leaf slots, and between nodes and their lines.
 pub trait Layout {
@@ -51,6 +53,10 @@ pub trait Layout {
 
     /// Hears of each request before anything else is asked about its line.
     fn enter(&self, _request: Request) {}
+
+    /// Saves or loads what it has learnt in [`Layout::enter`].
+    #[doc(hidden)]
+    fn checkpoint(&self, _archive: &mut Archive) {}
 }
 
 /// `value` divided by `divisor`, and the remainder. Arities are nearly always powers of two.

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use cipherline_base::{Result, bad_input};
+use cipherline_base::{Archive, Result, Saved, bad_input, saved};
 use rustc_hash::FxHashMap;
 
 use super::{Layout, NodeId, divide};
@@ -30,6 +30,8 @@ struct Pages {
     places: FxHashMap<u64, (u32, u32)>,
     frames: Vec<Vec<u64>>,
 }
+
+saved!(Pages { places, frames });
 
 impl PerVm {
     pub fn new(
@@ -112,6 +114,10 @@ impl Layout for PerVm {
             line.0.checked_sub(self.first.0).filter(|_| line < self.end())? >> self.stride;
         let node = self.inner.node_in(Line(line.0 - (machine << self.stride)))?;
         Some(NodeId { index: machine * self.reach[node.level] + node.index, ..node })
+    }
+
+    fn checkpoint(&self, archive: &mut Archive) {
+        self.pages.borrow_mut().exchange(archive);
     }
 
     fn end(&self) -> Line {

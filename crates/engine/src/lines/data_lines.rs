@@ -1,6 +1,6 @@
 //! Data lines in counter mode, with their MACs and parity in the ECC chips or in lines apart.
 
-use cipherline_base::{Size, bad_input};
+use cipherline_base::{Size, bad_input, saved};
 
 use super::parity_cache::ParityCache;
 use super::{MAC_WORD, PARITY_WORD, Tagger, chipkill};
@@ -17,6 +17,8 @@ pub(crate) struct DataLines {
     image: DataImage,
     parity_cache: ParityCache,
 }
+
+saved!(DataLines { parity_cache; skip image });
 
 /// Where everything is, and what it holds before the first write.
 #[derive(Clone)]

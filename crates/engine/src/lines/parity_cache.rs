@@ -3,7 +3,7 @@
 //! A parity word never depends on its old value, so nothing is read: an evicted line is written
 //! under a mask of the words that changed.
 
-use cipherline_base::{Result, SetAssociative, Size, section};
+use cipherline_base::{Archive, Result, Saved, SetAssociative, Size, saved, section};
 
 use super::chipkill;
 use crate::metadata_cache::sets_of;
@@ -25,7 +25,15 @@ struct Gathered {
     mask: u64,
 }
 
+saved!(Gathered { contents, mask });
+
 pub(super) struct ParityCache(Option<SetAssociative<Gathered>>);
+
+impl Saved for ParityCache {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.iter_mut().for_each(|cache| cache.exchange(archive));
+    }
+}
 
 impl ParityCache {
     pub fn new(settings: &ParitySettings) -> Result<Self> {

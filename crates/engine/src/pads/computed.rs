@@ -5,6 +5,8 @@
 
 use std::rc::Rc;
 
+use cipherline_base::Archive;
+
 use super::{Counter, Nonce, PadFunction, PadSource};
 use crate::{Aes, Bytes, Cx, Keys, Part, Profile, Value, Work};
 
@@ -49,6 +51,8 @@ impl PadFunction for CounterPads {
 struct Computed(Rc<CounterPads>);
 
 impl PadSource for Computed {
+    fn checkpoint(&mut self, _: &mut Archive) {}
+
     fn function(&self) -> Rc<dyn PadFunction> {
         self.0.clone()
     }

@@ -6,7 +6,7 @@ mod memoized;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cipherline_base::Warning;
+use cipherline_base::{Archive, Saved, Warning};
 
 use crate::{
     AddressSpace, Bytes, CounterFormat, Cx, Line, Moment, Node, Part, Profile, Stats, Value,
@@ -114,6 +114,12 @@ pub trait PadSource {
     /// Starts a new measurement window.
     fn reset_stats(&mut self) {}
 
+    /// Saves or loads its state. Without this, no checkpoints are made.
+    #[doc(hidden)]
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.refuse();
+    }
+
     /// Its known weaknesses.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
@@ -140,5 +146,11 @@ impl Nonce {
     #[inline]
     pub fn blocks(&self) -> u32 {
         if self.level == 0 { 5 } else { 1 }
+    }
+}
+
+impl Saved for dyn PadSource {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.checkpoint(archive);
     }
 }

@@ -2,13 +2,19 @@
 //!
 //! The real tree still runs, for free. This cache of arrivals alone decides what is fetched.
 
-use cipherline_base::{Result, SetAssociative};
+use cipherline_base::{Archive, Result, Saved, SetAssociative};
 
 use crate::metadata_cache::{CacheSettings, sets_of};
 use crate::trees::Shape;
 use crate::{Counter, Cx, Moment, NodeId, Traffic, Value, Work};
 
 pub(super) struct CounterFetch(SetAssociative<Moment>);
+
+impl Saved for CounterFetch {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 impl CounterFetch {
     pub fn new(settings: &CacheSettings) -> Result<Self> {

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Warning, bad_input, section};
+use cipherline_base::{Archive, Saved, Warning, bad_input, saved, section};
 
 use super::counter_fetch::CounterFetch;
 use super::{Kept, SchemeSettings};
@@ -36,6 +36,8 @@ struct CounterMode {
     lines: DataLines,
 }
 
+saved!(CounterMode { tree, lines; each counter_fetch; skip measures_arrivals });
+
 fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
     blueprint.require_64_byte_lines()?;
     let settings: SchemeSettings = blueprint.section();
@@ -54,6 +56,10 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 }
 
 impl Scheme for CounterMode {
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.exchange(archive);
+    }
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         self.tree.enter(request);
         let fetched =

@@ -3,7 +3,7 @@
 //! Every read waits for AES after its data. Nothing counts writes, so a line that is rewritten
 //! with old contents looks as it did then, and an old line with its MAC can be replayed.
 
-use cipherline_base::bad_input;
+use cipherline_base::{Archive, bad_input};
 
 use super::{Kept, SchemeSettings};
 use crate::lines::Counterless;
@@ -37,6 +37,8 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 }
 
 impl Scheme for Direct {
+    fn checkpoint(&mut self, _: &mut Archive) {}
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         let stored = cx.fetch(request.line, Traffic::Data);
         let tweak = self.cipher.tweak(cx, request.line);

@@ -1,6 +1,6 @@
 //! Ordinary memory, the baseline of every comparison. It protects against nothing.
 
-use cipherline_base::Address;
+use cipherline_base::{Address, Archive};
 
 use crate::{
     BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Span, Traffic,
@@ -25,6 +25,8 @@ impl Unprotected {
 }
 
 impl Scheme for Unprotected {
+    fn checkpoint(&mut self, _: &mut Archive) {}
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         Ok(Release {
             plain: cx.fetch_span(Value::NOTHING, self.span_of(request), Traffic::Data),

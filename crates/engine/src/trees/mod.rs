@@ -12,7 +12,7 @@ mod update;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cipherline_base::{Size, Warning, choice, section};
+use cipherline_base::{Archive, Saved, Size, Warning, choice, section};
 
 use self::link::Link;
 pub(crate) use self::shape::Shape;
@@ -53,6 +53,17 @@ pub(crate) struct Tree {
     /// How many channels there are, and how many consecutive lines stay in one.
     channels: (usize, usize),
     stats: TreeStats,
+}
+
+impl Saved for Tree {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.cache.exchange(archive);
+        self.pads.exchange(archive);
+        self.shape.layout.checkpoint(archive);
+        let mut leaves = self.relevelled_leaves.take().map(|leaves| (leaves.start, leaves.end));
+        leaves.exchange(archive);
+        self.relevelled_leaves = leaves.map(|(start, end)| start..end);
+    }
 }
 
 /// A counter that has just been raised.

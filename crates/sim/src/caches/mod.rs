@@ -11,7 +11,7 @@ mod lookup;
 mod prefetch;
 mod tlb;
 
-use cipherline_base::{Picos, Ready, Result, SetAssociative};
+use cipherline_base::{Archive, Picos, Ready, Result, Saved, SetAssociative, saved};
 use cipherline_engine::{AddressSpace, Engine, Line, Request};
 use cipherline_workload::{Kind, Record};
 
@@ -103,6 +103,17 @@ pub(crate) struct Caches {
     distances: Vec<i64>,
 }
 
+impl Saved for Caches {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.paging.exchange(archive);
+        self.next_flush.exchange(archive);
+        self.tlbs.iter_mut().for_each(|tlb| tlb.exchange(archive));
+        self.private.iter_mut().flatten().for_each(|level| level.lines.exchange(archive));
+        self.shared.iter_mut().for_each(|level| level.lines.exchange(archive));
+        self.prefetchers.iter_mut().flatten().for_each(|level| level.exchange(archive));
+    }
+}
+
 struct Level<T> {
     lines: SetAssociative<T>,
     latency: Picos,
@@ -118,6 +129,8 @@ struct PrivateLine {
     is_unused_prefetch: bool,
 }
 
+saved!(PrivateLine { filled, is_owned, is_unused_prefetch });
+
 #[derive(Default)]
 struct SharedLine {
     filled: Ready,
@@ -130,6 +143,16 @@ struct SharedLine {
     awaits_demand: bool,
     is_unused_prefetch: bool,
 }
+
+saved!(SharedLine {
+    filled,
+    sharers,
+    virtual_line,
+    space,
+    is_dirty,
+    awaits_demand,
+    is_unused_prefetch
+});
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -196,6 +219,13 @@ impl Caches {
     pub fn begin_measuring(&mut self) {
         self.stats.fill(CacheStats::default());
         self.next_flush = self.flush_period.unwrap_or(Picos::NEVER);
+    }
+
+    /// Hears that the clock, which read `from`, now reads `to`.
+    pub fn move_clock(&mut self, from: Picos, to: Picos) {
+        if self.flush_period.is_some() {
+            self.next_flush = to + Picos(self.next_flush.0.saturating_sub(from.0));
+        }
     }
 }
 

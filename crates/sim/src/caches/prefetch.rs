@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Ready, Result};
+use cipherline_base::{Ready, Result, saved};
 use cipherline_engine::{Line, Verdict};
 
 use super::{Access, Below, Caches, Errand};
@@ -15,6 +15,8 @@ pub(super) struct Prefetchers {
     /// whether it is a prefetch.
     on_their_way: Option<VecDeque<(Ready, Line, bool)>>,
 }
+
+saved!(Prefetchers { on_their_way; each all });
 
 impl Prefetchers {
     pub fn new(all: Vec<Box<dyn Prefetcher>>) -> Self {

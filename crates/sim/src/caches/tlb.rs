@@ -1,6 +1,6 @@
 //! Translation through a core's TLB. A hit on a walk still under way waits for it.
 
-use cipherline_base::{Picos, Ready, Result};
+use cipherline_base::{Picos, Ready, Result, saved};
 use cipherline_engine::Line;
 
 use super::{Below, Caches, Origin};
@@ -10,6 +10,8 @@ pub(super) struct Translation {
     pub(super) frame: u64,
     walked: Ready,
 }
+
+saved!(Translation { frame, walked });
 
 impl Caches {
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Best-Offset prefetching (Michaud, HPCA 2016): the one offset that would have been both right and
 //! in time most often.
 
-use cipherline_base::section;
 use cipherline_base::settings::Settings;
+use cipherline_base::{saved, section};
 use cipherline_engine::Line;
 
 use super::{Observation, Prefetcher};
@@ -35,6 +35,8 @@ struct BestOffset {
     /// Tags of lines from which a prefetch would have arrived by now.
     recent: Vec<Option<u64>>,
 }
+
+saved!(BestOffset { scores, next, rounds, offset, recent; skip settings });
 
 pub(super) fn make(_degree: u64, settings: &Settings) -> Box<dyn Prefetcher> {
     let settings: BestOffsetSettings = settings.section();

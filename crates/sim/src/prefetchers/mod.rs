@@ -5,7 +5,7 @@ mod next_line;
 mod stride;
 
 use cipherline_base::settings::Settings;
-use cipherline_base::{Result, unknown_name};
+use cipherline_base::{Result, Saved, unknown_name};
 use cipherline_engine::Line;
 
 pub(crate) use self::best_offset::BestOffsetSettings;
@@ -25,7 +25,7 @@ pub(crate) struct Observation {
     pub is_new: bool,
 }
 
-pub(crate) trait Prefetcher {
+pub(crate) trait Prefetcher: Saved {
     /// Learns from an access, and appends the distances from its line at which to prefetch.
     fn observe(&mut self, access: Observation, distances: &mut Vec<i64>);
 

@@ -1,10 +1,15 @@
 //! Tagged next-line prefetching: a miss, or the first use of a prefetched line, fetches the next.
 
 use cipherline_base::settings::Settings;
+use cipherline_base::{Archive, Saved};
 
 use super::{Observation, Prefetcher};
 
 struct NextLine;
+
+impl Saved for NextLine {
+    fn exchange(&mut self, _: &mut Archive) {}
+}
 
 pub(super) fn make(_degree: u64, _: &Settings) -> Box<dyn Prefetcher> {
     Box::new(NextLine)

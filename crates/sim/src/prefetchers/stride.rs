@@ -1,5 +1,6 @@
 //! Stride prefetching: an instruction that took the same step between lines twice will again.
 
+use cipherline_base::saved;
 use cipherline_base::settings::Settings;
 
 use super::{Observation, Prefetcher};
@@ -11,12 +12,16 @@ struct Stride {
     table: [Entry; ENTRIES],
 }
 
+saved!(Stride { table; skip degree });
+
 #[derive(Clone, Copy, Default)]
 struct Entry {
     owner: u64,
     line: u64,
     stride: i64,
 }
+
+saved!(Entry { owner, line, stride });
 
 pub(super) fn make(degree: u64, _: &Settings) -> Box<dyn Prefetcher> {
     Box::new(Stride { degree: degree as i64, table: [Entry::default(); ENTRIES] })

@@ -4,6 +4,7 @@ mod caches;
 mod papers;
 mod processor;
 mod schemes;
+mod shortcuts;
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};
@@ -76,7 +77,8 @@ fn play(settings: &[&str], threads: &[Vec<Record>]) -> Json {
         threads: threads.iter().map(|records| records.clone().into_iter()).collect(),
     }));
     let plans = Plans { name: String::new(), members: Vec::new() };
-    crate::simulate(&resolved, &plans, &mut machine, &progress).unwrap()
+    crate::untimed::warm_up(&mut machine, &progress).unwrap();
+    crate::measure(&resolved, &plans, &mut machine, &progress).unwrap()
 }
 
 fn access(kind: Kind, line: u64) -> Record {

@@ -9,6 +9,7 @@ use cipherline_base::{Address, Picos, Result, StepId};
 use cipherline_dram::{Access, Memory};
 use cipherline_engine::{Engine, Line, MemoryRequest, Request};
 
+use super::{Miss, Misses};
 use crate::caches::Errand;
 use crate::machine::refusal;
 
@@ -22,6 +23,8 @@ pub(super) struct Transaction {
     pub step: Option<StepId>,
     /// When it is offered. A memory trace hands it over a clock ahead, which saves an event.
     pub issued: Picos,
+    /// What [`Misses::draw_probe`] said when it was admitted.
+    pub probe: Option<u8>,
 }
 
 pub(super) enum Notice {
@@ -35,6 +38,7 @@ pub(super) enum Notice {
 
 pub(super) struct MemorySystem<'a> {
     pub engine: &'a mut Engine,
+    pub misses: Misses,
     dram: &'a mut Memory,
     now: Picos,
     clock: Picos,
@@ -62,14 +66,20 @@ struct Queues<T> {
 }
 
 impl<'a> MemorySystem<'a> {
-    pub fn new(engine: &'a mut Engine, dram: &'a mut Memory, line_shift: u32) -> Self {
+    pub fn new(
+        engine: &'a mut Engine,
+        dram: &'a mut Memory,
+        line_shift: u32,
+        misses: Misses,
+        now: Picos,
+    ) -> Self {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
         let (reads, free_tags, admitted) = Default::default();
-        let (now, clock) = (Picos::ZERO, dram.clock());
         let (next_offer, next_event) = (Picos::NEVER, Picos::NEVER);
         Self {
             now,
-            clock,
+            clock: dram.clock(),
+            misses,
             line_shift,
             next_offer,
             next_event,
@@ -165,7 +175,25 @@ impl<'a> MemorySystem<'a> {
         };
         let tag = response.tag as usize;
         self.free_tags.push(tag);
-        Some(Notice::Released(self.reads[tag]))
+        let read = self.reads[tag];
+        if !read.request.is_prefetch {
+            self.misses.record(self.now - read.issued);
+        }
+        if let Some(halvings) = read.probe {
+            self.record_path(read, halvings);
+        }
+        Some(Notice::Released(read))
+    }
+
+    #[cold]
+    fn record_path(&mut self, read: Transaction, halvings: u8) {
+        let Transaction { request, core, issued, .. } = read;
+        let path = self.engine.take_path().expect("a probed read leaves its path");
+        let (number, latency) = (self.misses.count(), self.now - issued);
+        self.misses.record_path(
+            Miss { number, core, line: request.line, issued, latency, path },
+            halvings,
+        );
     }
 
     #[inline(always)]
@@ -196,10 +224,14 @@ impl<'a> MemorySystem<'a> {
     }
 
     #[inline(always)]
-    fn admit(&mut self, transaction: Transaction) -> Result<()> {
+    fn admit(&mut self, mut transaction: Transaction) -> Result<()> {
         self.engine.advance(self.now);
         let mut tag = 0;
         if transaction.errand == Errand::Read {
+            if !transaction.request.is_prefetch {
+                transaction.probe = self.misses.draw_probe();
+                transaction.probe.inspect(|_| self.engine.probe_next_read());
+            }
             tag = self.free_tags.pop().unwrap_or_else(|| {
                 self.reads.push(transaction);
                 self.reads.len() - 1

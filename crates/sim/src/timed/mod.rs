@@ -1,8 +1,9 @@
 //! The event loop of a timed run. Time jumps from one event to the next; nothing ticks.
 
+mod clockwork;
 mod execute;
-mod latency;
 mod memory_system;
+mod misses;
 mod replay;
 mod window;
 
@@ -12,27 +13,19 @@ use cipherline_base::{Error, Picos, Progress, Ready, Result, StepId, Timeline, b
 use cipherline_engine::Request;
 use cipherline_workload::Workload;
 
-pub(crate) use self::latency::Latencies;
+pub(crate) use self::clockwork::{Clockwork, Timing};
 use self::memory_system::{MemorySystem, Notice, Transaction};
+pub(crate) use self::misses::{Examples, Miss, Misses};
 use self::window::Window;
 use crate::caches::{Caches, Errand};
 use crate::contents::Compressibility;
+use crate::epochs::Epochs;
 use crate::machine::{Machine, fraction_measured};
 use crate::stream::Stream;
 
-const EVENTS_PER_REPORT: u64 = 1 << 12;
+const EVENTS_PER_REPORT: u64 = 1 << 10;
 /// Leaves room for the longest record at the slowest clock before time would overflow.
 const LONGEST_RUN: Picos = Picos(1 << 62);
-
-/// What a timed run measured.
-pub(crate) struct Timing {
-    /// When each core finished.
-    pub ends: Vec<Picos>,
-    /// When the run did: later than every core, if a final check followed.
-    pub end: Picos,
-    pub latencies: Latencies,
-    pub dram: cipherline_dram::Stats,
-}
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -73,35 +66,12 @@ struct Simulation<'a> {
     compressibility: Compressibility,
     miss_registers: usize,
     write_buffer: usize,
-    latencies: Latencies,
+    /// A sampled run keeps its epochs itself.
+    epochs: Option<&'a mut Epochs>,
+    has_warmed_up: bool,
+    /// When the window began.
+    start: Picos,
     unawaited: VecDeque<Ready>,
-}
-
-/// Runs the measured window.
-pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<Timing> {
-    machine.begin_measuring(true);
-    let has_warmed_up = machine.run.warmup > 0;
-    let mut simulation = Simulation::new(machine);
-    simulation.run(progress, has_warmed_up)?;
-    let ends: Vec<_> = simulation.cores.iter().map(|core| core.end).collect();
-    let mut end = ends.iter().copied().max().unwrap_or_default();
-    if simulation.memory.finish(end.max(simulation.timeline.now()))? {
-        simulation.run(progress, has_warmed_up)?;
-        end = simulation.timeline.now();
-    }
-    let Simulation { cores, latencies, .. } = simulation;
-    let dram = machine.dram.stats(end);
-    let issued = machine.engine.traffic().total();
-    if issued != dram.completed
-        || !machine.engine.is_idle()
-        || cores.iter().any(|core| core.state == State::Running)
-    {
-        let completed = dram.completed;
-        return Err(Error::Failed(format!(
-            "the simulation stalled: {issued} requests issued, {completed} completed"
-        )));
-    }
-    Ok(Timing { ends, end, latencies, dram })
 }
 
 #[cold]
@@ -110,54 +80,59 @@ fn too_long() -> Error {
 }
 
 impl<'a> Simulation<'a> {
-    fn new(machine: &'a mut Machine) -> Self {
-        let Machine {
-            core: settings,
-            streams,
-            programs,
-            caches,
-            compressibility,
-            engine,
-            dram,
-            ..
-        } = machine;
-        let mut timeline = Timeline::default();
-        let start = |stream: &Stream| {
-            timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: stream.origin.core as u8 });
-            Core {
-                window: Window::new(settings),
-                left_behind: VecDeque::new(),
-                misses: 0,
-                waiting_misses: VecDeque::new(),
-                first_clock: stream.clock,
-                awaited: None,
-                state: State::Running,
-                end: Picos::ZERO,
-            }
+    /// Borrows the timeline and the misses of `clockwork`. Its cores are asleep.
+    fn new(machine: &'a mut Machine, clockwork: &mut Clockwork) -> Self {
+        let Machine { core: settings, streams, programs, caches, engine, dram, .. } = machine;
+        let start = clockwork.now();
+        let core = |stream: &Stream| Core {
+            window: Window::new(settings, start),
+            left_behind: VecDeque::new(),
+            misses: 0,
+            waiting_misses: VecDeque::new(),
+            first_clock: stream.clock,
+            awaited: None,
+            state: State::Done,
+            end: start,
         };
+        let misses = std::mem::take(&mut clockwork.misses);
         Self {
-            cores: streams.iter().map(start).collect(),
-            timeline,
+            cores: streams.iter().map(core).collect(),
+            timeline: std::mem::take(&mut clockwork.timeline),
             streams,
             programs,
-            memory: MemorySystem::new(engine, dram, caches.line_shift),
+            memory: MemorySystem::new(engine, dram, caches.line_shift, misses, start),
             caches,
-            compressibility: *compressibility,
+            compressibility: machine.compressibility,
             miss_registers: settings.miss_registers,
             write_buffer: settings.write_buffer,
-            latencies: Latencies::default(),
+            epochs: (machine.sampling.period == 0).then_some(&mut machine.epochs),
+            has_warmed_up: machine.run.warmup > 0,
+            start,
             unawaited: VecDeque::new(),
         }
     }
 
-    fn run(&mut self, progress: &Progress, has_warmed_up: bool) -> Result<()> {
-        let mut events = 0;
+    fn wake_cores(&mut self) {
+        for (index, core) in self.cores.iter_mut().enumerate() {
+            core.state = State::Running;
+            self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: index as u8 });
+        }
+    }
+
+    #[inline(never)]
+    fn run(&mut self, progress: &Progress) -> Result<()> {
+        let mut events = 1;
         while self.step()? {
             if events % EVENTS_PER_REPORT == 0 {
-                progress.report(
-                    "simulating",
-                    fraction_measured(self.streams, self.programs, has_warmed_up),
-                )?;
+                let done = fraction_measured(self.streams, self.programs, self.has_warmed_up);
+                progress.report("simulating", done)?;
+                if let Some(epochs) = &mut self.epochs {
+                    epochs.note(
+                        self.streams,
+                        self.memory.engine.traffic(),
+                        Some(self.timeline.now()),
+                    );
+                }
             }
             events += 1;
             if self.timeline.now() > LONGEST_RUN {
@@ -219,6 +194,7 @@ impl<'a> Simulation<'a> {
             core,
             step: Some(step),
             issued: self.timeline.now(),
+            probe: None,
         })
     }
 
@@ -233,10 +209,7 @@ impl<'a> Simulation<'a> {
             Notice::Admitted(Transaction { step: None, core, .. }) => {
                 self.offer_next(core.into())?
             }
-            Notice::Released(Transaction { request, core, step, issued, .. }) => {
-                if !request.is_prefetch {
-                    self.latencies.record(now - issued);
-                }
+            Notice::Released(Transaction { core, step, .. }) => {
                 let state = &mut self.cores[usize::from(core)];
                 let Some(step) = step else {
                     state.end = state.end.max(now);

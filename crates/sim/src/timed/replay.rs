@@ -29,6 +29,7 @@ impl Simulation<'_> {
         if due > super::LONGEST_RUN {
             return Err(super::too_long());
         }
+        let due = self.start + due;
         if due > earliest {
             self.timeline.when(Ready::at(due), Ready::NOW, Action::Wake { core });
             return Ok(());
@@ -37,6 +38,13 @@ impl Simulation<'_> {
         let request =
             self.compressibility.mark(self.programs, self.caches.bypass(stream.origin, &record)?);
         let errand = if record.kind == Kind::Load { Errand::Read } else { Errand::Write };
-        self.memory.submit(Transaction { request, errand, core, step: None, issued: earliest })
+        self.memory.submit(Transaction {
+            request,
+            errand,
+            core,
+            step: None,
+            issued: earliest,
+            probe: None,
+        })
     }
 }

@@ -27,14 +27,14 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn new(settings: &CoreSettings) -> Self {
+    pub fn new(settings: &CoreSettings, start: Picos) -> Self {
         let slot =
             fine(Picos(1_000_000_000_000)) / i128::from(settings.frequency.0 * settings.width);
         Self {
             size: settings.window,
             slot,
-            origin: 0,
-            retirement: 0,
+            origin: fine(start),
+            retirement: fine(start),
             dispatched: 0,
             loads: VecDeque::new(),
         }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Picos, Result, Size, Warning, bad_input, section};
+use cipherline_base::{Archive, Picos, Result, Saved, Size, Warning, bad_input, saved, section};
 use serde_json::json;
 
 use self::policy::{Counts, Policy};
@@ -74,6 +74,12 @@ struct Memoized {
     computed: Moment,
 }
 
+saved!(Memoized {
+    epoch, accesses, has_new_groups, is_rewriting, computed;
+    each policies;
+    skip settings, pads
+});
+
 fn build(blueprint: &Blueprint) -> Result<Box<dyn PadSource>> {
     let settings: MemoSettings = blueprint.section();
     if !settings.entries.is_multiple_of(settings.group_size) {
@@ -98,6 +104,10 @@ fn build(blueprint: &Blueprint) -> Result<Box<dyn PadSource>> {
 }
 
 impl PadSource for Memoized {
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.exchange(archive);
+    }
+
     fn function(&self) -> Rc<dyn PadFunction> {
         self.pads.clone()
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cipherline_base::saved;
 use rustc_hash::FxHashMap;
 
 use super::MemoSettings;
@@ -22,6 +23,8 @@ pub(super) struct Policy {
     /// How many lines hold each counter value.
     census: FxHashMap<u64, i64>,
 }
+
+saved!(Policy { table, allowance, balance, storm, overflows_this_epoch, census; skip counts });
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use cipherline_base::saved;
+
 use super::MemoSettings;
 use crate::Moment;
 
@@ -17,13 +19,15 @@ const MONITORED: [u64; 31] = {
 };
 
 /// Consecutive values.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Group {
     start: u64,
     uses: u64,
     /// When its AES results are ready; `None` until their computation has been charged.
     ready: Option<Moment>,
 }
+
+saved!(Group { start, uses, ready });
 
 pub(super) struct Table {
     settings: MemoSettings,
@@ -42,6 +46,11 @@ pub(super) struct Table {
     pub limit: u64,
     pub insertions: u64,
 }
+
+saved!(Table {
+    groups, newest, evicted, recent, reads_below, reads_above_table, system_max, limit;
+    skip settings, insertions
+});
 
 impl Table {
     pub fn new(settings: &MemoSettings) -> Self {

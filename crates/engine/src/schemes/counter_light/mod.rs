@@ -12,7 +12,7 @@ mod switch;
 use std::rc::Rc;
 
 use cipherline_base::settings::{Section, Setting};
-use cipherline_base::{Picos, Warning, bad_input, section};
+use cipherline_base::{Archive, Picos, Saved, Warning, bad_input, saved, section};
 use serde_json::json;
 
 pub use self::correction::entropy;
@@ -59,6 +59,8 @@ struct CounterLight {
     owners: Owners,
     counts: Counts,
 }
+
+saved!(CounterLight { tree, switch, owners; skip settings, format, counts });
 
 #[derive(Default)]
 struct Counts {
@@ -121,6 +123,10 @@ fn faulty_ranks(list: &str, ranks: usize) -> cipherline_base::Result<u64> {
 }
 
 impl Scheme for CounterLight {
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.exchange(archive);
+    }
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         self.switch.is_busy(cx.now(), cx.transfers());
         let (line, space) = (self.tree.enter(request), self.owners.keys_for(request));

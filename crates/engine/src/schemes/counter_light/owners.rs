@@ -3,6 +3,7 @@
 //! A hypervisor would zero a page under its new owner's keys. Here a line that nobody has written
 //! holds zeros under the host's keys, which costs no traffic and gives nothing away.
 
+use cipherline_base::saved;
 use rustc_hash::FxHashMap;
 
 use crate::{AddressSpace, Line, Request};
@@ -16,6 +17,8 @@ pub(super) struct Owners {
     /// Lines that another machine has written since.
     exceptions: FxHashMap<Line, AddressSpace>,
 }
+
+saved!(Owners { pages, exceptions });
 
 impl Owners {
     #[inline]

@@ -1,6 +1,6 @@
 //! The choice between counter mode and counterless writes, by the traffic of each epoch.
 
-use cipherline_base::Picos;
+use cipherline_base::{Picos, saved};
 
 pub(super) struct Switch {
     epoch: Picos,
@@ -9,6 +9,8 @@ pub(super) struct Switch {
     transfers_at_start: u64,
     was_busy: bool,
 }
+
+saved!(Switch { epoch_ends, transfers_at_start, was_busy; skip epoch, threshold });
 
 impl Switch {
     /// `threshold` is the number of transfers in an epoch above which memory counts as busy.

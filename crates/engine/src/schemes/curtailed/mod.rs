@@ -11,7 +11,7 @@ mod table;
 use std::rc::Rc;
 
 use cipherline_base::settings::{Auto, Section};
-use cipherline_base::{Picos, Size, Warning, bad_input, section};
+use cipherline_base::{Archive, Picos, Saved, Size, Warning, bad_input, saved, section};
 use serde_json::json;
 
 pub use self::bdi::compressed_size;
@@ -55,6 +55,8 @@ struct Curtailed {
     counts: Counts,
 }
 
+saved!(Curtailed { tree, lines, table; skip settings, copies, data_lines, counts });
+
 #[derive(Default)]
 struct Counts {
     reads: u64,
@@ -93,6 +95,10 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 }
 
 impl Scheme for Curtailed {
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.exchange(archive);
+    }
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         let line = self.tree.enter(request);
         let fetched =

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use cipherline_base::{Result, SetAssociative, Size};
+use cipherline_base::{Result, SetAssociative, Size, saved};
 
 use super::CompressionSettings;
 use crate::metadata_cache::sets_of;
@@ -18,12 +18,16 @@ pub(super) struct Table {
     misses: u64,
 }
 
+saved!(Table { cache; skip first, covered, lookups, misses });
+
 #[derive(Default)]
 struct Entry {
     bits: Node,
     arrived: Moment,
     is_dirty: bool,
 }
+
+saved!(Entry { bits, arrived, is_dirty });
 
 #[derive(Clone, Copy)]
 pub(super) struct Status {

@@ -7,7 +7,7 @@ mod pages;
 mod stamps;
 
 use cipherline_base::settings::{Declaration, Section};
-use cipherline_base::{Warning, section};
+use cipherline_base::{Archive, Saved, Warning, saved, section};
 
 use self::encryption::Encryption;
 use self::integrity::Integrity;
@@ -62,11 +62,15 @@ struct Layered {
     integrity: Box<dyn Integrity>,
 }
 
+saved!(Layered { store, integrity });
+
 /// Encrypted memory, as the integrity layer sees it.
 struct Store {
     pages: Pages,
     encryption: Box<dyn Encryption>,
 }
+
+saved!(Store { pages, encryption });
 
 fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
     let (layers, mut pages): (Layers, _) = (blueprint.section(), Pages::new(blueprint)?);
@@ -106,6 +110,10 @@ impl Layered {
 }
 
 impl Scheme for Layered {
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.exchange(archive);
+    }
+
     fn read(&mut self, cx: &mut Cx, request: Request) -> Result<Release, Fault> {
         let Some(subject) = self.subject(cx, request) else {
             let plain = cx.fetch_span(

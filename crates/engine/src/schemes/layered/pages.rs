@@ -3,7 +3,9 @@
 //! Under virtual addresses (Suh et al., section 5.2) each process has its own keys and state, and
 //! its metadata has virtual addresses too. Those get frames on demand, through a second TLB.
 
-use cipherline_base::{Address, Picos, Result, SetAssociative, Size, bad_input, choice, section};
+use cipherline_base::{
+    Address, Picos, Result, SetAssociative, Size, bad_input, choice, saved, section,
+};
 use rustc_hash::FxHashMap;
 
 use crate::{AddressSpace, Blueprint, Cx, Line, Request, Span, Stats, Value, Work};
@@ -34,7 +36,7 @@ section! {
 }
 
 /// A protected page.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Page {
     /// Its position in the order of first touches, which indexes each layer's state.
     pub index: usize,
@@ -44,13 +46,17 @@ pub(super) struct Page {
     pub frame: u64,
 }
 
+saved!(Page { index, space, number, frame });
+
 /// A protected line.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Subject {
     pub page: Page,
     /// Its position in the page.
     pub offset: usize,
 }
+
+saved!(Subject { page, offset });
 
 pub(super) struct Pages {
     pub line_bytes: usize,
@@ -66,6 +72,12 @@ pub(super) struct Pages {
     tlb_miss_penalty: Picos,
     tlb_misses: u64,
 }
+
+saved!(Pages {
+    all, indices, reserved, metadata_frames;
+    each tlb;
+    skip line_bytes, capacity, unprotected_from, is_virtual, tlb_miss_penalty, tlb_misses
+});
 
 impl Pages {
     pub fn new(blueprint: &Blueprint) -> Result<Self> {

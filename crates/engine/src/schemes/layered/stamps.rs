@@ -1,6 +1,6 @@
 //! A number for each line, in an array in untrusted memory, behind a write-back buffer.
 
-use cipherline_base::{Address, Result, SetAssociative, Size, section};
+use cipherline_base::{Address, Result, SetAssociative, Size, saved, section};
 
 use super::pages::{Page, Pages, Subject};
 use crate::{
@@ -26,6 +26,8 @@ pub(super) struct Stamps {
     hits: u64,
 }
 
+saved!(Stamps { ; each buffer; skip base, width, entry_bytes, lookups, hits });
+
 /// A write allocates an entry without fetching it, so masks say which bytes are what.
 #[derive(Default)]
 struct Entry {
@@ -33,6 +35,8 @@ struct Entry {
     valid: u64,
     dirty: u64,
 }
+
+saved!(Entry { contents, valid, dirty });
 
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {

@@ -3,7 +3,7 @@
 //!
 //! Such a vector repeats after about 2^16 writes to one line, and then equal contents show.
 
-use cipherline_base::Picos;
+use cipherline_base::{Picos, saved};
 
 use super::super::stamps::Stamps;
 use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
@@ -24,6 +24,8 @@ struct Cbc {
     /// The time between two blocks of a line on the bus.
     block_time: Picos,
 }
+
+saved!(Cbc { vectors, drawn; skip keys, generator, aes_latency, block_time });
 
 fn make(blueprint: &Blueprint, pages: &mut Pages) -> cipherline_base::Result<Box<dyn Encryption>> {
     let keys = blueprint.keys.clone();

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cipherline_base::Picos;
+use cipherline_base::{Picos, saved};
 
 use super::super::stamps::Stamp;
 use crate::{Bytes, Cx, Moment, Value, Work};
@@ -43,6 +43,8 @@ pub(super) struct Latest {
     current: Guess,
     pending: VecDeque<(Picos, Guess)>,
 }
+
+saved!(Latest { current, pending; skip delay });
 
 impl Latest {
     pub fn new(delay: Picos) -> Self {

@@ -7,7 +7,7 @@ mod plain;
 mod sequence;
 mod xts;
 
-use cipherline_base::Warning;
+use cipherline_base::{Saved, Warning};
 
 use super::Make;
 use super::pages::{Page, Pages, Subject};
@@ -16,7 +16,7 @@ use crate::{Bytes, Cx, Part, Profile, Stats, Traffic, Value};
 pub(super) const PARTS: &[Part<Make<dyn Encryption>>] =
     &[plain::PART, xts::PART, cbc::PART, otp::PART, sequence::PART];
 
-pub(super) trait Encryption {
+pub(super) trait Encryption: Saved {
     /// Fills a page that has just joined with encrypted zeros.
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page);
 

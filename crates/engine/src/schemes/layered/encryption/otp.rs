@@ -5,8 +5,8 @@
 
 use std::cell::RefCell;
 
-use cipherline_base::section;
 use cipherline_base::settings::Section;
+use cipherline_base::{saved, section};
 use rustc_hash::FxHashMap;
 
 use super::super::stamps::Stamps;
@@ -47,12 +47,19 @@ struct Otp {
     counts: Counts,
 }
 
+saved!(Otp {
+    stamps, pages, processes, to_rekey, latest;
+    skip settings, keys, vector, ciphers, guesses, counts
+});
+
 #[derive(Clone, Copy, Default)]
 struct Timer {
     value: u64,
     /// How often the key has changed.
     generation: u64,
 }
+
+saved!(Timer { value, generation });
 
 #[derive(Default)]
 struct Counts {

@@ -1,5 +1,7 @@
 //! No encryption, for integrity alone.
 
+use cipherline_base::{Archive, Saved};
+
 use super::{Encryption, Make, Page, Pages, Subject, zero_page};
 use crate::{Bytes, Cx, Part, Traffic, Value};
 
@@ -7,6 +9,10 @@ pub(super) const PART: Part<Make<dyn Encryption>> =
     Part { name: "none", settings: &[], build: |_| Ok(|_, _| Ok(Box::new(Plain))) };
 
 struct Plain;
+
+impl Saved for Plain {
+    fn exchange(&mut self, _: &mut Archive) {}
+}
 
 impl Encryption for Plain {
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page) {

@@ -1,5 +1,7 @@
 //! XTS as a layer, for any line size and under any integrity layer. Repeats show, as with `xts`.
 
+use cipherline_base::{Archive, Saved};
+
 use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
 use crate::crypto::Xts;
 use crate::per_space::PerSpace;
@@ -9,6 +11,10 @@ pub(super) const PART: Part<Make<dyn Encryption>> =
     Part { name: "xts", settings: &[], build: |_| Ok(make) };
 
 struct XtsLayer(PerSpace<Xts>);
+
+impl Saved for XtsLayer {
+    fn exchange(&mut self, _: &mut Archive) {}
+}
 
 fn make(blueprint: &Blueprint, _: &mut Pages) -> cipherline_base::Result<Box<dyn Encryption>> {
     let (keys, bytes) = (blueprint.keys.clone(), blueprint.line_bytes);

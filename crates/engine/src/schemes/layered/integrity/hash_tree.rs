@@ -5,7 +5,7 @@
 //! memory, so they show when a line gets contents that it had before.
 
 use cipherline_base::settings::Section;
-use cipherline_base::{SetAssociative, Size, bad_input, section};
+use cipherline_base::{SetAssociative, Size, bad_input, saved, section};
 use rustc_hash::FxHashMap;
 
 use super::{Integrity, KeyedHash, Make, Pages, Store, Subject};
@@ -41,20 +41,30 @@ struct HashTree {
     fetches: u64,
 }
 
+saved!(HashTree {
+    roots, on_chip, own_cache, displaced;
+    skip hash, hash_bytes, arity_shift, bases, lookups, fetches
+});
+
 /// A data line, at height 0, or a node.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Chunk {
     space: AddressSpace,
     height: usize,
     index: u64,
 }
 
+saved!(Chunk { space, height, index });
+
+#[derive(Default)]
 struct Entry {
     chunk: Chunk,
     contents: Held,
     checked: Verified,
     is_dirty: bool,
 }
+
+saved!(Entry { chunk, contents, checked, is_dirty });
 
 fn make(blueprint: &Blueprint, pages: &mut Pages) -> cipherline_base::Result<Box<dyn Integrity>> {
     let (TreeSettings { hash_bits }, cache): (_, CacheSettings) =

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Address, Size, Warning, section};
+use cipherline_base::{Address, Size, Warning, saved, section};
 
 use super::super::stamps::{Stamps, word_key};
 use super::{Integrity, KeyedHash, Make, Page, Pages, Store, Subject};
@@ -52,6 +52,11 @@ struct LogHash {
     counts: Counts,
 }
 
+saved!(LogHash {
+    stamps, logs, pages, list, assumed, accesses, checking;
+    skip settings, hash, counts
+});
+
 /// One process's trusted state.
 #[derive(Clone, Default)]
 struct Log {
@@ -62,12 +67,16 @@ struct Log {
     next: Held,
 }
 
-#[derive(Clone, Copy)]
+saved!(Log { timer, balance, next });
+
+#[derive(Clone, Copy, Default)]
 struct PageState {
     /// Which lines the cache holds.
     cached: u128,
     first_stamp: u64,
 }
+
+saved!(PageState { cached, first_stamp });
 
 #[derive(Default)]
 struct Counts {

@@ -4,7 +4,7 @@ mod hash_tree;
 mod log_hash;
 mod unchecked;
 
-use cipherline_base::{Warning, choice, section};
+use cipherline_base::{Saved, Warning, choice, section};
 
 use super::pages::{Page, Pages, Subject};
 use super::{Make, Store};
@@ -18,7 +18,7 @@ use crate::{
 pub(super) const PARTS: &[Part<Make<dyn Integrity>>] =
     &[unchecked::PART, hash_tree::PART, log_hash::PART];
 
-pub(super) trait Integrity {
+pub(super) trait Integrity: Saved {
     /// Takes in a page of zeros that has just joined.
     fn add_page(&mut self, _cx: &mut Cx, _store: &mut Store, _page: Page) {}
 

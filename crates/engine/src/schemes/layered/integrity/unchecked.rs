@@ -1,5 +1,7 @@
 //! No integrity, for encryption alone.
 
+use cipherline_base::{Archive, Saved};
+
 use super::{Integrity, Make, Store, Subject};
 use crate::{Cx, Fault, Part, Release, Traffic, Value, Verified};
 
@@ -7,6 +9,10 @@ pub(super) const PART: Part<Make<dyn Integrity>> =
     Part { name: "none", settings: &[], build: |_| Ok(|_, _| Ok(Box::new(Unchecked))) };
 
 struct Unchecked;
+
+impl Saved for Unchecked {
+    fn exchange(&mut self, _: &mut Archive) {}
+}
 
 impl Integrity for Unchecked {
     fn read(

@@ -1,6 +1,6 @@
 //! The roots and sequence numbers with which a page joins.
 
-use cipherline_base::Result;
+use cipherline_base::{Result, saved};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -16,11 +16,13 @@ const SCATTERED_PAGES: u64 = 64;
 pub(super) struct Samples(Vec<(Roots, Vec<u64>)>);
 
 /// Which sample a page took after, and by how much it is shifted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Origin {
     sample: usize,
     shift: u64,
 }
+
+saved!(Origin { sample, shift });
 
 impl Samples {
     pub fn new(

@@ -8,7 +8,7 @@ mod first;
 mod predictor;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Result, SetAssociative, Size, Warning, bad_input, choice, section};
+use cipherline_base::{Result, SetAssociative, Size, Warning, bad_input, choice, saved, section};
 
 use self::first::{Origin, Samples};
 use self::predictor::{Predictor, Roots};
@@ -82,6 +82,11 @@ struct Sequence {
     guesses: Vec<Guess>,
     counts: Counts,
 }
+
+saved!(Sequence {
+    numbers, predictor, pages, held_roots, latest;
+    skip keys, samples, records, guesses, counts
+});
 
 #[derive(Default)]
 struct Counts {

@@ -1,6 +1,6 @@
 //! Guessing a line's sequence number from its page's root, and choosing the next one.
 
-use cipherline_base::{Result, SetAssociative, Size};
+use cipherline_base::{Archive, Result, Saved, SetAssociative, Size, saved};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
@@ -13,7 +13,7 @@ pub(super) const PAGE_LINES: usize = 128;
 pub(super) const OLD_ROOTS: usize = 2;
 
 /// What the page table holds for a page.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Roots {
     pub root: u64,
     pub old: [u64; OLD_ROOTS],
@@ -23,13 +23,28 @@ pub(super) struct Roots {
     pub highest: u64,
 }
 
+saved!(Roots { root, old, history, highest });
+
 struct Ranges([u8; PAGE_LINES]);
+
+impl Saved for Ranges {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
 
 pub(super) struct Predictor {
     pub settings: PredictSettings,
     pub resets: u64,
     ranges: SetAssociative<Ranges>,
     random: Xoshiro256PlusPlus,
+}
+
+impl Saved for Predictor {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.ranges.exchange(archive);
+        archive.exchange_opaque(&mut self.random);
+    }
 }
 
 impl Default for Ranges {

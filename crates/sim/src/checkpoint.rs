@@ -1,0 +1,204 @@
+//! Warmed state in a file, shared by runs that differ only in timing settings.
+//!
+//! It holds the caches, the page tables and the engine. A workload cannot be saved, so the file
+//! has the calls that were made on it, and resuming makes them again with nothing to simulate.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter};
+use std::path::Path;
+use std::rc::{Rc, Weak};
+
+use cipherline_base::settings::{Json, Settings};
+use cipherline_base::{Archive, Error, Progress, Result, Saved, Warning, saved};
+use cipherline_workload::{Description, Record, Workload};
+use serde_json::json;
+
+use crate::machine::{Machine, Plans};
+use crate::settings::RunSettings;
+use crate::untimed;
+
+/// A file of another version is only a miss, since checkpoints are disposable.
+const FORMAT_VERSION: u32 = 1;
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Settings, or whole sections, that an untimed warm-up never looks at.
+const TIMING_SETTINGS: &[&str] = &[
+    "cipher.",
+    "compression.latency",
+    "core.miss_registers",
+    "core.processor_watts",
+    "core.width",
+    "core.window",
+    "core.write_buffer",
+    "dram.controller_latency",
+    "dram.read_queue",
+    "dram.refresh",
+    "dram.row_",
+    "dram.write_",
+    "engine.",
+    "l1.latency",
+    "l2.latency",
+    "llc.latency",
+    "memo.latency",
+    "metadata_cache.latency",
+    "morphable.decode_latency",
+    "protection.tlb_miss_penalty",
+    "run.instructions",
+    "run.mode",
+    "sampling.",
+    "tlb.miss_penalty",
+];
+
+/// The settings that shape warmed state, if there is a warm-up.
+pub(crate) fn warmup_settings(settings: &Settings) -> Option<Json> {
+    let mut shaping = settings.resolved();
+    shaping.retain(|key, _| !TIMING_SETTINGS.iter().any(|timing| key.starts_with(timing)));
+    (settings.section::<RunSettings>().warmup > 0).then(|| shaping.into())
+}
+
+/// Resumes from the file at `path`, or else warms up and writes it. Says which it did.
+pub(crate) fn warm_up(
+    machine: &mut Machine,
+    (settings, plans): (&Settings, &Plans),
+    path: &Path,
+    progress: &Progress,
+) -> Result<Option<&'static str>> {
+    let Some(shaping) = warmup_settings(settings) else { return Ok(None) };
+    let version = env!("CARGO_PKG_VERSION");
+    let label = json!([FORMAT_VERSION, version, plans.name, shaping]).to_string().into_bytes();
+    progress.report("reading a checkpoint", None)?;
+    if let Ok(mut source) = open(path, &label) {
+        let failed = |error| Error::Failed(format!("{}: {error}", path.display()));
+        let mut calls = Vec::new();
+        Archive::load(&mut calls, &mut source).map_err(failed)?;
+        repeat(&calls, machine, progress)?;
+        Archive::load(machine, &mut source).map_err(failed)?;
+        return Ok(Some("resumed"));
+    }
+    let journal = Journalled::attach(machine);
+    untimed::warm_up(machine, progress)?;
+    // A full disk costs later runs their short cut, and this one nothing.
+    Ok(save(path, label, journal.take(), machine).ok().map(|()| "saved"))
+}
+
+/// The file after its label, if it is whole and its label is this one.
+fn open(path: &Path, label: &[u8]) -> io::Result<impl io::Read + use<>> {
+    let mut file = File::open(path)?;
+    zstd::stream::copy_decode(&file, io::sink())?;
+    io::Seek::rewind(&mut file)?;
+    let mut source = BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::new(file)?);
+    let mut found = vec![0; label.len()];
+    io::Read::read_exact(&mut source, &mut found)?;
+    if found == label { Ok(source) } else { Err(io::ErrorKind::InvalidData.into()) }
+}
+
+fn save(
+    path: &Path,
+    label: Vec<u8>,
+    mut calls: Vec<Call>,
+    machine: &mut Machine,
+) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let file = tempfile::Builder::new().suffix(".partial").tempfile_in(folder)?;
+    let mut encoder = zstd::Encoder::new(file, 1)?;
+    encoder.include_checksum(true)?;
+    let mut sink = BufWriter::with_capacity(BUFFER_BYTES, encoder);
+    io::Write::write_all(&mut sink, &label)?;
+    Archive::save(&mut calls, &mut sink)?;
+    Archive::save(machine, &mut sink)?;
+    sink.into_inner().map_err(|error| error.into_error())?.finish()?.persist(path)?;
+    Ok(())
+}
+
+fn repeat(calls: &[Call], machine: &mut Machine, progress: &Progress) -> Result<()> {
+    let (total, mut done) = (calls.iter().map(|call| call.times).sum::<u64>(), 0);
+    for call in calls {
+        let stream = &mut machine.streams[call.core];
+        let workload = machine.programs[stream.program].as_mut();
+        for _ in 0..call.times {
+            progress.report("resuming", Some(done as f64 / total as f64))?;
+            done += 1;
+            match call.release {
+                Some((waiting, is_running)) => _ = workload.release(waiting, is_running)?,
+                None => stream.refill(workload)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Saved for Machine {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.streams.iter_mut().for_each(|stream| stream.exchange(archive));
+        self.caches.exchange(archive);
+        self.engine.exchange(archive);
+        self.clock.exchange(archive);
+    }
+}
+
+/// A call of [`Workload::fill`] or, with its arguments, of [`Workload::release`].
+#[derive(Default)]
+struct Call {
+    core: usize,
+    release: Option<(u64, bool)>,
+    times: u64,
+}
+
+saved!(Call { core, release, times });
+
+/// A workload that notes the calls made on it, for as long as somebody holds the journal.
+struct Journalled {
+    inner: Box<dyn Workload>,
+    first_core: usize,
+    journal: Weak<RefCell<Vec<Call>>>,
+}
+
+impl Journalled {
+    fn attach(machine: &mut Machine) -> Rc<RefCell<Vec<Call>>> {
+        let (calls, mut cores) = (Rc::default(), 0);
+        for inner in std::mem::take(&mut machine.programs) {
+            let (first_core, journal) = (cores, Rc::downgrade(&calls));
+            cores += inner.description().threads;
+            machine.programs.push(Box::new(Self { inner, first_core, journal }));
+        }
+        calls
+    }
+
+    fn note(&self, thread: usize, release: Option<(u64, bool)>) {
+        let Some(journal) = self.journal.upgrade() else { return };
+        let (mut calls, core) = (journal.borrow_mut(), self.first_core + thread);
+        match calls.last_mut() {
+            Some(last) if (last.core, last.release) == (core, release) => last.times += 1,
+            _ => calls.push(Call { core, release, times: 1 }),
+        }
+    }
+}
+
+impl Workload for Journalled {
+    fn description(&self) -> &Description {
+        self.inner.description()
+    }
+
+    fn fill(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()> {
+        self.note(thread, None);
+        self.inner.fill(thread, records)
+    }
+
+    fn release(&mut self, waiting: u64, is_running: bool) -> Result<u64> {
+        self.note(0, Some((waiting, is_running)));
+        self.inner.release(waiting, is_running)
+    }
+
+    fn fraction_done(&self) -> Option<f64> {
+        self.inner.fraction_done()
+    }
+
+    fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
+        self.inner.contents(address, bytes)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        self.inner.warnings()
+    }
+}

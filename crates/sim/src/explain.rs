@@ -1,0 +1,121 @@
+//! Chosen misses, step by step.
+
+use cipherline_base::settings::{Json, Setting};
+use cipherline_base::{Address, Picos, Progress, Result, bad_input};
+use cipherline_engine::{Catalog, Cause, PathStep};
+use serde_json::json;
+
+use crate::machine::{Machine, Plans};
+use crate::settings::{RunMode, RunSettings};
+use crate::timed::{Clockwork, Examples, Miss, Misses};
+use crate::{FORMAT_VERSION, Spec, report, untimed};
+
+#[derive(Clone, Copy)]
+enum Pick {
+    Slowest,
+    Typical,
+    Number(u64),
+}
+
+/// Runs a workload and gives the steps of some misses. A pick is `slowest`, `typical` or a number
+/// that counts misses from 1, in the order of their release.
+pub fn explain(
+    catalog: &Catalog,
+    spec: &Spec,
+    workload: &str,
+    picks: &[&str],
+    progress: &Progress,
+) -> Result<Json> {
+    let resolved = spec.resolve(catalog)?;
+    if resolved.settings.section::<RunSettings>().mode == RunMode::Lifetime {
+        return Err(bad_input!("run.mode: lifetime mode has no time to explain"));
+    }
+    let parsed: Vec<_> = picks.iter().map(|pick| Pick::parse(pick)).collect::<Result<_>>()?;
+    let mut examples = Examples::default();
+    for pick in &parsed {
+        if let Pick::Number(number) = *pick {
+            examples.numbered.insert(number, None);
+        }
+    }
+    let mut clockwork = Clockwork::default();
+    clockwork.misses.examples = Some(examples);
+
+    let plans = Plans::new(workload, &resolved.settings)?;
+    let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
+    untimed::warm_up(&mut machine, progress)?;
+    let timing = crate::time(&mut machine, clockwork, progress)?;
+    let count = timing.misses.count();
+    let explained = |(pick, text): (&Pick, &&str)| {
+        let miss = pick.among(&timing.misses).ok_or_else(|| {
+            bad_input!("there is no miss {text:?}: {} has {count} measured misses", plans.name)
+        })?;
+        Ok(describe(text, miss, machine.caches.line_shift))
+    };
+    Ok(json!({
+        "format_version": FORMAT_VERSION,
+        "version": env!("CARGO_PKG_VERSION"),
+        "system": resolved.system,
+        "settings": resolved.settings.resolved(),
+        "workload": { "name": plans.name },
+        "scheme": { "name": resolved.scheme },
+        "warnings": report::warnings(&resolved, &machine, Some(&timing)),
+        "miss_count": count,
+        "misses": parsed.iter().zip(picks).map(explained).collect::<Result<Json>>()?,
+    }))
+}
+
+impl Pick {
+    fn parse(text: &str) -> Result<Self> {
+        match (text.trim().to_lowercase().as_str(), u64::parse(text.trim())) {
+            ("slowest", _) => Ok(Self::Slowest),
+            ("typical", _) => Ok(Self::Typical),
+            (_, Ok(number @ 1..)) => Ok(Self::Number(number)),
+            _ => Err(bad_input!("a miss is slowest, typical or a number from 1, got {text:?}")),
+        }
+    }
+
+    fn among(self, misses: &Misses) -> Option<&Miss> {
+        let examples = misses.examples.as_ref()?;
+        match self {
+            Self::Slowest => examples.slowest.as_ref(),
+            Self::Typical => misses.typical(),
+            Self::Number(number) => examples.numbered[&number].as_ref(),
+        }
+    }
+}
+
+fn describe(pick: &str, miss: &Miss, line_shift: u32) -> Json {
+    let wait = miss.path.admitted - miss.issued;
+    let admission = (wait > Picos::ZERO).then_some(PathStep {
+        name: "wait for admission",
+        cause: Cause::Queueing,
+        address: None,
+        start: miss.issued,
+        queued: wait,
+        end: Some(miss.path.admitted),
+        is_critical: true,
+    });
+    let since_issue = |time: Picos| (time - miss.issued).as_ns();
+    let step = |step: &PathStep| {
+        json!({
+            "name": step.name,
+            "kind": step.cause.name(),
+            "start_ns": since_issue(step.start),
+            "queued_ns": step.queued.as_ns(),
+            "end_ns": step.end.map(|end| since_issue(end.max(step.start))),
+            "is_critical": step.is_critical,
+            "address": step.address.map(|Address(address)| address),
+        })
+    };
+    let part = |cause: &Cause| (cause.name(), miss.path.critical[*cause as usize].as_ns());
+    json!({
+        "pick": pick,
+        "number": miss.number,
+        "core": miss.core,
+        "address": miss.line.0 << line_shift,
+        "issued_ns": miss.issued.as_ns(),
+        "latency_ns": miss.latency.as_ns(),
+        "critical_path_ns": Cause::ALL.iter().map(part).collect::<Json>(),
+        "steps": admission.iter().chain(&miss.path.steps).map(step).collect::<Json>(),
+    })
+}

@@ -1,0 +1,101 @@
+//! The timed part of a run, in one window or in many, which follow one another in time.
+
+use cipherline_base::{Error, Picos, Progress, Result, Timeline};
+
+use super::{Action, Misses, Simulation, State};
+use crate::machine::Machine;
+use crate::sampling::Sampling;
+
+/// What a timed run measured.
+pub(crate) struct Timing {
+    /// When each core finished, and when the last one did.
+    pub ends: Vec<Picos>,
+    pub last_core: Picos,
+    /// When the run did: later than every core, if a final check followed.
+    pub end: Picos,
+    pub misses: Misses,
+    pub dram: cipherline_dram::Stats,
+    /// The time that `dram` covers.
+    pub dram_time: Picos,
+    pub sampling: Option<Sampling>,
+}
+
+/// What outlasts a window. The caches go on naming steps of its timeline.
+#[derive(Default)]
+pub(crate) struct Clockwork {
+    pub misses: Misses,
+    pub(super) timeline: Timeline<Action>,
+    last_core: Picos,
+    issued: u64,
+}
+
+impl Clockwork {
+    pub fn now(&self) -> Picos {
+        self.timeline.now()
+    }
+
+    /// Times the whole measurement.
+    pub fn measure(mut self, machine: &mut Machine, progress: &Progress) -> Result<Timing> {
+        let (ends, last_core) = (self.run_window(machine, progress)?, self.last_core);
+        self.finish(machine, (ends, last_core), progress)
+    }
+
+    /// Runs each core to its limit and lets memory drain. Returns when each core finished.
+    pub fn run_window(&mut self, machine: &mut Machine, progress: &Progress) -> Result<Vec<Picos>> {
+        let ends = self.simulate(machine, |simulation| {
+            simulation.wake_cores();
+            simulation.run(progress)?;
+            Ok(simulation.cores.iter().map(|core| core.end).collect::<Vec<_>>())
+        })?;
+        self.last_core = ends.iter().copied().max().unwrap_or_default();
+        Ok(ends)
+    }
+
+    /// Runs the scheme's final checks, given when the cores finished over the whole run.
+    pub fn finish(
+        mut self,
+        machine: &mut Machine,
+        (ends, last_core): (Vec<Picos>, Picos),
+        progress: &Progress,
+    ) -> Result<Timing> {
+        let drained = self.last_core.max(self.now());
+        let has_checked = self.simulate(machine, |simulation| {
+            let has_checks = simulation.memory.finish(drained)?;
+            simulation.run(progress).map(|()| has_checks)
+        })?;
+        let dram_time = if has_checked { self.now() } else { self.last_core };
+        let dram = machine.dram.stats(dram_time);
+        if self.issued != dram.completed {
+            return Err(stalled(self.issued, dram.completed));
+        }
+        let end = last_core + (dram_time - self.last_core);
+        machine.epochs.finish(&machine.streams, machine.engine.traffic(), Some(end));
+        Ok(Timing { ends, last_core, end, misses: self.misses, dram, dram_time, sampling: None })
+    }
+
+    fn simulate<T>(
+        &mut self,
+        machine: &mut Machine,
+        run: impl FnOnce(&mut Simulation) -> Result<T>,
+    ) -> Result<T> {
+        machine.set_clock(true, self.now());
+        let before = machine.engine.traffic().total();
+        let mut simulation = Simulation::new(machine, self);
+        let outcome = run(&mut simulation)?;
+        let is_stuck = simulation.cores.iter().any(|core| core.state == State::Running);
+        (self.timeline, self.misses) = (simulation.timeline, simulation.memory.misses);
+        machine.clock = self.now();
+        machine.engine.advance(machine.clock);
+        self.issued += machine.engine.traffic().total() - before;
+        if is_stuck || !machine.engine.is_idle() {
+            return Err(stalled(self.issued, machine.dram.stats(self.now()).completed));
+        }
+        Ok(outcome)
+    }
+}
+
+fn stalled(issued: u64, completed: u64) -> Error {
+    Error::Failed(format!(
+        "the simulation stalled: {issued} requests issued, {completed} completed"
+    ))
+}
