@@ -4,10 +4,12 @@ from ._campaigns import attack, faults, weaknesses
 from ._catalog import list_of as list
 from ._catalog import show
 from ._compare import compare
+from ._explain import explain
 from ._memory import SecureMemory
 from ._native import VERSION as __version__
 from ._native import InputError, IntegrityError, SimulationError
 from ._program import Program
+from ._report import report
 from ._result import Result
 from ._run import run
 from ._sweep import load, sweep
@@ -25,10 +27,12 @@ __all__ = [
     "attack",
     "compare",
     "convert",
+    "explain",
     "faults",
     "inspect",
     "list",
     "load",
+    "report",
     "run",
     "show",
     "sweep",

@@ -14,18 +14,6 @@ THREATS = {
     "replay": "restoring a line",
 }
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = {
-    "no protection": "#999999",
-    "secrecy": "#E69F00",
-    "integrity": "#CC79A7",
-    "integrity, freshness": "#D55E00",
-    "secrecy, integrity": "#56B4E9",
-    "secrecy, integrity, freshness": "#0072B2",
-    "integrity, freshness, at checks": "#F0E442",
-    "secrecy, integrity, freshness, at checks": "#009E73",
-}
-
 
 def guarantee_of(result: Document) -> str:
     stopped = result["scheme"]["protects_against"]

@@ -30,15 +30,17 @@ def make_folder(name: Name) -> Path:
 
 
 def write_comparison(groups: list[list[Document]], folder: Path) -> Path:
-    """Writes the results and the figure, and returns the figure's path."""
-    from ._figure import draw_comparison
+    """Writes the results, the report and the figure, and returns the figure's path."""
+    from ._report.view import View
+    from ._report.writing import write_overview, write_report
+    from ._study.folder import findings_of_comparison
 
     results = [result for group in groups for result in group]
     write_atomically(folder / "results.json", json.dumps(results, indent=2).encode() + b"\n")
     write_atomically(folder / "results.csv", csv_of([row_of(result) for result in results]))
-    for ending, image in draw_comparison(groups, ["png", "pdf"]).items():
-        write_atomically(folder / f"comparison.{ending}", image)
-    return folder / "comparison.png"
+    view = View(findings_of_comparison(results), {})
+    write_report(view, folder)
+    return write_overview(view, folder)
 
 
 def write_atomically(path: Path, contents: bytes) -> None:

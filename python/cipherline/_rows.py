@@ -12,6 +12,13 @@ if TYPE_CHECKING:
 
     from ._types import Document
 
+PATH_PARTS = {
+    "dram": "DRAM",
+    "metadata": "metadata wait",
+    "cipher": "cipher",
+    "queueing": "queueing",
+}
+
 
 def frame_of(results: list[Document]) -> DataFrame:
     import pandas
@@ -30,12 +37,15 @@ def row_of(result: Document) -> Document:
     return row
 
 
-def slowdown(result: Document) -> float | None:
-    time = result["normalized_time"]
-    return None if time is None else float(time - 1)
-
-
 def traffic_shares(result: Document) -> dict[str, float | None]:
     """Bytes of each kind for every byte of data."""
     data = result["traffic"]["data"]["bytes"]
     return {kind: t["bytes"] / data if data else None for kind, t in result["traffic"].items()}
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024:
+            return f"{count:.4g} {unit}"
+        count /= 1024
+    return f"{count:.4g} TiB"

@@ -6,10 +6,23 @@ import os
 import sys
 
 from .._native import VERSION, InputError, SimulationError
-from . import attack, compare, faults, listing, program, run, show, sweep, traces, vectors
+from . import (
+    attack,
+    compare,
+    explain,
+    faults,
+    listing,
+    program,
+    report,
+    run,
+    show,
+    sweep,
+    traces,
+    vectors,
+)
 from .options import Parser
 
-COMMANDS = [run, compare, sweep, listing, show, traces, attack, faults, vectors]
+COMMANDS = [run, compare, sweep, report, explain, listing, show, traces, attack, faults, vectors]
 
 
 def main(arguments: list[str] | None = None) -> int:

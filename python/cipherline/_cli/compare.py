@@ -6,19 +6,10 @@ import sys
 
 from .._compare import Comparison
 from .._guarantees import guarantee_of
-from .._rows import traffic_shares
+from .._rows import size, traffic_shares
 from . import options as shared
 from . import program
-from .printing import (
-    figure,
-    interval,
-    print_json,
-    print_table,
-    print_warnings,
-    provenance,
-    size,
-    threats,
-)
+from .printing import figure, interval, print_json, print_table, print_warnings, provenance, threats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +34,7 @@ def declare(commands: shared.Commands) -> None:
     parser.add_argument(
         "--out",
         metavar="DIR",
-        help=f"folder for the figure and results (default: {DEFAULT_FOLDER}; with --json, none)",
+        help=f"folder for the report and results (default: {DEFAULT_FOLDER}; with --json, none)",
     )
     for add in (shared.add_machine, shared.add_run, shared.add_jobs, shared.add_json):
         add(parser)
@@ -68,6 +59,7 @@ def execute(options: Namespace) -> None:
         _print_tables(groups)
     if folder is not None:
         print(f"figure: {write_comparison(groups, folder)}", file=sys.stderr)
+        print(f"report: {folder / 'report.html'}", file=sys.stderr)
 
 
 def _print_tables(groups: list[list[Document]]) -> None:

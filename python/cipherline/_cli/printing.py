@@ -58,14 +58,6 @@ def interval(row: Document) -> str:
     return f"{time - 1:+.1%}" + ("" if error is None else f" ± {error:.1%}")
 
 
-def size(count: float) -> str:
-    for unit in ("B", "KiB", "MiB", "GiB"):
-        if count < 1024:
-            return f"{count:.4g} {unit}"
-        count /= 1024
-    return f"{count:.4g} TiB"
-
-
 def threats(document: Document) -> str:
     stopped = ", ".join(document["scheme"]["protects_against"]) or "nothing"
     late = " (tampering shows only at a check)" if document["scheme"]["detects_at_check"] else ""

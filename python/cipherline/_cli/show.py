@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._catalog import show
+from .._rows import size
 from . import options as shared
-from .printing import print_json, print_table, print_warnings, size, threats
+from .printing import print_json, print_table, print_warnings, threats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -57,7 +57,9 @@ def execute(options: Namespace) -> None:
     except KeyboardInterrupt:
         print("finished runs are kept; the same command resumes", file=sys.stderr)
         raise
-    print_warnings(outcome.result for outcome in sweep.outcomes if outcome.result)
+    # One of each kind: hundreds of runs would each word it a little differently.
+    warnings = [w for o in sweep.outcomes[::-1] if o.result for w in o.result["warnings"]]
+    print_warnings([{"warnings": {warning["code"]: warning for warning in warnings}.values()}])
     if options.json:
         runs = [{"status": outcome.status, **vars(outcome)} for outcome in sweep.outcomes]
         counts = {"made": sweep.made, "reused": sweep.reused}

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 
 from .._native import InputError
+from .._rows import size
 from .._traces import convert, inspect, record
 from . import options as shared
 from . import program
-from .printing import figure, print_json, print_table, print_warnings, size
+from .printing import figure, print_json, print_table, print_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

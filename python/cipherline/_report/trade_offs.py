@@ -1,0 +1,171 @@
+"""Costs beside what they buy: guarantees, and slowdown against storage on the chip."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from .._guarantees import THREATS, guarantee_of
+from .._rows import size
+from .._study.summary import estimate
+from . import marks
+from .canvas import LINE, SMALL_POINTS, Chart, brief, plain_ticks
+from .costs import SLOWDOWN, slowdown_columns
+from .style import INK, RULE
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from matplotlib.axes import Axes
+
+    from .._types import Document
+    from .canvas import Column
+    from .view import View
+
+KIB = 1024
+X, Y = "on_chip_bytes", "slowdown_percent"
+
+
+def guarantees(view: View) -> Iterator[Chart]:
+    rows = [
+        {
+            "scheme": scheme,
+            **{threat: threat in result["scheme"]["protects_against"] for threat in THREATS},
+            "detects_at_check": result["scheme"]["detects_at_check"],
+            "dram_overhead": result["scheme"]["storage"]["dram_overhead"],
+            "on_chip_bytes": result["scheme"]["storage"]["on_chip_bytes"],
+        }
+        for scheme in view.protected
+        if (result := view.any_result(scheme))
+    ]
+
+    def draw(column: Column) -> None:
+        names, left = marks.names_of([row["scheme"] for row in rows])
+        width, height = column.width - left, marks.ROW * len(rows)
+        column.y += 0.47
+        axes = column.axes(left, column.y, width, height)
+        column.y += height
+        places = [*np.arange(len(THREATS)) * 0.1 + 0.06, 0.72, 0.99]
+        for y, row in enumerate(rows):
+            colour = view.looks[row["scheme"]].colour
+            for x, threat in zip(places, THREATS, strict=False):
+                is_late = row["detects_at_check"] and threat not in ("snooping", "repeats")
+                if row[threat]:
+                    axes.plot(x, y, "o", ms=5, color=colour, mfc="white" if is_late else colour)
+            figures = f"{row['dram_overhead']:.1%}", size(row["on_chip_bytes"])
+            for x, words in zip(places[-2:], figures, strict=True):
+                axes.text(x, y, words, ha="right", va="center_baseline", size=SMALL_POINTS)
+        for x, words in zip(places[-2:], ("in DRAM", "on chip"), strict=True):
+            column.text(left + x * width, column.y - height - 0.04, words, ha="right", size=6)
+        axes.hlines(np.arange(len(rows) + 1) - 0.5, 0, 1, RULE, linewidth=0.5, clip_on=False)
+        axes.set_xticks(places[:-2], [*THREATS], rotation=90)
+        axes.set_yticks(range(len(rows)), names)
+        axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+        axes.tick_params(length=0, labeltop=True, labelbottom=False)
+        axes.spines[:].set_visible(False)
+
+    meanings = ", ".join(f"{threat} is {meaning}" for threat, meaning in THREATS.items())
+    caption = f"A dot marks a threat that the scheme stops: {meanings}."
+    if any(row["detects_at_check"] for row in rows):
+        caption += " A ring means that tampering shows only at a deferred check."
+    if rows:
+        yield Chart("guarantees", "Guarantees and storage", caption, rows, draw)
+
+
+def pareto(view: View) -> Iterator[Chart]:
+    # Other settings may change the machine, and costs on different machines do not compete.
+    keys = [key for key in view.values if _changes_storage(view, key)]
+    rows = []
+    for scheme, *values in itertools.product(view.protected, *(view.values[k] for k in keys)):
+        at = dict(zip(keys, values, strict=True))
+        found, result = estimate(view.select(scheme, None, at)), view.any_result(scheme, at)
+        if found and result:
+            row = {"guarantee": guarantee_of(result), "scheme": scheme, **at}
+            rows.append(row | {X: result["scheme"]["storage"][X], **slowdown_columns(found)})
+    classes: dict[str, list[Document]] = {}
+    for row in sorted(rows, key=lambda row: -row["guarantee"].count(",")):
+        classes.setdefault(row["guarantee"], []).append(row)
+    for rivals in classes.values():
+        for row in rivals:
+            row["on_front"] = not any(_beats(other, row) for other in rivals)
+
+    def draw(column: Column) -> None:
+        column.text(0, column.y, SLOWDOWN, va="top")
+        column.y += LINE + 0.04
+        right = 1.15 * marks.names_of(view.protected)[1] + 0.18
+        width = column.width - marks.TICKS_WIDTH - right
+        for guarantee, rivals in classes.items():
+            column.text(marks.TICKS_WIDTH, column.y, guarantee, va="top", style="italic")
+            count = len({row["scheme"] for row in rivals})
+            height = max(0.5, marks.LABEL_ROW * (count + 3) * (1.5 if keys else 1))
+            axes = column.axes(marks.TICKS_WIDTH, column.y + LINE, width, height)
+            _storage_scale(axes, [row[X] for row in rows])
+            _draw_class(axes, view, rivals, height)
+            column.y += LINE + height + 0.22
+        column.text(
+            marks.TICKS_WIDTH + width / 2, column.y, "On-chip storage (KiB)", ha="center", va="top"
+        )
+        column.y += LINE
+
+    caption = (
+        "Only schemes with one guarantee compete. Rings and the grey line mark the Pareto front,"
+        " where no rival is both smaller and faster; schemes on it are in bold."
+    )
+    caption += f" Each scheme has a point for each {' and '.join(keys)}." if keys else ""
+    if rows:
+        yield Chart("pareto", "Slowdown against on-chip storage", caption, rows, draw)
+
+
+def _changes_storage(view: View, key: str) -> bool:
+    # The machine's own settings move a tree's root or a table by a few bytes, in passing.
+    if key.partition(".")[0] in ("run", "core", "dram", "llc", "l1", "l2", "paging"):
+        return False
+    for scheme in view.protected:
+        results = [view.any_result(scheme, {key: value}) for value in view.values[key]]
+        if len({result["scheme"]["storage"][X] for result in results if result}) > 1:
+            return True
+    return False
+
+
+def _beats(one: Document, other: Document) -> bool:
+    return one[X] <= other[X] and one[Y] <= other[Y] and (one[X], one[Y]) != (other[X], other[Y])
+
+
+def _draw_class(axes: Axes, view: View, rivals: list[Document], height: float) -> None:
+    schemes = [*dict.fromkeys(row["scheme"] for row in rivals)]
+    front = sorted((row[X] / KIB, row[Y]) for row in rivals if row["on_front"])
+    ends, bold = [], []
+    for scheme, name in zip(schemes, marks.names_of(schemes)[0], strict=True):
+        points = sorted((row[X] / KIB, row[Y]) for row in rivals if row["scheme"] == scheme)
+        axes.plot(*zip(*points, strict=True), **view.looks[scheme].line, lw=0.6, clip_on=False)
+        ends.append((name, *points[-1]))
+        bold += [name] * any(point in front for point in points)
+    x, y = zip(*front, strict=True)
+    axes.plot(x, y, "o", ms=7, mfc="none", mec=INK, mew=0.5, clip_on=False)
+    low, high = min(0, *y), max(0.1, *(row[Y] for row in rivals))
+    axes.set_ylim(1.15 * low, 1.15 * high)
+    steps = [x[0], *x, axes.get_xlim()[1]], [1.15 * high, *y, y[-1]]
+    axes.step(*steps, where="post", color="#CFCFCF", linewidth=2, zorder=0.8)
+    plain_ticks(axes.yaxis, 3 if height < 0.8 else 5)
+    marks.name_points(axes, ends, height, bold)
+
+
+def _storage_scale(axes: Axes, sizes: list[int]) -> None:
+    """Logarithmic if the sizes span much, with room for zero."""
+    largest = max(max(sizes) / KIB, 1)
+    smallest = max(min((count for count in sizes if count), default=KIB) / KIB, 1)
+    if largest < 8 * smallest:
+        axes.set_xlim(-0.05 * largest, 1.08 * largest)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        first, last = math.floor(math.log2(smallest)), math.ceil(math.log2(largest))
+        has_zero = min(sizes) < KIB
+        axes.set_xscale("symlog", base=2, linthresh=2**first, linscale=0.6)
+        powers = range(first, last + 1, math.ceil((last - first + 1) / 6))
+        axes.set_xticks([0] * has_zero + [2**power for power in powers])
+        axes.set_xlim(2**first * (-0.3 if has_zero else 0.75), 1.3 * largest)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda v, _: brief(v) if v < 1e4 else f"{v:.0f}"))

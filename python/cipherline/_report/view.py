@@ -1,0 +1,110 @@
+"""A study's results, selected and averaged for figures."""
+
+from __future__ import annotations
+
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from .._choices import BASELINE, flatten
+from .._native import InputError
+from .._study.summary import grouped
+from .canvas import printable
+from .style import looks_of
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import TypeAlias
+
+    from .._study.folder import Findings
+    from .._study.outcomes import Outcome
+    from .._types import Document, Settings
+
+    Parts: TypeAlias = dict[str, float]
+    Measure: TypeAlias = Callable[[Document], Parts | None]
+
+
+class View:
+    """Workloads and schemes without a single result are left out of every figure."""
+
+    def __init__(self, findings: Findings, at: Settings) -> None:
+        self.findings, outcomes = findings, findings.outcomes
+        done = [outcome for outcome in outcomes if outcome.result]
+        if not done:
+            raise InputError("no run has finished, so there is nothing to report")
+        self.workloads = _distinct(outcome.workload for outcome in done)
+        finished = {outcome.scheme for outcome in done}
+        self.schemes = [s for s in _distinct(o.scheme for o in outcomes) if s in finished]
+        self.protected = [s for s in self.schemes if s != BASELINE] or self.schemes
+        self.seeds = [*dict.fromkeys(outcome.seed for outcome in outcomes)]
+        self.values = {
+            key: [*dict.fromkeys(outcome.varied[key] for outcome in outcomes)]
+            for key in findings.reference
+        }
+        self.reference = findings.reference | {k: self._value(k, v) for k, v in flatten(at)}
+        self.looks = looks_of(self.schemes)
+        self._cells = grouped(outcomes, lambda o: (o.scheme, o.workload, *o.varied.values()))
+
+    def select(
+        self, scheme: str, workload: str | None, at: Settings | None = None
+    ) -> list[Outcome]:
+        """All seeds of one workload or of all, at the reference but for the settings in `at`."""
+        point = {**self.reference, **(at or {})}.values()
+        workloads = self.workloads if workload is None else [workload]
+        return [o for name in workloads for o in self._cells.get((scheme, name, *point), [])]
+
+    def any_result(self, scheme: str, at: Settings | None = None) -> Document | None:
+        return next((o.result for o in self.select(scheme, None, at) if o.result), None)
+
+    def mean(
+        self, measure: Measure, scheme: str, workload: str | None, at: Settings | None = None
+    ) -> Parts | None:
+        """Each part's mean over seeds and then workloads. None if a workload has no result.
+
+        A workload that lacks the figure, as one without misses does, is left out.
+        """
+        found = []
+        for group in grouped(self.select(scheme, workload, at), lambda o: o.workload).values():
+            results = [outcome.result for outcome in group if outcome.result]
+            if not results:
+                return None
+            found.append(_mean([measure(result) for result in results]))
+        return _mean(found)
+
+    def name(self, workload: str) -> str:
+        """For a figure: a built-in goes without its parameters, unless they tell it apart."""
+        short = [_without_parameters(name) for name in self.workloads]
+        mine = _without_parameters(workload)
+        return printable(mine if short.count(mine) == 1 else workload)
+
+    def _value(self, key: str, given: object) -> object:
+        if key not in self.values:
+            raise InputError(
+                f"{key} is not varied; the study varies {', '.join(self.values) or 'nothing'}"
+            )
+        for value in self.values[key]:
+            if written(value).lower() == written(given).strip().lower():
+                return value
+        known = ", ".join(map(written, self.values[key]))
+        raise InputError(f"{key}: the study has no {given}, only {known}")
+
+
+def written(value: object) -> str:
+    """A setting's value as a user would write it."""
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys(names)]
+
+
+def _without_parameters(workload: str) -> str:
+    return "+".join(member.partition(":")[0] or member for member in workload.split("+"))
+
+
+def _mean(samples: Sequence[Parts | None]) -> Parts | None:
+    known = [sample for sample in samples if sample]
+    if not known:
+        return None
+    return {key: fmean(s[key] for s in known) for key in known[0] if all(key in s for s in known)}
