@@ -29,15 +29,5 @@ def show(
 
 def plan(chosen: Choices, workload: str) -> Document:
     """Refuses what a run would refuse before its first record, or says what the run will need."""
-    if hasattr(_native, "plan"):
-        facts: Document = json.loads(_native.plan(chosen, workload))
-        return facts
-    import os
-
-    return {
-        "is_stream": not _native.check(chosen, workload),
-        "settings": json.loads(_native.show(chosen))["settings"],
-        "paths": [member for member in workload.split("+") if os.path.isfile(member)],
-        "warmup_settings": None,
-        "footprint_bytes": None,
-    }
+    facts: Document = json.loads(_native.plan(chosen, workload))
+    return facts

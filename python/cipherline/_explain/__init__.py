@@ -72,7 +72,7 @@ def explained(
     if out is not None:
         from .._output import make_folder
 
-        _native.check(chosen, text(workload))
+        _native.plan(chosen, text(workload))
         folder = make_folder(out)
     job = _native.start_explain(chosen, text(workload), picks)
     document: Document = outcome_of(job, chosen[0] if progress else None)

@@ -65,7 +65,7 @@ def _bar(step: Document, cells: int, horizon: float, release: float) -> str:
     # However short, a step takes a cell.
     first = max(min(math.floor(start), cells - 1), 0)
     last = max(round(end), first + 1)
-    working = last if served >= end > start else max(min(round(served), last - 1), first)
+    working = last if served >= end > start else min(first + round(served - start), last - 1)
     mark = CRITICAL if step["is_critical"] else HIDDEN
     bar = [*" " * first, *QUEUED * (working - first), *mark * (last - working)]
     bar += UNFINISHED * (step["end_ns"] is None) + " " * (cells + 1)

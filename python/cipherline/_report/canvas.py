@@ -77,7 +77,8 @@ class Column:
 
     def __init__(self, figure: Figure, left: float, width: float) -> None:
         self._figure, self._left, self.width = figure, left + MARGIN, width - 2 * MARGIN
-        self._from_top = figure.dpi_scale_trans + ScaledTranslation(0, 1, figure.transFigure)
+        whole: Any = figure.transFigure
+        self._from_top = figure.dpi_scale_trans + ScaledTranslation(0, 1, whole)
         self._boxes: list[tuple[Axes, float, float, float, float]] = []
         self.y = MARGIN
 

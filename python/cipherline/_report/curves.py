@@ -207,10 +207,10 @@ def _drift(view: View) -> Iterator[Chart]:
     def draw(column: Column) -> None:
         workloads = [*map(view.name, view.workloads)]
         marks.shaded_table(column, view.schemes, workloads, table, LARGE_DRIFT_PERCENT)
-        column.text(0, column.y, "Change from the third to the last quarter (%)", va="top")
+        column.text(0, column.y, "Cost of the last quarter against the third (%)", va="top")
         column.y += 0.12
 
-    caption = "How much each run still changed at its end. Dark cells have not settled."
+    caption = "How much the time per instruction (untimed, its traffic) still changed at the end. Dark cells have not settled."
     caption += " The largest over the seeds." * (len(view.seeds) > 1)
     if any(row["drift_percent"] is not None for row in rows):
         yield Chart("drift", "Drift", caption, rows, draw)

@@ -195,8 +195,13 @@ def categories(values: Sequence[str], is_alone: bool) -> Callable[[Axes, float],
         axes.set_xlim(-0.25, len(names) - 0.75)
         if step > 1 and is_alone:
             step = math.ceil(0.13 * len(names) / width)
-            slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            axes.set_xticks(range(0, len(names), step), names[::step], **slant)
+            axes.set_xticks(
+                range(0, len(names), step),
+                names[::step],
+                rotation=45,
+                ha="right",
+                rotation_mode="anchor",
+            )
             return 0.7 * widest - 0.04
         # The ends may jut out of a small panel, so two values are always named.
         shown = range(0, len(names), max(min(step, len(names) - 1), 1))

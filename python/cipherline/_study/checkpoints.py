@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from typing import TYPE_CHECKING
 
 from .._native import InputError
+from .identity import KEY_DIGITS
 
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 DEFAULT_CAP = "8GiB"
 ENDING = ".checkpoint"
-OURS = re.compile(rf"\.?[0-9a-f]{{32}}{re.escape(ENDING)}")
 
 
 class Checkpoints:
@@ -39,21 +38,20 @@ class Checkpoints:
     def trim(self, wanted: Container[str | None]) -> None:
         """Deletes down to the cap: the least recently used first, and the `wanted` last."""
         entries = []
-        for path in self._folder.glob(f"*{ENDING}"):
+        for path in self._folder.glob("[0-9a-f]" * KEY_DIGITS + ENDING):
             with contextlib.suppress(OSError):
                 status = path.stat()
                 entries.append((path.stem in wanted, status.st_mtime_ns, status.st_size, path))
         excess = sum(size for _, _, size, _ in entries) - self.cap_bytes
         for _, _, size, path in sorted(entries):
-            if excess > 0 and OURS.match(path.name):
+            if excess > 0:
                 path.unlink(missing_ok=True)
                 excess -= size
 
     def discard_unfinished(self) -> None:
         """What killed runs left half written."""
-        for path in self._folder.glob("*"):
-            if path.suffix != ENDING and re.match(r"\.?[0-9a-f]{32}\.", path.name):
-                path.unlink(missing_ok=True)
+        for path in self._folder.glob(".*.partial"):
+            path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}{ENDING}"

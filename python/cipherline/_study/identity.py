@@ -10,10 +10,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._types import Document
 
+KEY_DIGITS = 32
+
 
 def key_of(*parts: object) -> str:
     """A file name for whatever follows from these JSON values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:KEY_DIGITS]
 
 
 def fingerprint(path: str, known: Document | None = None) -> Document:

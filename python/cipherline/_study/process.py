@@ -78,11 +78,9 @@ def _simulate(order: Document) -> Document:
     chosen, checkpoint = choices(BASELINE, "default", order["settings"]), order["checkpoint"]
     started = time.perf_counter()
     # A worker that does not share the sweep's folder warms up for itself.
-    if checkpoint is not None and os.access(os.path.dirname(checkpoint), os.W_OK):
-        job = _native.start_run(chosen, order["workload"], checkpoint)
-    else:
-        job = _native.start_run(chosen, order["workload"])
-    result: Document = outcome_of(job, None)
+    if checkpoint is not None and not os.access(os.path.dirname(checkpoint), os.W_OK):
+        checkpoint = None
+    result: Document = outcome_of(_native.start_run(chosen, order["workload"], checkpoint), None)
     note_host(result, started)
     _unchanged(traces)
     return result

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def simulate_live(schemes: list[Choices], program: Program, label: str | None) -> list[Document]:
     for scheme in schemes:
         # Standard input stands for any pipe.
-        _native.check(scheme, "-")
+        _native.plan(scheme, "-")
     started = time.perf_counter()
     with Tracee.running(program, readers=len(schemes), lanes=1, keeps_stdout=False) as tracee:
         results: list[Document] = outcome_of(_Together(schemes, tracee), label)
