@@ -198,13 +198,11 @@ def test_without_valgrind_the_command_says_what_to_install(command, trace):
     assert command.json("inspect", trace, env={"PATH": ""})["reads"] == 100
 
 
-def test_the_recipe_and_the_benchmark_run(tmp_path):
+def test_the_benchmark_runs():
     def python(*arguments):
         root = Path(__file__).parent.parent
         return subprocess.check_output([sys.executable, *arguments], cwd=root, text=True)
 
-    small = ["--only=sort", "--scale=0.005", "--length=1M"]
-    assert "| `sort` | 1 M |" in python("recipes/real_programs.py", tmp_path, *small)
     table = python("-m", "benchmarks.tracer", "--lines=100", "--millions=1", "--repeats=1")
     assert "| live lifetime run |" in table
     assert "| 1 M |" in table

@@ -1,0 +1,145 @@
+"""What is fixed before anything runs: workloads, experiments, and how far each form shrinks them.
+
+Sizes and lengths are written at the paper's scale. A form divides them all by one factor, together
+with the machine's caches, memory, pages and epochs, so that miss rates stay about the same.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dask.utils import parse_bytes, parse_timedelta
+
+from .._catalog import show
+from .real_programs import trace_path
+
+if TYPE_CHECKING:
+    from .._types import Document
+
+SEED = 1
+MIB = 1 << 20
+LINE_BYTES = 64
+SMALLEST_FOOTPRINT = MIB // 8
+MINIATURE_SHRINK = 64
+MINIATURE_LENGTH = 0.1
+# The first-level cache holds a loop's hot lines, which do not shrink with its data.
+SHRUNK_SETTINGS = (
+    *("l2.size", "llc.size", "llc.flush_period", "dram.capacity", "counters.aged_region"),
+    *("metadata_cache.size", "parity_cache.size", "compression.cache_size", "sequence.cache_size"),
+    *("memo.epoch", "memo.insert_after", "memo.storm_overflows", "log_hash.check_period"),
+)
+SHRUNK_EPOCHS = ("tree_prefetch.epoch", "counter_light.epoch")
+SMALL_PAGE = 4096
+# Parameters with which a program outlasts any window.
+ENDLESS = {
+    "anneal": "moves=1G",
+    "events": "events=1G",
+    "mincostflow": "iterations=1G",
+    "gups": "updates=1G",
+}
+
+
+class Form(Enum):
+    FULL = "full"
+    QUICK = "quick"
+    MINIATURE = "miniature"
+    """For the tests: every experiment, too small to mean anything."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    program: str
+    mib: float | None
+    """The footprint of a built-in program. A traced one has none to choose."""
+    warmup: float
+    window: float
+    """Both in millions of instructions per core."""
+    stands_for: str
+    suite: str = "main"
+    copies: int = 1
+    parameters: str = ""
+
+    @property
+    def is_traced(self) -> bool:
+        return self.mib is None
+
+    def argument(self, shrink: int, traces: Path) -> str:
+        if self.mib is None:
+            return str(trace_path(traces, self.program).absolute())
+        size = max(round(self.mib * MIB / shrink), SMALLEST_FOOTPRINT)
+        parts = [f"size={size}B", ENDLESS.get(self.program, "iterations=10K"), self.parameters]
+        return f"{self.program}:{','.join(filter(None, parts))}"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Some schemes, and `none`, under one set of settings."""
+
+    schemes: Sequence[str]
+    settings: Mapping[str, object] = field(default_factory=dict)
+    suites: Sequence[str] = ("main",)
+    system: str | None = None
+    length: float = 1
+    """Its windows, as a multiple of the workloads' own."""
+
+
+@dataclass(frozen=True)
+class Design:
+    system: str
+    full_shrink: int
+    quick_shrink: int
+    workloads: Sequence[Workload]
+    experiments: Mapping[str, Experiment]
+    """The first gives the workloads' characteristics."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    also_shrunk: Sequence[str] = ()
+
+    def shrink(self, form: Form) -> int:
+        factors = {Form.FULL: self.full_shrink, Form.QUICK: self.quick_shrink}
+        return factors.get(form, MINIATURE_SHRINK)
+
+    def workloads_of(self, form: Form, *, traced: bool) -> list[Workload]:
+        chosen = [workload for workload in self.workloads if workload.is_traced == traced]
+        if form is Form.MINIATURE:
+            return [*{workload.suite: workload for workload in reversed(chosen)}.values()][::-1]
+        return chosen
+
+    def study(
+        self, experiment: Experiment, workload: Workload, form: Form, traces: Path
+    ) -> Document:
+        system, shrink = experiment.system or self.system, self.shrink(form)
+        settings = {**self.settings, **experiment.settings}
+        settings |= self._shrunk(show(system=system, settings=settings)["settings"], shrink)
+        pace = 1e6 / shrink
+        if form is Form.MINIATURE:
+            pace *= MINIATURE_LENGTH
+            settings["counters.aged_writes"] = 16
+        settings["run.warmup"] = round(workload.warmup * pace)
+        settings["run.instructions"] = round(workload.window * experiment.length * pace)
+        return {
+            "workloads": [workload.argument(shrink, traces)],
+            "schemes": [*experiment.schemes],
+            "system": system,
+            "seeds": [SEED],
+            "settings": {"run.copies": workload.copies} | settings,
+        }
+
+    def _shrunk(self, resolved: Document, shrink: int) -> Document:
+        shrunk: Document = {}
+        for key in (*SHRUNK_SETTINGS, *self.also_shrunk):
+            is_size = isinstance(resolved[key], str)
+            value = parse_bytes(resolved[key]) // shrink
+            shrunk[key] = f"{_whole_sets(value)}B" if is_size else value
+        for key in SHRUNK_EPOCHS:
+            shrunk[key] = f"{round(1e9 * parse_timedelta(resolved[key]) / shrink)}ns"
+        page = max(parse_bytes(resolved["paging.page_size"]) // shrink, SMALL_PAGE)
+        return shrunk | {"paging.page_size": f"{page}B"}
+
+
+def _whole_sets(size: int) -> int:
+    unit = 8 * LINE_BYTES if size >= 8 * LINE_BYTES else LINE_BYTES
+    return size // unit * unit
