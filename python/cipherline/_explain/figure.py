@@ -13,7 +13,7 @@ from .._report import marks
 from .._report.canvas import LINE, SMALL_POINTS, fitted, inches, plain_ticks, printable, render
 from .._report.style import INK, PATH
 from .._rows import PATH_PARTS
-from .steps import breakdown_of, horizon_of, spans_of, title_of
+from .steps import breakdown_of, horizon_of, spans_of, steps_of, title_of
 
 if TYPE_CHECKING:
     from .._report.canvas import Column
@@ -33,7 +33,7 @@ def _draw(document: Document, column: Column) -> None:
     outline = Patch(facecolor="white", edgecolor=INK, linewidth=0.7)
     release = Line2D([], [], color=INK, linewidth=0.6, linestyle=":")
     column.legend([(outline, "on the critical path"), (release, "released to the core")])
-    names = [step["name"] for miss in document["misses"] for step in miss["steps"]]
+    names = [step["name"] for miss in document["misses"] for step in steps_of(miss)]
     left = 1.15 * max((inches(name, SMALL_POINTS) for name in names), default=0) + 0.06
     for miss in document["misses"]:
         column.y += 0.04
@@ -46,7 +46,7 @@ def _draw(document: Document, column: Column) -> None:
 
 
 def _draw_miss(column: Column, miss: Document, left: float) -> None:
-    steps, horizon = miss["steps"], horizon_of(miss)
+    steps, horizon = steps_of(miss), horizon_of(miss)
     height = marks.SMALL_ROW * (len(steps) + 0.4)
     axes = column.axes(left, column.y, column.width - left - 0.08, height)
     column.y += height + 0.18

@@ -19,6 +19,11 @@ def breakdown_of(miss: Document) -> str:
     return ", ".join(f"{name} {path[part]:,.1f}" for part, name in PATH_PARTS.items() if path[part])
 
 
+def steps_of(miss: Document) -> list[Document]:
+    """In the order in which they became ready."""
+    return sorted(miss["steps"], key=lambda step: step["start_ns"])
+
+
 def horizon_of(miss: Document) -> float:
     """The last moment of which anything is known, in ns from the miss's issue."""
     known = (step["end_ns"] or step["start_ns"] + step["queued_ns"] for step in miss["steps"])

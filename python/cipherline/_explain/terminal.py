@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from .steps import breakdown_of, hexadecimal, horizon_of, spans_of, title_of
+from .steps import breakdown_of, hexadecimal, horizon_of, spans_of, steps_of, title_of
 
 if TYPE_CHECKING:
     from .._types import Document
@@ -40,7 +40,7 @@ def timelines(document: Document, width: int = WIDTH) -> Text:
 def _append_steps(text: Text, miss: Document, width: int) -> None:
     horizon = horizon_of(miss)
     rows = [("  step", "start", "queued", "end")]
-    for step in miss["steps"]:
+    for step in steps_of(miss):
         name = f"{'*' if step['is_critical'] else ' '} {step['name']}"
         queued = f"{step['queued_ns']:.1f}" if step["queued_ns"] else ""
         end = "later" if step["end_ns"] is None else f"{step['end_ns']:.1f}"
@@ -52,7 +52,7 @@ def _append_steps(text: Text, miss: Document, width: int) -> None:
     ]
     cells = max(width - len(lines[0]) - 2, NARROWEST_BAR)
     text.append(f"{lines[0]}0{f'{horizon:,.0f} ns':>{cells - 1}}\n", "dim")
-    for line, step in zip(lines[1:], miss["steps"], strict=True):
+    for line, step in zip(lines[1:], steps_of(miss), strict=True):
         text.append(line, "bold" if step["is_critical"] else "")
         bar = _bar(step, cells, horizon, miss["latency_ns"])
         for mark in bar:

@@ -53,7 +53,8 @@ def miss_curve(view: View) -> Iterator[Chart]:
     sizes = sorted({row["size_bytes"] for w in view.workloads for row in rows_of(w)})
     axis = _Axis("size_bytes", sizes, [size(count).replace(" ", "") for count in sizes], y, labels)
     caption = "Metadata read from DRAM with a cache of each size, all from one pass."
-    yield from _with_workloads(view, "miss-curve", "Metadata miss curve", caption, rows_of, axis)
+    names = "miss-curve", "Metadata miss curve", caption
+    yield from _with_workloads(view, *names, rows_of, axis, curves_meet=True)
 
 
 def convergence(view: View) -> Iterator[Chart]:
@@ -166,14 +167,18 @@ def _with_workloads(
     caption: str,
     rows_of: Callable[[str | None], list[Document]],
     axis: _Axis,
+    curves_meet: bool = False,
 ) -> Iterator[Chart]:
-    """The mean over the workloads, and then each of several."""
+    """The mean over the workloads, and then each of several. Curves that meet need a legend."""
     is_alone = len(view.workloads) == 1
     rows = rows_of(view.workloads[0] if is_alone else None)
 
     def draw(column: Column) -> None:
-        scale = marks.categories(axis.names, True)
-        marks.labelled_curves(column, axis.curves(view, rows), axis.labels, scale)
+        curves, scale = axis.curves(view, rows), marks.categories(axis.names, True)
+        if curves_meet:
+            marks.curve_panels(column, {"": curves}, axis.labels, scale, 3.5)
+        else:
+            marks.labelled_curves(column, curves, axis.labels, scale)
 
     if any(row[axis.y] is not None for row in rows):
         mean = "" if is_alone else f" The {rows[0]['workload']} over the workloads."
@@ -210,7 +215,10 @@ def _drift(view: View) -> Iterator[Chart]:
         column.text(0, column.y, "Cost of the last quarter against the third (%)", va="top")
         column.y += 0.12
 
-    caption = "How much the time per instruction (untimed, its traffic) still changed at the end. Dark cells have not settled."
+    caption = (
+        "How much the time per instruction, or in lifetime mode the traffic, still changed at the"
+        " end. Dark cells have not settled."
+    )
     caption += " The largest over the seeds." * (len(view.seeds) > 1)
     if any(row["drift_percent"] is not None for row in rows):
         yield Chart("drift", "Drift", caption, rows, draw)

@@ -65,13 +65,8 @@ class Site:
 
     @contextlib.contextmanager
     def workers(self, runs: int, folder: Path) -> Iterator[Workers]:
-        import dask
-
         with contextlib.ExitStack() as stack:
-            # A worker only waits for a process, so profiling it would only take time.
-            quiet = {"distributed.worker.profile.enabled": False}
-            stack.enter_context(dask.config.set(quiet))
-            stack.enter_context(_silence())
+            stack.enter_context(_quiet())
             if self._scheduler is not None:
                 yield Workers(stack.enter_context(_connect(self._scheduler)), self._jobs)
             elif self._slurm is not None:
@@ -118,14 +113,17 @@ def _connect(target: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _silence() -> Iterator[None]:
+def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what the sweep handles and reports in its own words."""
+    import dask
     import distributed
 
     logger = logging.getLogger(distributed.__name__)
     level = logger.level
     logger.setLevel(logging.CRITICAL + 1)
     try:
-        yield
+        # A worker only waits for processes, so profiling it would take time and show nothing.
+        with dask.config.set({"distributed.worker.profile.enabled": False}):
+            yield
     finally:
         logger.setLevel(level)
