@@ -135,7 +135,7 @@ class Design:
             value = parse_bytes(resolved[key]) // shrink
             shrunk[key] = f"{_whole_sets(value)}B" if is_size else value
         for key in SHRUNK_EPOCHS:
-            shrunk[key] = f"{round(1e9 * parse_timedelta(resolved[key]) / shrink)}ns"
+            shrunk[key] = f"{round(1e9 * (parse_timedelta(resolved[key]) or 0) / shrink)}ns"
         page = max(parse_bytes(resolved["paging.page_size"]) // shrink, SMALL_PAGE)
         return shrunk | {"paging.page_size": f"{page}B"}
 

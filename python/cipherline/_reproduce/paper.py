@@ -1,0 +1,54 @@
+"""What a paper's package provides: a design, claims, causes and plots."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+
+    from .._types import Document
+    from .design import Design, Experiment
+    from .plots import Plot
+    from .runs import Runs, Values
+    from .verdicts import Figure
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    text: str
+    measure: Callable[[Runs], list[Figure]]
+    uses_workloads: bool = True
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A reason why a claim might not agree, and the experiments that test it.
+
+    They run only if the claim does not agree. `explain` gives None unless they bear the reason out.
+    """
+
+    explain: Callable[[Runs], str | None]
+    diagnostics: Mapping[str, Experiment] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something that the paper says of its benchmarks, and the same of ours without protection."""
+
+    name: str
+    paper: str
+    measure: Callable[[Runs], Values]
+
+
+@dataclass(frozen=True)
+class Paper:
+    name: str
+    design: Design
+    claims: Sequence[Claim]
+    causes: Mapping[str, Sequence[Cause]]
+    traits: Sequence[Trait]
+    plots: Callable[[Runs], Iterable[Plot]]
+    fixed_studies: Mapping[str, Document] = field(default_factory=dict)
