@@ -2,6 +2,7 @@
 
 mod computed;
 mod memoized;
+mod predicted;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -13,7 +14,8 @@ use crate::{
     Verified,
 };
 
-pub(crate) const PARTS: &[Part<Box<dyn PadSource>>] = &[computed::PART, memoized::PART];
+pub(crate) const PARTS: &[Part<Box<dyn PadSource>>] =
+    &[computed::PART, memoized::PART, predicted::PART];
 
 /// What a pad is made for. It must never protect two different plaintexts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
