@@ -44,3 +44,12 @@ def test_users_names_stay_text(command, trace, mode):
     _, row = csv.DictReader(Path("results.csv").read_text().splitlines())
     assert (row["workload"], row["scheme"]) == (f"'{workload.name}", "'@$^$[red]")
     assert Path("comparison.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_runs_side_by_side_give_the_same_results(trace):
+    def results(jobs):
+        workloads = ["gups:size=2MiB", trace, "bfs:size=1MiB"]
+        frame = cipherline.compare(workloads, ["sgx1", "xts"], instructions="5K", jobs=jobs)
+        return frame.drop(columns=frame.filter(like="host.").columns)
+
+    assert results(1).equals(results(4))

@@ -37,3 +37,10 @@ def test_exact_reads_are_measured_against_openssl():
     table = python("-m", "benchmarks.exact", "--schemes=sgx1", "--mib=1", "--repeats=1")
     assert "| `openssl` |" in table
     assert "| `sgx1` |" in table
+
+
+def test_workers_and_modes_are_measured_against_their_baselines():
+    small = "--study-instructions=1K", "--workload=pagerank:size=1MiB", "--instructions=10K"
+    table = python("-m", "benchmarks.studies", *small, "--schemes=xts", "--repeats=1")
+    assert "| 2 |" in table
+    assert "| `xts` |" in table

@@ -10,8 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._report import marks
-from .._report.canvas import LINE, SMALL_POINTS, fitted, inches, plain_ticks, printable, render
+from .._report.canvas import LINE, SMALL_POINTS, fitted, inches, plain_ticks, render
 from .._report.style import INK, PATH
+from .._report.view import printable
 from .._rows import PATH_PARTS
 from .steps import breakdown_of, horizon_of, spans_of, steps_of, title_of
 

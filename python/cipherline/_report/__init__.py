@@ -22,7 +22,9 @@ def report(folder: Name, *, out: Name | None = None, at: Settings | None = None)
     from .._output import make_folder
     from .._study.folder import read_folder
     from .view import View
-    from .writing import write_report
 
     view = View(read_folder(folder), at or {})
+    # Only now, so that a refusal does not wait for matplotlib.
+    from .writing import write_report
+
     return write_report(view, make_folder(folder if out is None else out))

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
@@ -110,8 +111,9 @@ class Column:
     def legend(self, entries: Sequence[tuple[Artist, str]], handle_ems: float = 1.0) -> None:
         em = SMALL_POINTS / 72
         widths = [inches(name, SMALL_POINTS) + (handle_ems + 1.5) * em for _, name in entries]
-        fit = len(entries) if sum(widths) < self.width else int(self.width // max(widths))
-        columns = max(fit, 1)
+        columns = len(entries)
+        while columns > 1 and sum(map(max, np.array_split(widths, columns))) > self.width:
+            columns -= 1
         self._figure.legend(
             *zip(*entries, strict=True),
             loc="upper left",
@@ -210,11 +212,6 @@ def distinct(names: list[str]) -> list[str]:
         f"{name[:-2]} {names[: at + 1].count(name)}" if names.count(name) > 1 else name
         for at, name in enumerate(names)
     ]
-
-
-def printable(words: str) -> str:
-    """Control characters would make an SVG file invalid."""
-    return "".join(letter if letter.isprintable() else " " for letter in words)
 
 
 @contextlib.contextmanager

@@ -193,13 +193,13 @@ def _draw_stacks(
 ) -> None:
     column.legend([(Patch(color=c), names.get(part, part)) for part, c in colours.items()])
     grid, left = marks.rows(column, [*panels], view.schemes)
-    longest = max(sum(parts.values()) for row in panels.values() for parts in row if parts) or 1
     for axes, row in zip(grid, panels.values(), strict=True):
+        longest = max((sum(parts.values()) for parts in row if parts), default=0) or 1
         for y, parts in enumerate(row):
             widths = [(parts or {}).get(part, 0) for part in colours]
             spans = [*zip(itertools.accumulate(widths, initial=0), widths, strict=False)]
             axes.broken_barh(spans, (y - 0.38, 0.76), facecolors=[*colours.values()], linewidth=0)
-            if len(grid) == 1 or not parts:
+            if len(grid) == 1:
                 marks.note(axes, sum(widths), y, form.format(sum(widths)) if parts else "no result")
         spare = inches(form.format(longest), SMALL_POINTS) / 2 + 0.03 if len(grid) == 1 else 0
         axes.set_xlim(0, longest * (1.02 + spare))

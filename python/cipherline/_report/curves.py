@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from .._rows import size
 from .._study.summary import MEAN, estimate
 from . import marks
-from .canvas import Chart, plain_ticks, printable
+from .canvas import Chart, plain_ticks
 from .costs import SLOWDOWN, slowdown_columns, traffic_parts
 from .marks import Curve
-from .view import written
+from .view import printable, written
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .canvas import Column
     from .view import Parts, View
 
-MOST_PANELS = 24
+MOST_PANELS, MOST_CURVES = 24, 6
 # The drift that shades a cell fully.
 LARGE_DRIFT_PERCENT = 25
 
@@ -68,12 +68,15 @@ def convergence(view: View) -> Iterator[Chart]:
     ]
     y = "ipc" if any(row["ipc"] for row in rows) else "metadata_per_data_access"
     panels: dict[str, list[Curve]] = {}
+    is_crowded = len(view.schemes) > MOST_CURVES
     for workload, scheme in itertools.product(view.workloads, view.schemes):
         mine = [row for row in rows if (row["workload"], row["scheme"]) == (workload, scheme)]
         mine = [row for row in mine if row["seed"] == mine[0]["seed"] and row[y] is not None]
         if mine:
             points = [row["instructions"] for row in mine], [row[y] for row in mine]
-            curve = Curve(scheme, view.looks[scheme], *points)
+            worst = max(view.protected, key=lambda s: abs(_drift_of(view, s, workload) or 0))
+            is_faint = is_crowded and scheme not in (view.schemes[0], worst)
+            curve = Curve(scheme, view.looks[scheme], *points, is_faint=is_faint)
             panels.setdefault(view.name(workload), []).append(curve)
     if not panels:
         return
@@ -93,6 +96,7 @@ def convergence(view: View) -> Iterator[Chart]:
         "A curve that still climbs or falls at its end needs a longer warm-up or run, unless the"
         " program has phases. For a memory trace, the horizontal axis counts requests."
     )
+    caption += " The baseline and the scheme that drifts most stand out." * is_crowded
     caption += " The first seed is drawn." * (len(view.seeds) > 1)
     yield Chart("convergence", "Convergence", caption, rows, draw)
     yield from _drift(view)
@@ -196,13 +200,15 @@ def _epochs(epochs: Document) -> Iterator[Document]:
         yield {"instructions": end, "ipc": ipc, "metadata_per_data_access": share}
 
 
-def _drift(view: View) -> Iterator[Chart]:
-    def worst(scheme: str, workload: str) -> float | None:
-        results = [o.result for o in view.select(scheme, workload) if o.result]
-        drifts = [(result.get("epochs") or {}).get("drift") for result in results]
-        return max((100 * drift for drift in drifts if drift is not None), key=abs, default=None)
+def _drift_of(view: View, scheme: str, workload: str) -> float | None:
+    """In percent; the largest over the seeds."""
+    results = [o.result for o in view.select(scheme, workload) if o.result]
+    drifts = [(result.get("epochs") or {}).get("drift") for result in results]
+    return max((100 * drift for drift in drifts if drift is not None), key=abs, default=None)
 
-    table = [[worst(scheme, workload) for workload in view.workloads] for scheme in view.schemes]
+
+def _drift(view: View) -> Iterator[Chart]:
+    table = [[_drift_of(view, scheme, w) for w in view.workloads] for scheme in view.schemes]
     rows = [
         {"workload": workload, "scheme": scheme, "drift_percent": drift}
         for scheme, row in zip(view.schemes, table, strict=True)

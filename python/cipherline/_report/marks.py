@@ -18,9 +18,9 @@ from .canvas import (
     inches,
     panels_across,
     plain_ticks,
-    printable,
 )
 from .style import FAINT, INK
+from .view import printable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 ROW, SMALL_ROW, LABEL_ROW = 0.135, 0.1, 0.1
 WIDEST_NAME = 1.15
-NARROWEST_CELL, WIDEST_CELL = 0.19, 0.45
+NARROWEST_CELL, WIDEST_CELL = 0.15, 0.45
 TICKS_WIDTH = 0.3
 
 
@@ -44,6 +44,8 @@ class Curve:
     y: Sequence[float]
     """NaN where there is no figure."""
     error: Sequence[float] | None = None
+    is_faint: bool = False
+    """Whether it is only a background to others."""
 
 
 def names_of(names: Sequence[str], points: float = SMALL_POINTS) -> tuple[list[str], float]:
@@ -93,7 +95,7 @@ def shaded_table(
     figures = [["\N{EN DASH}" if v is None else _rounded(v) for v in row] for row in values]
     widest = max(inches(figure, SMALL_POINTS - 0.5) for row in figures for figure in row)
     room = column.width - left
-    blocks = math.ceil(len(heads) / (room // max(NARROWEST_CELL, widest + 0.02)))
+    blocks = math.ceil(len(heads) / (room // max(NARROWEST_CELL, widest + 0.012)))
     across = math.ceil(len(heads) / blocks)
     cell = min(room / across, WIDEST_CELL)
     sizes = np.abs(np.array(values, dtype=float))
@@ -127,7 +129,7 @@ def labelled_curves(
     """One panel, with each curve named at its end. `scale` sets the horizontal axis."""
     names, right = names_of([curve.name for curve in curves])
     width = column.width - TICKS_WIDTH - right - 0.18
-    height = max(1.6, LABEL_ROW * (len(curves) + 5))
+    height = max(1.6, 1.8 * LABEL_ROW * len(curves))
     column.text(0, column.y, labels[1], va="top")
     axes = column.axes(TICKS_WIDTH, column.y + LINE + 0.04, width, height)
     _plot(axes, curves, 3.5)
@@ -147,13 +149,13 @@ def curve_panels(
     marker_points: float = 2.5,
 ) -> None:
     """A panel of curves under each title, with one legend. Each has its own vertical scale."""
-    looks = {curve.name: curve.look for curves in panels.values() for curve in curves}
+    looks = {c.name: c.look for curves in panels.values() for c in curves if not c.is_faint}
     handles = [Line2D([], [], **look.line) for look in looks.values()]
     column.legend([*zip(handles, names_of([*looks])[0], strict=True)], handle_ems=2.6)
     column.text(0, column.y, labels[1], va="top")
     column.y += LINE
     across = panels_across(len(panels))
-    height = {1: 1.5, 2: 1.05, 3: 0.95}[across]
+    height = {1: max(1.5, 0.15 * len(looks)), 2: 1.05, 3: 0.95}[across]
     grid, below = column.panels([*panels], TICKS_WIDTH, height, TICKS_WIDTH), 0.0
     for axes, curves in zip(grid, panels.values(), strict=True):
         _plot(axes, curves, marker_points)
@@ -215,6 +217,9 @@ def categories(values: Sequence[str], is_alone: bool) -> Callable[[Axes, float],
 
 def _plot(axes: Axes, curves: Sequence[Curve], marker_points: float) -> None:
     for curve in curves:
+        if curve.is_faint:
+            axes.plot(curve.x, curve.y, color="#D4D4D4", linewidth=0.5, zorder=1.5)
+            continue
         every = math.ceil(len(curve.x) / 12) * (2 if len(curve.x) > 16 else 1)
         axes.plot(curve.x, curve.y, **curve.look.line, ms=marker_points, markevery=every or 1)
         if curve.error is not None and any(curve.error):

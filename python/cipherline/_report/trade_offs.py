@@ -112,8 +112,8 @@ def pareto(view: View) -> Iterator[Chart]:
         column.y += LINE
 
     caption = (
-        "Only schemes with one guarantee compete. Rings and the grey line mark the Pareto front,"
-        " where no rival is both smaller and faster; schemes on it are in bold."
+        "Only schemes with the same guarantee compete. Rings and the grey line mark the Pareto"
+        " front, where no rival is both smaller and faster; its schemes are in bold."
     )
     caption += f" Each scheme has a point for each {' and '.join(keys)}." if keys else ""
     if rows:
@@ -157,7 +157,7 @@ def _draw_class(axes: Axes, view: View, rivals: list[Document], height: float) -
 def _storage_scale(axes: Axes, sizes: list[int]) -> None:
     """Logarithmic if the sizes span much, with room for zero."""
     largest = max(max(sizes) / KIB, 1)
-    smallest = max(min((count for count in sizes if count), default=KIB) / KIB, 1)
+    smallest = min((count for count in sizes if count >= KIB), default=KIB) / KIB
     if largest < 8 * smallest:
         axes.set_xlim(-0.05 * largest, 1.08 * largest)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -166,6 +166,7 @@ def _storage_scale(axes: Axes, sizes: list[int]) -> None:
         has_zero = min(sizes) < KIB
         axes.set_xscale("symlog", base=2, linthresh=2**first, linscale=0.6)
         powers = range(first, last + 1, math.ceil((last - first + 1) / 6))
+        axes.minorticks_off()
         axes.set_xticks([0] * has_zero + [2**power for power in powers])
         axes.set_xlim(2**first * (-0.3 if has_zero else 0.75), 1.3 * largest)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda v, _: brief(v) if v < 1e4 else f"{v:.0f}"))

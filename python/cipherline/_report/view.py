@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from .._choices import BASELINE, flatten
 from .._native import InputError
 from .._study.summary import grouped
-from .canvas import printable
 from .style import looks_of
 
 if TYPE_CHECKING:
@@ -93,6 +92,11 @@ def written(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def printable(words: str) -> str:
+    """Control characters would make an SVG file invalid."""
+    return "".join(letter if letter.isprintable() else " " for letter in words)
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

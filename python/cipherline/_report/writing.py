@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from .._output import csv_of, make_folder, write_atomically
 from . import costs, curves, trade_offs
-from .canvas import printable, render
+from .canvas import render
 from .page import page_of
+from .view import printable
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 CHARTS = [
     costs.slowdown,
-    trade_offs.guarantees,
     trade_offs.pareto,
+    trade_offs.guarantees,
     costs.traffic,
     costs.critical_path,
     costs.tail_latency,

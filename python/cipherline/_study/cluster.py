@@ -118,12 +118,14 @@ def _quiet() -> Iterator[None]:
     import dask
     import distributed
 
-    logger = logging.getLogger(distributed.__name__)
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    names = [distributed.__name__, "distributed.client", "tornado.application", "asyncio"]
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         # A worker only waits for processes, so profiling it would take time and show nothing.
         with dask.config.set({"distributed.worker.profile.enabled": False}):
             yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import queue
+import threading
 import time
 import uuid
 from collections import Counter, deque
@@ -79,7 +80,7 @@ class Dispatcher:
         self._workers, self._store, self._checkpoints = workers, store, checkpoints
         self._tally = tally
         self._running: dict[Any, Run] = {}
-        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._finished: queue.SimpleQueue[tuple[Any, Document | None]] = queue.SimpleQueue()
         self._attempts: Counter[str] = Counter()
         self._threads, self._counted_at = 0, -CENSUS_SECONDS
 
@@ -91,10 +92,10 @@ class Dispatcher:
                 backlog.start(run)
                 self._submit(run)
             try:
-                future = self._finished.get(timeout=POLL_SECONDS)
+                future, record = self._finished.get(timeout=POLL_SECONDS)
             except queue.Empty:
                 continue
-            self._collect(future, backlog)
+            self._collect(future, record, backlog)
             in_use = {run.warmup_key for run in self._running.values()}
             self._checkpoints.trim({*backlog.groups, *in_use})
 
@@ -118,10 +119,20 @@ class Dispatcher:
         name = f"cipherline-{uuid.uuid4().hex}"
         future = self._workers.client.submit(supervise, order, key=name)
         self._running[future] = run
-        future.add_done_callback(self._finished.put)
+        future.add_done_callback(self._fetch)
 
-    def _collect(self, future: Any, backlog: Backlog) -> None:
-        run, record = self._running.pop(future), _record_of(future)
+    def _fetch(self, future: Any) -> None:
+        """If the worker dies first, this waits for the run to be made again, so it has a thread."""
+
+        def fetch() -> None:
+            self._finished.put((future, _record_of(future)))
+
+        threading.Thread(target=fetch, daemon=True).start()
+
+    def _collect(self, future: Any, record: Document | None, backlog: Backlog) -> None:
+        if record is None:
+            raise SimulationError(LOST)
+        run = self._running.pop(future)
         future.release()
         self._attempts[run.key] += 1
         backlog.finish(run, "result" in record)
@@ -132,7 +143,8 @@ class Dispatcher:
         self._tally.advance(run.label, record.get("error"))
 
 
-def _record_of(future: Any) -> Document:
+def _record_of(future: Any) -> Document | None:
+    """None if the scheduler has gone."""
     from concurrent.futures import CancelledError
 
     from distributed import KilledWorker
@@ -143,7 +155,7 @@ def _record_of(future: Any) -> Document:
         # The scheduler has already tried it on other workers.
         return {"error": "every worker that took it died, as happens when memory runs out"}
     except CancelledError:
-        raise SimulationError(LOST) from None
+        return None
     except Exception as error:
         return {"error": f"the worker could not run it: {type(error).__name__}: {error}"}
     return record

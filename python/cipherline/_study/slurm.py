@@ -7,7 +7,6 @@ import getpass
 import math
 import shutil
 import subprocess
-import tempfile
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -57,17 +56,16 @@ class Slurm:
         options = self._completed()
         options |= {"log_directory": str(logs), "job_name": "cipherline"}
         # The scheduler has to listen on the cluster's network, so only holders of its keys get in.
-        with tempfile.TemporaryDirectory(dir=logs) as keys:
-            try:
-                cluster = SLURMCluster(security=True, shared_temp_directory=keys, **options)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"slurm: {error}") from None
-            try:
-                yield Allocation(cluster, math.ceil(runs / options["cores"]), logs)
-            finally:
-                # Closing cancels the jobs, and then complains of any that was never accepted.
-                with contextlib.suppress(AssertionError, RuntimeError):
-                    cluster.close()
+        try:
+            cluster = SLURMCluster(security=True, shared_temp_directory=str(logs), **options)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"slurm: {error}") from None
+        try:
+            yield Allocation(cluster, math.ceil(runs / options["cores"]), logs)
+        finally:
+            # Closing cancels the jobs, and then complains of any that was never accepted.
+            with contextlib.suppress(AssertionError, RuntimeError):
+                cluster.close()
 
     def _completed(self) -> Document:
         import dask
