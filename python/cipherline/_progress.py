@@ -82,7 +82,7 @@ class Tally:
             self._bar.remove_task(self._rows.pop(label))
         for label, job in jobs.items():
             if label not in self._rows:
-                self._rows[label] = self._bar.add_task("", total=1, suffix="")
+                self._rows[label] = self._bar.add_task(f"  {label}", total=1, suffix="")
             phase, fraction = job.progress()
             words = f"  {label}: {phase or 'starting'}"
             # A bar that reached its end would stay finished through the next phase.

@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
+    from rich.console import JustifyMethod
+
     from .._types import Document
 
 # Piped output is for files and grep, so its rows are never wrapped.
@@ -37,7 +39,9 @@ def print_table(
     table = Table(box=None, show_header=bool(header), pad_edge=False)
     for column in range(len(cells[0]) if cells else len(header)):
         name = Text(header[column] if header else "")
-        table.add_column(name, justify="right" if column in numbers else "left", overflow="fold")
+        is_number = column in numbers
+        side: JustifyMethod = "right" if is_number else "left"
+        table.add_column(name, justify=side, overflow="fold", no_wrap=is_number)
     for row in cells:
         table.add_row(*row)
     console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH)
@@ -55,7 +59,7 @@ def interval(row: Document) -> str:
     time, error = row["normalized_time"], row["normalized_time_ci95"]
     if time is None:
         return "-"
-    return f"{time - 1:+.1%}" + ("" if error is None else f" ± {error:.1%}")
+    return f"{time - 1:+.1%}" + ("" if error is None else f" ±{100 * error:.1f}")
 
 
 def threats(document: Document) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from .._rows import PATH_PARTS, traffic_shares
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     Panels: TypeAlias = dict[str, list[Parts | None]]
 
 MOST_BARS = 36
+# Keeps a whisker visible on a dark bar.
+HALO = withStroke(linewidth=1.5, foreground="white")
 SLOWDOWN = "Slowdown against no protection (%)"
 PERCENTILES = {"p50": ("median", "o"), "p99": ("99%", "D"), "p999": ("99.9%", "s")}
 
@@ -101,7 +104,7 @@ def tail_latency(view: View) -> Iterator[Chart]:
 
     caption = "Percentiles of the time from a last-level miss to its release, on a log scale."
     draw = partial(_draw_tails, view)
-    return _by_scheme(view, "tail-latency", "Tail latency", caption, measure, draw)
+    return _by_scheme(view, "tail-latency", "Tail latency", caption, measure, draw, "")
 
 
 def traffic_parts(result: Document) -> Parts | None:
@@ -124,6 +127,7 @@ def _by_scheme(
     caption: str,
     measure: Measure,
     draw: Callable[[Column, Panels], None],
+    scales: str = "Each panel has its own scale.",
 ) -> Iterator[Chart]:
     """The mean over the workloads, and then each of several."""
 
@@ -144,7 +148,7 @@ def _by_scheme(
         yield from chart([*view.workloads], caption, False)
     else:
         yield from chart([None], f"{caption} The arithmetic mean over the workloads.", False)
-        yield from chart([*view.workloads], caption, True)
+        yield from chart([*view.workloads], f"{caption} {scales}", True)
 
 
 def _draw_bars(column: Column, view: View, groups: dict[str, list[Estimate | None]]) -> None:
@@ -166,9 +170,7 @@ def _draw_bars(column: Column, view: View, groups: dict[str, list[Estimate | Non
                 axes.barh(y, value, 0.75, color=view.looks[scheme].colour)
                 reach += [value - (error or 0), value + (error or 0)]
             if error:
-                axes.errorbar(
-                    value, y, xerr=error, ecolor=INK, elinewidth=0.5, capsize=1.2, capthick=0.5
-                )
+                axes.hlines(y, value - error, value + error, INK, lw=0.6, path_effects=[HALO])
             words = "no result" if value is None else f"{round(value, 1) + 0:.1f}"
             marks.note(axes, max((value or 0) + (error or 0), 0), y, words, weight)
     axes.set_yticks(places, names * len(groups))

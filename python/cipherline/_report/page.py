@@ -60,19 +60,7 @@ def page_of(view: View, drawn: list[Drawn]) -> str:
 
 def _facts(view: View) -> Iterator[tuple[str, str]]:
     results = [o.result for o in view.findings.outcomes if o.result]
-    fixed = {k: v for k, v in results[0]["settings"].items() if k not in view.values}
-    run = [f"{fixed['run.mode']} mode"] if "run.mode" in fixed else []
-    for key, words in {
-        "run.warmup": "{:,} instructions of warm-up",
-        "run.instructions": "{:,} measured",
-        "sampling.period": "sampled every {:,}",
-    }.items():
-        if isinstance(fixed.get(key), int) and fixed[key]:
-            run.append(words.format(fixed[key]))
-    if fixed.get("run.copies", 1) > 1:
-        run.append(f"{fixed['run.copies']} copies")
-    yield "System", results[0]["system"]
-    yield "Runs", ", ".join(run)
+    yield "Runs", view.conditions()
     yield "Workloads", ", ".join(view.workloads)
     yield "Schemes", ", ".join(view.schemes)
     yield "Seeds", ", ".join(map(str, view.seeds))

@@ -21,6 +21,16 @@ if TYPE_CHECKING:
     Parts: TypeAlias = dict[str, float]
     Measure: TypeAlias = Callable[[Document], Parts | None]
 
+CONDITIONS = {
+    "run.mode": ("{} mode", None),
+    "engine.release": ("{} release", None),
+    "counters.start": ("{} counters", None),
+    "run.copies": ("{} copies", 1),
+    "run.warmup": ("{:,} instructions of warm-up", 0),
+    "run.instructions": ("{:,} instructions measured", "auto"),
+    "sampling.period": ("sampled every {:,}", 0),
+}
+
 
 class View:
     """Workloads and schemes without a single result are left out of every figure."""
@@ -74,6 +84,16 @@ class View:
         short = [_without_parameters(name) for name in self.workloads]
         mine = _without_parameters(workload)
         return printable(mine if short.count(mine) == 1 else workload)
+
+    def conditions(self) -> str:
+        """What all runs have in common, and a reader needs to weigh them."""
+        results = [outcome.result for outcome in self.findings.outcomes if outcome.result]
+        words = [f"{results[0]['system']} system"]
+        for key, (form, unremarkable) in CONDITIONS.items():
+            value, *others = {result["settings"].get(key) for result in results}
+            if not others and value not in (None, unremarkable):
+                words.append(form.format(value))
+        return ", ".join(words)
 
     def _value(self, key: str, given: object) -> object:
         if key not in self.values:

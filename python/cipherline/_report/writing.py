@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import json
+import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
 from .._output import csv_of, make_folder, write_atomically
 from . import costs, curves, trade_offs
-from .canvas import render
+from .canvas import LINE, render
 from .page import page_of
+from .style import FAINT
 from .view import printable
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ CHARTS = [
 ]
 # The columns of a comparison's one figure.
 OVERVIEW = [("slowdown",), ("traffic", "critical-path"), ("guarantees", "tail-latency")]
+CONDITIONS_LETTERS = 58
 FORMAT_VERSION = 1
 
 
@@ -50,18 +53,22 @@ def write_overview(view: View, folder: Path) -> Path:
     """The main charts on one sheet."""
     charts = {chart.name: chart for chart in _charts(view)}
     columns = [[charts[name] for name in names if name in charts] for names in OVERVIEW]
+    columns = [stacked for stacked in columns if stacked] or [[]]
     about = view.name(view.workloads[0]) if len(view.workloads) == 1 else "mean"
-    result = next(outcome.result for outcome in view.findings.outcomes if outcome.result)
 
     def draw(stacked: list[Chart], column: Column) -> None:
         column.y += 0.06
         for chart in stacked:
-            suffixes = {"slowdown": f" on {printable(result['system'])}", "guarantees": ""}
-            column.heading(chart.title + suffixes.get(chart.name, f": {about}"), 8.5)
+            is_whole = chart.name in ("slowdown", "guarantees")
+            column.heading(chart.title if is_whole else f"{chart.title}: {about}", 8.5)
             chart.draw(column)
             column.y += 0.15
+        if stacked is columns[0]:
+            for line in textwrap.wrap(printable(view.conditions()), CONDITIONS_LETTERS):
+                column.text(0, column.y, line, va="top", color=FAINT)
+                column.y += LINE
 
-    drawings = [partial(draw, stacked) for stacked in columns if stacked] or [partial(draw, [])]
+    drawings = [partial(draw, stacked) for stacked in columns]
     for ending, image in render(drawings, ["png", "pdf"]).items():
         write_atomically(folder / f"comparison.{ending}", image)
     return folder / "comparison.png"

@@ -115,9 +115,9 @@ def rows_of(outcomes: list[Outcome]) -> list[Document]:
 def frame_of(rows: list[Document]) -> DataFrame:
     import pandas
 
-    frame = pandas.DataFrame(rows)
+    frame = pandas.DataFrame(rows).astype({"error": "string"})
     for name in frame.columns[frame.dtypes == "object"]:
-        if frame[name].isna().all() and name != "error":
+        if frame[name].isna().all():
             frame[name] = frame[name].astype(float)
         elif not all(isinstance(value, bool) for value in frame[name].dropna()):
             # A Parquet column has one type, and a setting may be "auto" here and 4 there.
