@@ -20,7 +20,7 @@ settings.run.instructions = "{instructions}"
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--only", choices=["workers", "modes"], help="default: both")
-    parser.add_argument("--study-instructions", default="10M", metavar="N", help="of each run")
+    parser.add_argument("--study-instructions", default="20M", metavar="N", help="of each run")
     parser.add_argument("--workload", default="pagerank", help="for the modes")
     parser.add_argument("--instructions", default="50M", metavar="N", help="for the modes")
     parser.add_argument("--schemes", default="none,sgx1", metavar="A,B", help="for the modes")

@@ -181,6 +181,17 @@ def test_a_run_that_is_always_killed_fails_alone(sweep):
     assert fine["status"] == "ok"
 
 
+def test_a_run_that_takes_its_workers_with_it_is_recorded(start, sweep, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    address, _, [worker] = start_cluster(start, workers=1)
+    running = sweep(ENDLESS, "--scheduler", address)
+    [run] = until(lambda: runs_of(worker))
+    worker.kill()
+    assert running.wait(60) == 1
+    assert "every worker that took it died" in Path("out/results.csv").read_text()
+    until(lambda: has_ended(run))
+
+
 @pytest.fixture
 def slurm(command, monkeypatch):
     """Stand-ins for Slurm's commands. A job is a local process, and its number is its id."""

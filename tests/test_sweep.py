@@ -16,6 +16,7 @@ from cipherline._study.file import read_study
 from cipherline._study.plan import UNREAD_WITHOUT_PROTECTION, plan_study
 from cipherline._study.runner import run_studies
 from cipherline._study.store import Store
+from cipherline._sweep import Sweep
 
 ROOT = Path(__file__).parent.parent
 GUPS = "gups:size=2MiB"
@@ -102,6 +103,12 @@ def test_keys_follow_the_build_and_not_the_folder(tmp_path, trace, monkeypatch):
     (tmp_path / "other.so").write_bytes(b"another build")
     monkeypatch.setattr(cipherline._native, "__file__", str(tmp_path / "other.so"))
     assert not keys(trace) & first
+
+
+def test_a_trace_that_changes_after_planning_fails_its_runs(tmp_path, trace):
+    sweep = Sweep({"workloads": [trace], "schemes": ["none"]}, tmp_path, 1, None, None, None)
+    trace.write_text("1 64\n")
+    assert "not what it was" in sweep.run(progress=False)["error"][0]
 
 
 def test_a_failed_run_is_recorded_and_the_rest_go_on(command, trace):

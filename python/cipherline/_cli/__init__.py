@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 
@@ -31,6 +32,9 @@ def main(arguments: list[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
         command.declare(commands)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # A table may hold a name or a sign that the locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         ours, traced = program.split(sys.argv[1:] if arguments is None else arguments)
         options = parser.parse_args(ours)

@@ -143,7 +143,7 @@ class Column:
             y = self.y + number // across * (above + height + 0.18) + above
             panels.append(self.axes(x, y, width, height))
             x = min(x, self.width - inches(title, SMALL_POINTS))
-            self.text(x, y - 0.04, title, size=SMALL_POINTS, style="italic")
+            self.text(x, y - 0.04, title, size=SMALL_POINTS)
         self.y += math.ceil(len(titles) / across) * (above + height + 0.18)
         return panels
 

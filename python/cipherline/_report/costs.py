@@ -162,7 +162,7 @@ def _draw_bars(column: Column, view: View, groups: dict[str, list[Estimate | Non
         weight = "bold" if heading == MEAN else "normal"
         y = column.y + marks.ROW * (number * pitch + 1.05)
         words = fitted(heading, column.width - left - 0.1)
-        column.text(left + 0.04, y, words, style="italic", weight=weight)
+        column.text(left + 0.04, y, words, weight=weight)
         for row, (scheme, found) in enumerate(zip(view.protected, estimates, strict=True)):
             places.append(y := number * pitch + 1.8 + row)
             value, error = slowdown_columns(found).values()

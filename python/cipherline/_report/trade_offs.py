@@ -99,7 +99,7 @@ def pareto(view: View) -> Iterator[Chart]:
         right = 1.15 * marks.names_of(view.protected)[1] + 0.18
         width = column.width - marks.TICKS_WIDTH - right
         for guarantee, rivals in classes.items():
-            column.text(marks.TICKS_WIDTH, column.y, guarantee, va="top", style="italic")
+            column.text(marks.TICKS_WIDTH, column.y, guarantee, va="top")
             count = len({row["scheme"] for row in rivals})
             height = max(0.5, marks.LABEL_ROW * (count + 3) * (1.5 if keys else 1))
             axes = column.axes(marks.TICKS_WIDTH, column.y + LINE, width, height)

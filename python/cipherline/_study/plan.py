@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .. import _native
 from .._catalog import list_of, plan, show
-from .._choices import BASELINE, baseline_of
+from .._choices import BASELINE, baseline_of, text
 from .._host import memory_need
 from .._native import InputError
 from .file import SEED
@@ -143,7 +143,7 @@ class _Planner:
         written, names = {}, {}
         for given in self._study.workloads:
             members = _members(given, self._study.folder)
-            place = "+".join(members)
+            place = text("+".join(members))
             written[place], names[place] = given, "+".join(map(os.path.basename, members))
         return _unambiguous(names, written)
 
@@ -204,7 +204,7 @@ def _locate(name: str, kind: str, folder: Path) -> str:
     if name.lower() in _presets(kind):
         return name.lower()
     path = os.path.join(folder, os.path.expanduser(name))
-    return path if "/" in name or "." in name or os.path.isfile(path) else name
+    return text(path) if "/" in name or "." in name or os.path.isfile(path) else name
 
 
 def _members(workload: str, folder: Path) -> list[str]:
