@@ -269,6 +269,7 @@ def test_a_bad_study_is_refused_before_anything_is_written(tmp_path, old, new, c
     ("options", "cause"),
     [
         ("--jobs 0", "jobs"),
+        ("--scheduler 127.0.0.1", "HOST:PORT"),
         ("--checkpoint-cap lots", "8GiB"),
         ("--slurm qeue=long", "queue"),
         ("--slurm --scheduler 127.0.0.1:1", "not both"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     from .._types import Quantity, Settings
 
 LOOPBACK = "127.0.0.1"
+ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}", re.ASCII)
+# This process only waits for others, so Dask's watch on it would take their time and show nothing.
+IDLE = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "30s",
+}
 CONNECT_SECONDS = 10
 LOST = "the Dask scheduler was lost; finished runs are kept, and the same command resumes"
 
@@ -58,7 +66,7 @@ class Site:
     ) -> None:
         if scheduler is not None and slurm is not None:
             raise InputError("choose either a scheduler or Slurm, not both")
-        if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        if scheduler is not None and not ADDRESS.fullmatch(str(scheduler)):
             raise InputError(f"scheduler: expected tcp://HOST:PORT, got {scheduler!r}")
         self._jobs, self._scheduler = job_count(jobs), scheduler
         self._slurm = None if slurm is None else Slurm(slurm)
@@ -106,9 +114,7 @@ def _connect(target: Any) -> Any:
 
     try:
         return Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise InputError(f"scheduler: expected tcp://HOST:PORT, got {target!r}: {error}") from None
-    except (OSError, TypeError, RuntimeError) as error:
+    except (OSError, TypeError, ValueError, RuntimeError) as error:
         raise SimulationError(f"cannot reach the Dask scheduler at {target}: {error}") from None
 
 
@@ -123,8 +129,7 @@ def _quiet() -> Iterator[None]:
     for logger in levels:
         logger.setLevel(logging.CRITICAL + 1)
     try:
-        # A worker only waits for processes, so profiling it would take time and show nothing.
-        with dask.config.set({"distributed.worker.profile.enabled": False}):
+        with dask.config.set(IDLE):
             yield
     finally:
         for logger, level in levels.items():

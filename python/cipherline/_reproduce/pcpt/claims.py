@@ -141,6 +141,8 @@ CLAIMS = [
 ]
 
 TRAITS = [
-    Trait("misses per 1,000 instructions", "high, medium and low", lambda runs: runs.misses("main")),
+    Trait(
+        "misses per 1,000 instructions", "high, medium and low", lambda runs: runs.misses("main")
+    ),
     Trait("bandwidth in use, %", "not given", lambda runs: runs.utilisation("main")),
 ]

@@ -103,7 +103,10 @@ def groups(runs: Runs) -> list[Figure]:
     moved = {values: added_traffic(runs, name) for values, name in GROUPS.items()}
     return [
         *(ordering(f"hits, 8 less {other}", mean(hit[8] - hit[other])) for other in (4, 16)),
-        *(ordering(f"traffic, {other} less 16", mean(moved[other] - moved[16])) for other in (4, 8)),
+        *(
+            ordering(f"traffic, {other} less 16", mean(moved[other] - moved[16]))
+            for other in (4, 8)
+        ),
     ]
 
 

@@ -70,7 +70,9 @@ def two_level(runs: Runs) -> list[Figure]:
 
 
 def context(runs: Runs) -> list[Figure]:
-    figures = [share(f"hits, {NAMES[c]}", 99, mean(hits(runs, c, "predict-context"))) for c in NAMES]
+    figures = [
+        share(f"hits, {NAMES[c]}", 99, mean(hits(runs, c, "predict-context"))) for c in NAMES
+    ]
     for cache, paper in [("256K", 7), ("1M", 4)]:
         for name, scheme in REFINEMENTS.items():
             gain = best_third(runs.gain(cache, scheme, "predict"))
