@@ -25,6 +25,7 @@ build: .venv/ready
 docs: build
 	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
 	mv docs/settings.md.partial docs/settings.md
+	CIPHERLINE_WRITE_HEADER=1 cargo test --workspace --locked --test library header
 
 .venv/ready: requirements.lock
 	$(PYTHON) -m venv .venv

@@ -24,9 +24,10 @@ class Measurement:
         return json.loads(self.output)
 
 
-def parser_for(description: str | None) -> argparse.ArgumentParser:
+def parser_for(description: str | None, *, repeats: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--repeats", type=positive, default=3, help="rounds; the fastest counts")
+    if repeats:
+        parser.add_argument("--repeats", type=positive, default=3, help="rounds; the best counts")
     return parser
 
 

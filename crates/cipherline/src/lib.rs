@@ -16,4 +16,19 @@ pub use cipherline_assurance::{
 };
 pub use cipherline_base::{Error, Progress, Result, Size};
 pub use cipherline_engine::{Catalog, Fault, Traffic, Transfer};
-pub use cipherline_sim::{Spec, list, run, show};
+pub use cipherline_sim::{Spec, explain, list, run, show};
+
+/// What a new counter format or pad source is written with. `docs/tutorial.md` shows one.
+pub mod parts {
+    pub use cipherline_base::settings::Section;
+    pub use cipherline_base::{Picos, Warning, choice, section};
+    pub use cipherline_engine::{
+        Aes, Blueprint, Bytes, Counter, CounterFormat, Cx, Formats, Keys, Line, Moment, Node,
+        Nonce, PadFunction, PadSource, Part, Preference, Profile, Stats, Value, Work,
+    };
+}
+
+/// The checks that every scheme must pass.
+pub mod conformance {
+    pub use cipherline_engine::conformance::{Violation, check};
+}

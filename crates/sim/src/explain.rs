@@ -85,16 +85,6 @@ impl Pick {
 }
 
 fn describe(pick: &str, miss: &Miss, line_shift: u32) -> Json {
-    let wait = miss.path.admitted - miss.issued;
-    let admission = (wait > Picos::ZERO).then_some(PathStep {
-        name: "wait for admission",
-        cause: Cause::Queueing,
-        address: None,
-        start: miss.issued,
-        queued: wait,
-        end: Some(miss.path.admitted),
-        is_critical: true,
-    });
     let since_issue = |time: Picos| (time - miss.issued).as_ns();
     let step = |step: &PathStep| {
         json!({
@@ -116,6 +106,6 @@ fn describe(pick: &str, miss: &Miss, line_shift: u32) -> Json {
         "issued_ns": miss.issued.as_ns(),
         "latency_ns": miss.latency.as_ns(),
         "critical_path_ns": Cause::ALL.iter().map(part).collect::<Json>(),
-        "steps": admission.iter().chain(&miss.path.steps).map(step).collect::<Json>(),
+        "steps": miss.path.steps.iter().map(step).collect::<Json>(),
     })
 }

@@ -5,6 +5,7 @@
 mod caches;
 mod checkpoint;
 mod contents;
+mod embedded;
 mod epochs;
 mod explain;
 mod listing;
@@ -23,6 +24,7 @@ mod tests;
 mod timed;
 mod untimed;
 
+pub use embedded::Embedded;
 pub use explain::explain;
 pub use listing::list;
 pub use show::show;

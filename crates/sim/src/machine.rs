@@ -16,6 +16,7 @@ use crate::paging::Paging;
 use crate::sampling::SamplingSettings;
 use crate::settings::{CoreSettings, LlcSettings, RunSettings};
 use crate::stream::Stream;
+use crate::timed::{Link, LinkPlace, LinkSettings};
 
 /// A workload argument that fits the machine.
 pub(crate) struct Plans {
@@ -36,6 +37,7 @@ pub(crate) struct Machine {
     pub compressibility: Compressibility,
     pub engine: Engine,
     pub dram: Memory,
+    pub link: Option<Box<Link>>,
     pub epochs: Epochs,
     /// The time that the engine and the caches were last told, which is nominal while untimed.
     pub clock: Picos,
@@ -146,8 +148,9 @@ impl Machine {
             dram.capacity.0 / line_size.0,
             run.seed,
         );
-        let memory = Memory::new(&dram)?;
-        (blueprint.progress, blueprint.memory) = (progress.clone(), shape_of(&memory, &dram));
+        let (memory, link) = (Memory::new(&dram)?, settings.section());
+        (blueprint.progress, blueprint.memory) =
+            (progress.clone(), shape_of(&memory, &dram, &link));
         (blueprint.line_bytes, blueprint.spaces) = (line_size.0 as usize, programs);
         let mut engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
         miss_curve::attach(&mut engine, &blueprint, &run.miss_curve)?;
@@ -161,6 +164,7 @@ impl Machine {
             dram: memory,
             compressibility: Compressibility::new(settings, &engine.scheme().profile()),
             engine,
+            link: Link::new(&link, line_size.0 as usize),
             epochs: Epochs::default(),
             clock: Picos::ZERO,
         })
@@ -211,13 +215,18 @@ impl Machine {
     }
 }
 
-fn shape_of(memory: &Memory, settings: &DramSettings) -> MemoryShape {
+fn shape_of(memory: &Memory, settings: &DramSettings, link: &LinkSettings) -> MemoryShape {
     let (ranks, rank_of) = memory.ranks();
     let mut shape = MemoryShape::default();
     (shape.peak_bytes_per_second, shape.burst) = (memory.peak_bytes_per_second(), memory.burst());
     (shape.channels, shape.interleave) = (memory.channels(), settings.interleave);
     (shape.latency, shape.granule) = (memory.unloaded_latency(), memory.granule());
     shape.ranks = ranks;
+    if link.link == LinkPlace::EngineAtHost {
+        shape.latency += link.down_latency + link.up_latency;
+        let both_ways = (link.down_gb_per_s + link.up_gb_per_s) * 1e9;
+        shape.peak_bytes_per_second = shape.peak_bytes_per_second.min(both_ways);
+    }
     shape.rank_of = Rc::new(move |line| rank_of(line.address()));
     shape
 }

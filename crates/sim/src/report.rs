@@ -36,8 +36,6 @@ pub(crate) fn of_run(
         extend(&mut figures, json!({ "reads": reads, "writes": writes }));
         figures
     });
-    let mut scheme = scheme_summary(resolved, machine);
-    extend(&mut scheme, json!({ "stats": machine.engine.stats() }));
     let members = machine
         .programs
         .iter()
@@ -69,13 +67,11 @@ pub(crate) fn of_run(
             "caches": caches(&machine.caches.stats),
             "traffic": traffic(machine),
             "dram": dram(machine, timing),
+            "cxl": link(machine, timing),
             "prefetch": machine.engine.prefetch_stats(),
             "energy_delay_nj_s": energy_delay(machine, timing),
-            "cipher": {
-                "aes_blocks": machine.engine.aes_blocks(),
-                "aes_wait_ns": machine.engine.aes_use().and_then(|used| ratio(used.queued.as_ns(), used.steps as f64)),
-            },
-            "scheme": scheme,
+            "cipher": cipher(machine),
+            "scheme": scheme(resolved, machine),
             "epochs": machine.epochs.report(has_instructions.then_some(machine.core.frequency)),
             "sampling": timing.and_then(|timing| Some(timing.sampling.as_ref()?.report())),
             "metadata_miss_curve": miss_curve::report(&machine.engine),
@@ -145,7 +141,26 @@ fn energy_nj(timing: &Timing) -> Option<f64> {
     )
 }
 
-fn traffic(machine: &Machine) -> Json {
+pub(crate) fn scheme(resolved: &Resolved, machine: &Machine) -> Json {
+    let mut scheme = scheme_summary(resolved, machine);
+    extend(&mut scheme, json!({ "stats": machine.engine.stats() }));
+    scheme
+}
+
+pub(crate) fn cipher(machine: &Machine) -> Json {
+    json!({
+        "aes_blocks": machine.engine.aes_blocks(),
+        "aes_wait_ns": machine.engine.aes_use().and_then(|used| ratio(used.queued.as_ns(), used.steps as f64)),
+    })
+}
+
+fn link(machine: &Machine, timing: Option<&Timing>) -> Option<Json> {
+    let time = timing?.dram_time.as_ns();
+    let [down, up] = machine.link.as_ref()?.busy().map(|busy| ratio(busy.as_ns(), time));
+    Some(json!({ "down_utilisation": down, "up_utilisation": up }))
+}
+
+pub(crate) fn traffic(machine: &Machine) -> Json {
     let counts = machine.engine.traffic();
     let of_kind = |&kind: &Traffic| {
         let (reads, writes) = (counts.reads(kind), counts.writes(kind));

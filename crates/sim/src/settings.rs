@@ -7,6 +7,7 @@ use cipherline_dram::DramSettings;
 use crate::paging::PagingSettings;
 use crate::prefetchers::BestOffsetSettings;
 use crate::sampling::SamplingSettings;
+use crate::timed::LinkSettings;
 
 choice! {
     pub(crate) enum RunMode {
@@ -129,6 +130,7 @@ pub(crate) fn declare(settings: &mut Settings) {
         TlbSettings::DECLARATIONS,
         PagingSettings::DECLARATIONS,
         DramSettings::DECLARATIONS,
+        LinkSettings::DECLARATIONS,
     ] {
         settings.declare(declarations);
     }

@@ -72,8 +72,13 @@ impl SettingsFile {
         };
         // A byte-order mark overrides the guess. Stray legacy bytes can only sit in comments and
         // descriptions, since every key and value is checked afterwards.
-        let text = encoding.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        Self::parse(&origin, text.trim_end_matches('\u{1a}'))
+        Self::parse_as_saved(&origin, &encoding.decode(&bytes).0)
+    }
+
+    /// Like [`SettingsFile::parse`], with any line endings and what else editors leave behind.
+    pub fn parse_as_saved(origin: &str, text: &str) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        Self::parse(origin, text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}'))
     }
 
     /// Parses TOML `text`. Errors name `origin` and the line.

@@ -1,6 +1,7 @@
 //! Scripted threads on a whole machine, against formulas and independent models.
 
 mod caches;
+mod link;
 mod papers;
 mod processor;
 mod schemes;

@@ -6,9 +6,12 @@
 use std::collections::VecDeque;
 
 use cipherline_base::{Address, Picos, Result, StepId};
-use cipherline_dram::{Access, Memory};
+use cipherline_dram::{Access, Completion, Memory};
 use cipherline_engine::{Engine, Line, MemoryRequest, Request};
+use rustc_hash::FxHashMap;
 
+use super::link::{Crossing, Link, LinkPlace};
+use super::queues::Queues;
 use super::{Miss, Misses};
 use crate::caches::Errand;
 use crate::machine::refusal;
@@ -24,7 +27,22 @@ pub(super) struct Transaction {
     /// When it is offered. A memory trace hands it over a clock ahead, which saves an event.
     pub issued: Picos,
     /// What [`Misses::draw_probe`] said when it was admitted.
-    pub probe: Option<u8>,
+    probe: Option<u8>,
+    /// Whether its trace went on as soon as it was on the link.
+    pub has_credit: bool,
+}
+
+impl Transaction {
+    #[inline]
+    pub fn new(
+        request: Request,
+        errand: Errand,
+        core: u8,
+        step: Option<StepId>,
+        issued: Picos,
+    ) -> Self {
+        Self { request, errand, core, step, issued, probe: None, has_credit: false }
+    }
 }
 
 pub(super) enum Notice {
@@ -40,6 +58,9 @@ pub(super) struct MemorySystem<'a> {
     pub engine: &'a mut Engine,
     pub misses: Misses,
     dram: &'a mut Memory,
+    link: Option<&'a mut Link>,
+    /// The length of each read that DRAM has for the link.
+    read_bytes: FxHashMap<u64, usize>,
     now: Picos,
     clock: Picos,
     line_shift: u32,
@@ -56,25 +77,18 @@ pub(super) struct MemorySystem<'a> {
     /// Reads in the engine, by tag, and the tags that are free.
     reads: Vec<Transaction>,
     free_tags: Vec<usize>,
-    admitted: VecDeque<Transaction>,
-}
-
-/// Queues with a bit mask of those that hold anything.
-struct Queues<T> {
-    queues: Vec<VecDeque<T>>,
-    occupied: u32,
+    notices: VecDeque<Notice>,
 }
 
 impl<'a> MemorySystem<'a> {
     pub fn new(
-        engine: &'a mut Engine,
-        dram: &'a mut Memory,
+        (engine, dram, link): (&'a mut Engine, &'a mut Memory, Option<&'a mut Link>),
         line_shift: u32,
         misses: Misses,
         now: Picos,
     ) -> Self {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
-        let (reads, free_tags, admitted) = Default::default();
+        let (reads, free_tags, notices, read_bytes) = Default::default();
         let (next_offer, next_event) = (Picos::NEVER, Picos::NEVER);
         Self {
             now,
@@ -89,7 +103,9 @@ impl<'a> MemorySystem<'a> {
             refused,
             reads,
             free_tags,
-            admitted,
+            notices,
+            link,
+            read_bytes,
             engine,
             dram,
         }
@@ -113,6 +129,9 @@ impl<'a> MemorySystem<'a> {
         }
         self.dram.advance(now);
         self.pass_completions();
+        if self.link.is_some() {
+            self.cross_link()?;
+        }
         // An engine with nothing due learns the time when it next admits a request.
         if self.engine.next_event() <= now {
             self.engine.advance(now);
@@ -142,6 +161,17 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     pub fn submit(&mut self, transaction: Transaction) -> Result<()> {
+        let Some(link) = self.link_at(LinkPlace::EngineAtDevice) else {
+            return self.arrive(transaction);
+        };
+        link.send_to_engine(transaction);
+        self.foresee();
+        Ok(())
+    }
+
+    /// Offers a transaction to the engine.
+    #[inline(always)]
+    fn arrive(&mut self, transaction: Transaction) -> Result<()> {
         let channel = self.dram.channel_of(Address(transaction.request.line.0 << self.line_shift));
         if self.waiting.is_empty(channel) && self.has_room(channel, transaction.errand) {
             if transaction.issued <= self.now {
@@ -167,38 +197,86 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     pub fn take_notice(&mut self) -> Option<Notice> {
-        if let Some(transaction) = self.admitted.pop_front() {
-            return Some(Notice::Admitted(transaction));
+        if let Some(notice) = self.notices.pop_front() {
+            return Some(notice);
         }
-        let Some(response) = self.engine.take_response() else {
-            return self.engine.take_lodger().map(Notice::Lodger);
-        };
-        let tag = response.tag as usize;
-        self.free_tags.push(tag);
-        let read = self.reads[tag];
+        while let Some(response) = self.engine.take_response() {
+            let (tag, now) = (response.tag as usize, self.now);
+            self.free_tags.push(tag);
+            let read = self.reads[tag];
+            let Some(link) = self.link_at(LinkPlace::EngineAtDevice) else {
+                return Some(self.release(read));
+            };
+            link.send_to_core(now, read);
+            self.foresee();
+        }
+        self.engine.take_lodger().map(Notice::Lodger)
+    }
+
+    #[inline(always)]
+    fn link_at(&mut self, place: LinkPlace) -> Option<&mut Link> {
+        self.link.as_deref_mut().filter(|link| link.place == place)
+    }
+
+    /// Hands over what has come out of the link by now.
+    #[inline(never)]
+    fn cross_link(&mut self) -> Result<()> {
+        while let Some(link) = &mut self.link
+            && let Some(crossing) = link.take_due(self.now)
+        {
+            match crossing {
+                Crossing::Sent(transaction) => {
+                    self.notices.push_back(Notice::Admitted(transaction))
+                }
+                Crossing::ToEngine(transaction) => self.arrive(transaction)?,
+                Crossing::ToCore(read) => {
+                    let released = self.release(read);
+                    self.notices.push_back(released);
+                }
+                Crossing::ToDram(request) => {
+                    if !request.is_write {
+                        self.read_bytes.insert(request.id.0, request.span.bytes);
+                    }
+                    self.enqueue(request);
+                }
+                Crossing::FromDram(id, bytes) => {
+                    self.engine.complete(id, link.up.send(self.now, bytes))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn release(&mut self, read: Transaction) -> Notice {
         if !read.request.is_prefetch {
             self.misses.record(self.now - read.issued);
         }
         if let Some(halvings) = read.probe {
             self.record_path(read, halvings);
         }
-        Some(Notice::Released(read))
+        Notice::Released(read)
     }
 
     #[cold]
     fn record_path(&mut self, read: Transaction, halvings: u8) {
         let Transaction { request, core, issued, .. } = read;
         let path = self.engine.take_path().expect("a probed read leaves its path");
+        let link = self
+            .link_at(LinkPlace::EngineAtDevice)
+            .map(|link| [link.down.latency, link.up.latency]);
         let (number, latency) = (self.misses.count(), self.now - issued);
-        self.misses.record_path(
-            Miss { number, core, line: request.line, issued, latency, path },
-            halvings,
-        );
+        let miss = Miss { number, core, line: request.line, issued, latency, path };
+        self.misses.record_path(miss.with_ends(link.unwrap_or_default()), halvings);
     }
 
     #[inline(always)]
     fn foresee(&mut self) {
-        let (own, dram) = (self.engine.next_event().min(self.next_offer), self.dram.next_event());
+        let (mut own, dram) =
+            (self.engine.next_event().min(self.next_offer), self.dram.next_event());
+        if let Some(link) = &self.link {
+            own = own.min(link.next_event());
+        }
         // While nothing waits for room, DRAM catches up at other events and needs few of its own.
         let is_clear = self.waiting.occupied | self.refused.occupied == 0;
         let slack = self.lookahead.0 * u64::from(is_clear);
@@ -239,8 +317,10 @@ impl<'a> MemorySystem<'a> {
             self.reads[tag] = transaction;
         }
         transaction.errand.submit(self.engine, transaction.request, tag as u64)?;
-        if transaction.errand != Errand::Read || transaction.step.is_none() {
-            self.admitted.push_back(transaction);
+        if transaction.has_credit {
+            self.link.iter_mut().for_each(|link| link.credits += 1);
+        } else if transaction.errand != Errand::Read || transaction.step.is_none() {
+            self.notices.push_back(Notice::Admitted(transaction));
         }
         self.engine.advance(self.now);
         self.exchange();
@@ -250,19 +330,34 @@ impl<'a> MemorySystem<'a> {
     /// Passes the engine's requests to DRAM, and DRAM's answers back.
     #[inline(always)]
     fn exchange(&mut self) {
+        let now = self.now;
         while let Some(request) = self.engine.take_memory_request() {
-            let lane = lane(self.dram.channel_of(request.span.address), request.is_write);
-            if !(self.refused.is_empty(lane) && self.offer(request)) {
-                self.refused.push(lane, request);
+            match self.link_at(LinkPlace::EngineAtHost) {
+                Some(link) => link.send_to_dram(now, request),
+                None => self.enqueue(request),
             }
         }
         self.pass_completions();
     }
 
     #[inline(always)]
+    fn enqueue(&mut self, request: MemoryRequest) {
+        let lane = lane(self.dram.channel_of(request.span.address), request.is_write);
+        if !(self.refused.is_empty(lane) && self.offer(request)) {
+            self.refused.push(lane, request);
+        }
+    }
+
+    #[inline(always)]
     fn pass_completions(&mut self) {
-        while let Some(completion) = self.dram.take_completion() {
-            self.engine.complete(StepId(completion.tag), completion.time);
+        while let Some(Completion { tag, time }) = self.dram.take_completion() {
+            if let Some(link) = &mut self.link
+                && let Some(bytes) = self.read_bytes.remove(&tag)
+            {
+                link.at(time, Crossing::FromDram(StepId(tag), bytes));
+            } else {
+                self.engine.complete(StepId(tag), time);
+            }
         }
     }
 
@@ -282,38 +377,4 @@ impl<'a> MemorySystem<'a> {
 #[inline]
 fn lane(channel: usize, is_write: bool) -> usize {
     2 * channel + usize::from(is_write)
-}
-
-impl<T> Queues<T> {
-    fn new(count: usize) -> Self {
-        Self { queues: (0..count).map(|_| VecDeque::new()).collect(), occupied: 0 }
-    }
-
-    #[inline]
-    fn is_empty(&self, queue: usize) -> bool {
-        self.occupied >> queue & 1 == 0
-    }
-
-    #[inline]
-    fn occupied(&self) -> impl Iterator<Item = usize> + use<T> {
-        let mut left = self.occupied;
-        std::iter::from_fn(move || {
-            let queue = (left != 0).then(|| left.trailing_zeros() as usize);
-            left &= left.wrapping_sub(1);
-            queue
-        })
-    }
-
-    #[inline]
-    fn push(&mut self, queue: usize, item: T) {
-        self.queues[queue].push_back(item);
-        self.occupied |= 1 << queue;
-    }
-
-    #[inline]
-    fn pop(&mut self, queue: usize) -> T {
-        let item = self.queues[queue].pop_front().expect("only occupied queues are popped");
-        self.occupied &= !(u32::from(self.queues[queue].is_empty()) << queue);
-        item
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cipherline_base::Picos;
 use cipherline_base::settings::Json;
-use cipherline_engine::{Cause, Line, Path};
+use cipherline_engine::{Cause, Line, Path, PathStep};
 use hdrhistogram::Histogram;
 use serde_json::json;
 
@@ -44,6 +44,38 @@ pub(crate) struct Examples {
     by_latency: BTreeMap<u64, Miss>,
 }
 
+impl Miss {
+    /// Adds to its path what lay outside the engine: the wait for admission, and any link, whose
+    /// latencies `down` and `up` count as the memory's.
+    pub fn with_ends(mut self, [down, up]: [Picos; 2]) -> Self {
+        let Path { admitted, steps, critical } = &mut self.path;
+        let released = critical.iter().fold(*admitted, |time, &part| time + part);
+        let (arrived, done) = (self.issued + down, self.issued + self.latency);
+        let mut step = |name, cause: Cause, start: Picos, busy, end: Picos| {
+            let queued = end - start - busy;
+            critical[Cause::Queueing as usize] += queued;
+            critical[cause as usize] += busy;
+            let step = PathStep {
+                name,
+                cause,
+                address: None,
+                start,
+                queued,
+                end: Some(end),
+                is_critical: true,
+            };
+            (end > start).then_some(step)
+        };
+        let before = [
+            step("cross link", Cause::Dram, self.issued, down, arrived),
+            step("wait for admission", Cause::Queueing, arrived, Picos::ZERO, *admitted),
+        ];
+        steps.splice(..0, before.into_iter().flatten());
+        steps.extend(step("cross link", Cause::Dram, released, up, done));
+        self
+    }
+}
+
 impl Default for Misses {
     fn default() -> Self {
         let histogram = Histogram::new(3).expect("three digits are allowed");
@@ -70,10 +102,7 @@ impl Misses {
 
     /// Takes the path of the miss that was just recorded.
     #[cold]
-    pub fn record_path(&mut self, mut miss: Miss, halvings: u8) {
-        // The rest of its latency passed before the engine admitted it.
-        let inside = miss.path.critical.iter().fold(Picos::ZERO, |sum, &part| sum + part);
-        miss.path.critical[Cause::Queueing as usize] += miss.latency - inside;
+    pub fn record_path(&mut self, miss: Miss, halvings: u8) {
         for (sum, part) in self.critical.iter_mut().zip(miss.path.critical) {
             *sum += part.0 as f64 * 2f64.powi(halvings.into());
         }

@@ -2,8 +2,10 @@
 
 mod clockwork;
 mod execute;
+mod link;
 mod memory_system;
 mod misses;
+mod queues;
 mod replay;
 mod window;
 
@@ -14,6 +16,7 @@ use cipherline_engine::Request;
 use cipherline_workload::Workload;
 
 pub(crate) use self::clockwork::{Clockwork, Timing};
+pub(crate) use self::link::{Link, LinkPlace, LinkSettings};
 use self::memory_system::{MemorySystem, Notice, Transaction};
 pub(crate) use self::misses::{Examples, Miss, Misses};
 use self::window::Window;
@@ -100,7 +103,12 @@ impl<'a> Simulation<'a> {
             timeline: std::mem::take(&mut clockwork.timeline),
             streams,
             programs,
-            memory: MemorySystem::new(engine, dram, caches.line_shift, misses, start),
+            memory: MemorySystem::new(
+                (engine, dram, machine.link.as_deref_mut()),
+                caches.line_shift,
+                misses,
+                start,
+            ),
             caches,
             compressibility: machine.compressibility,
             miss_registers: settings.miss_registers,
@@ -188,14 +196,8 @@ impl<'a> Simulation<'a> {
 
     #[inline(always)]
     fn submit(&mut self, core: u8, step: StepId, request: Request, errand: Errand) -> Result<()> {
-        self.memory.submit(Transaction {
-            request: self.compressibility.mark(self.programs, request),
-            errand,
-            core,
-            step: Some(step),
-            issued: self.timeline.now(),
-            probe: None,
-        })
+        let request = self.compressibility.mark(self.programs, request);
+        self.memory.submit(Transaction::new(request, errand, core, Some(step), self.timeline.now()))
     }
 
     #[inline]

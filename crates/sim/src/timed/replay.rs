@@ -38,13 +38,6 @@ impl Simulation<'_> {
         let request =
             self.compressibility.mark(self.programs, self.caches.bypass(stream.origin, &record)?);
         let errand = if record.kind == Kind::Load { Errand::Read } else { Errand::Write };
-        self.memory.submit(Transaction {
-            request,
-            errand,
-            core,
-            step: None,
-            issued: earliest,
-            probe: None,
-        })
+        self.memory.submit(Transaction::new(request, errand, core, None, earliest))
     }
 }

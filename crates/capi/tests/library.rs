@@ -1,0 +1,185 @@
+//! The header, the C++ host beside our own simulator, and a host that gets things wrong.
+
+// It calls the C interface as C does.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString};
+use std::fmt::Write;
+use std::mem::MaybeUninit;
+use std::path::Path;
+use std::process::Command;
+
+use cipherline_base::Progress;
+use cipherline_c::*;
+use cipherline_engine::Catalog;
+use cipherline_sim::Spec;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use serde_json::Value as Json;
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+
+#[test]
+fn the_header_is_current() {
+    let config = cbindgen::Config::from_root_or_default(CRATE);
+    let builder =
+        cbindgen::Builder::new().with_config(config).with_src(format!("{CRATE}/src/lib.rs"));
+    let (path, mut header) = (format!("{CRATE}/include/cipherline.h"), Vec::new());
+    builder.generate().unwrap().write(&mut header);
+    if std::env::var_os("CIPHERLINE_WRITE_HEADER").is_some() {
+        std::fs::write(&path, &header).unwrap();
+    }
+    assert!(std::fs::read(path).unwrap() == header, "make docs");
+}
+
+#[test]
+fn the_sanitized_host_gives_the_traffic_and_latencies_of_our_simulator() {
+    let (example, folder) =
+        (Path::new(CRATE).join("../../examples/host"), tempfile::tempdir().unwrap());
+    let (configuration, trace) =
+        (folder.path().join("engine.toml"), folder.path().join("bursts.trace"));
+    let library = std::env::current_exe().unwrap().with_file_name("libcipherline_c.so");
+    let options =
+        ["-DSANITIZE=ON".to_owned(), format!("-DCIPHERLINE_LIBRARY={}", library.display())];
+    let Ok(configured) =
+        Command::new("cmake").arg(&example).args(options).current_dir(&folder).output()
+    else {
+        assert!(std::env::var_os("CI").is_none(), "cmake is missing");
+        return eprintln!("skipped: cmake is not installed");
+    };
+    let built = Command::new("cmake").arg("--build").arg(folder.path()).output().unwrap();
+    assert!(built.status.success(), "{configured:?} {built:?}");
+    std::fs::write(&trace, bursts()).unwrap();
+
+    let template = std::fs::read_to_string(example.join("sgx1.toml")).unwrap();
+    let (_, memory) = template.split_once("[dram]").unwrap();
+    // Our memory must never be full, as the host's is not. Small queues make the engine refuse.
+    let system = format!(
+        "engine.read_queue = 12\nmetadata_cache.size = '4KiB'\ncompression.assumed_share = 1\n\
+         [dram]\nread_queue = 4096\nwrite_queue = 4096\n{memory}"
+    );
+    let system_path = folder.path().join("system.toml");
+    std::fs::write(&system_path, &system).unwrap();
+    let (catalog, mut compared) = (Catalog::default(), 0);
+    for (scheme, _) in &catalog.presets {
+        std::fs::write(&configuration, format!("extends = '{scheme}'\n{system}")).unwrap();
+        let host = Command::new(folder.path().join("host"))
+            .arg(&configuration)
+            .arg(&trace)
+            .output()
+            .unwrap();
+        let spec =
+            Spec::new(scheme, system_path.to_str().unwrap()).with("metadata_cache.size", "4KiB");
+        let ours = match cipherline_sim::run(
+            &catalog,
+            &spec,
+            trace.to_str().unwrap(),
+            &Progress::default(),
+        ) {
+            Ok(ours) => ours,
+            Err(refusal) => {
+                assert_eq!(String::from_utf8_lossy(&host.stderr).trim(), refusal.to_string());
+                continue;
+            }
+        };
+        assert!(host.status.success(), "{scheme}: {}", String::from_utf8_lossy(&host.stderr));
+        let theirs: Json = serde_json::from_slice(&host.stdout).unwrap();
+        assert_eq!(theirs["engine"]["traffic"], ours["traffic"], "{scheme}");
+        let mut latencies: Vec<u64> =
+            serde_json::from_value(theirs["latencies_ps"].clone()).unwrap();
+        latencies.sort();
+        let mean = latencies.iter().sum::<u64>() as f64 / latencies.len() as f64 / 1e3;
+        assert_eq!(ours["miss_latency_ns"]["mean"], mean, "{scheme}");
+        let p99 = latencies[(latencies.len() * 99).div_ceil(100) - 1] as f64 / 1e3;
+        assert!(
+            (ours["miss_latency_ns"]["p99"].as_f64().unwrap() / p99 - 1.0).abs() < 1e-3,
+            "{scheme}"
+        );
+        compared += 1;
+    }
+    assert!(compared > 20);
+}
+
+/// Bursts and pauses, with a few lines written often enough to overflow their counters.
+fn bursts() -> String {
+    let (mut random, mut clock) = (Xoshiro256PlusPlus::seed_from_u64(1), 0);
+    (0..3000).fold(String::new(), |mut trace, _| {
+        let lines = if random.random_range(0..3) == 0 { 4 } else { 1 << 14 };
+        let kind = ["READ", "WRITE"][random.random_range(0..2) as usize];
+        clock += if random.random_range(0..40) == 0 { 60_000 } else { random.random_range(0..50) };
+        writeln!(trace, "{:#x} {kind} {clock}", random.random_range(0..lines) * 64u64).unwrap();
+        trace
+    })
+}
+
+fn create(toml: &str) -> Result<Box<Host>, String> {
+    let (toml, mut engine) = (CString::new(toml).unwrap(), MaybeUninit::uninit());
+    // SAFETY: the text ends in a zero, and success means that the engine is ours.
+    unsafe {
+        match cipherline_create(toml.as_ptr(), Some(&mut engine)) {
+            CIPHERLINE_OK => Ok(Box::from_raw(engine.assume_init())),
+            _ => Err(last_error()),
+        }
+    }
+}
+
+fn last_error() -> String {
+    // SAFETY: it is a C string until the next call fails.
+    unsafe { CStr::from_ptr(cipherline_last_error()) }.to_string_lossy().into_owned()
+}
+
+#[track_caller]
+fn assert_bad(status: CipherlineStatus, cause: &str) {
+    assert!(
+        status == CIPHERLINE_BAD_INPUT && last_error().contains(cause),
+        "{status} {}",
+        last_error()
+    );
+}
+
+#[test]
+fn mistakes_of_the_host_are_errors_that_change_nothing() {
+    assert!(create("").err().unwrap().contains("names no scheme"));
+    assert!(create("extends = 'xts'\n\ndram.capcity = 1").err().unwrap().contains(":3: "));
+    let mut engine = create("\u{feff}extends = 'xts'\r\ndram.capacity = '1MiB'\r\n").unwrap();
+    let read = CipherlineRequest::default();
+    assert_bad(cipherline_submit(None, Some(&read)), "null");
+    assert_bad(cipherline_submit(Some(&mut engine), None), "null");
+    for (request, cause) in [
+        (CipherlineRequest { address: 1 << 20, ..read }, "beyond dram.capacity"),
+        (CipherlineRequest { address: !0, kind: CIPHERLINE_EVICT, ..read }, "beyond dram.capacity"),
+        (CipherlineRequest { kind: 3, ..read }, "no kind"),
+        (CipherlineRequest { flags: 8, ..read }, "unknown flags"),
+        (CipherlineRequest { space: 1, ..read }, "no address space"),
+    ] {
+        assert_bad(cipherline_submit(Some(&mut engine), Some(&request)), cause);
+    }
+    assert_eq!(cipherline_advance(Some(&mut engine), 100), CIPHERLINE_OK);
+    assert_bad(cipherline_advance(Some(&mut engine), 99), "the present");
+    assert_bad(cipherline_advance(Some(&mut engine), CIPHERLINE_NEVER), "2^62");
+
+    assert_eq!(cipherline_submit(Some(&mut engine), Some(&read)), CIPHERLINE_OK);
+    assert_bad(cipherline_take_memory_request(Some(&mut engine), None), "null");
+    let mut fetch = MaybeUninit::new(CipherlineMemoryRequest::default());
+    assert_eq!(cipherline_take_memory_request(Some(&mut engine), Some(&mut fetch)), CIPHERLINE_OK);
+    assert_eq!(
+        cipherline_take_memory_request(Some(&mut engine), Some(&mut fetch)),
+        CIPHERLINE_EMPTY
+    );
+    // SAFETY: it was initialised from the start.
+    let id = unsafe { fetch.assume_init() }.id;
+    assert_bad(cipherline_complete(Some(&mut engine), id + 1, 200), "never taken");
+    assert_eq!(cipherline_complete(Some(&mut engine), id, 200), CIPHERLINE_OK);
+    assert_bad(cipherline_complete(Some(&mut engine), id, 200), "complete already");
+    cipherline_destroy(Some(engine));
+}
+
+#[test]
+fn an_exhausted_counter_stops_the_engine_for_good() {
+    let mut engine = create("extends = 'sgx1'\nmonolithic.bits = 2").unwrap();
+    let write = CipherlineRequest { kind: CIPHERLINE_WRITE, ..Default::default() };
+    let statuses = [(); 4].map(|()| cipherline_submit(Some(&mut engine), Some(&write)));
+    assert_eq!(statuses, [CIPHERLINE_OK, CIPHERLINE_OK, CIPHERLINE_OK, CIPHERLINE_FAILED]);
+    assert_eq!(cipherline_advance(Some(&mut engine), 1), CIPHERLINE_FAILED);
+    assert!(last_error().contains("exhausted"));
+}

@@ -1,0 +1,135 @@
+//! A CXL link: a latency and a bandwidth each way, on one side of the engine or the other.
+
+use cipherline_base::{Picos, Ready, Size, StepId, Timeline, choice, section};
+use cipherline_engine::MemoryRequest;
+
+use super::memory_system::Transaction;
+use crate::caches::Errand;
+
+choice! {
+    pub(crate) enum LinkPlace {
+        Off = "off",
+        EngineAtHost = "engine-at-host",
+        EngineAtDevice = "engine-at-device",
+    }
+}
+
+section! {
+    pub(crate) struct LinkSettings in "cxl" {
+        /// Whether memory lies behind a CXL link, and on which side the engine is. At the host,
+        /// metadata crosses the link too.
+        link: LinkPlace = "off";
+        /// Time from the host to the device.
+        down_latency: Picos = "35ns", "0" ..= "1ms";
+        /// Time from the device to the host.
+        up_latency: Picos = "35ns", "0" ..= "1ms";
+        /// Bandwidth to the device, in GB/s. Eight lanes of PCIe 5.0 give 32.
+        down_gb_per_s: f64 = "32", "0.001" ..= "100000";
+        /// Bandwidth to the host, in GB/s.
+        up_gb_per_s: f64 = "32", "0.001" ..= "100000";
+        /// What each request and each answer takes besides its data.
+        header: Size = "16B", "0B" ..= "4KiB";
+        /// Requests that a memory trace may have on their way to an engine at the device.
+        credits: usize = "256", "1" ..= "65536";
+    }
+}
+
+/// What the link hands over.
+#[derive(Clone, Copy)]
+pub(super) enum Crossing {
+    /// A request of a memory trace has left the host, which may send its next.
+    Sent(Transaction),
+    ToEngine(Transaction),
+    ToCore(Transaction),
+    ToDram(MemoryRequest),
+    /// DRAM has these bytes ready to go up.
+    FromDram(StepId, usize),
+}
+
+pub(crate) struct Link {
+    pub(super) place: LinkPlace,
+    pub(super) credits: usize,
+    pub(super) down: Lane,
+    pub(super) up: Lane,
+    line_bytes: usize,
+    timeline: Timeline<Crossing>,
+}
+
+pub(super) struct Lane {
+    pub latency: Picos,
+    byte_ps: f64,
+    header: usize,
+    free_at: Picos,
+    busy: Picos,
+}
+
+impl Link {
+    pub fn new(settings: &LinkSettings, line_bytes: usize) -> Option<Box<Self>> {
+        let lane = |latency, gb_per_s: f64| Lane {
+            latency,
+            byte_ps: 1e3 / gb_per_s,
+            header: settings.header.0 as usize,
+            free_at: Picos::ZERO,
+            busy: Picos::ZERO,
+        };
+        (settings.link != LinkPlace::Off).then(|| {
+            Box::new(Self {
+                place: settings.link,
+                credits: settings.credits,
+                down: lane(settings.down_latency, settings.down_gb_per_s),
+                up: lane(settings.up_latency, settings.up_gb_per_s),
+                line_bytes,
+                timeline: Timeline::default(),
+            })
+        })
+    }
+
+    /// For how long it was sending, down and up.
+    pub fn busy(&self) -> [Picos; 2] {
+        [self.down.busy, self.up.busy]
+    }
+
+    pub(super) fn send_to_engine(&mut self, mut transaction: Transaction) {
+        let data = if transaction.errand == Errand::Write { self.line_bytes } else { 0 };
+        let arrival = self.down.send(transaction.issued, data);
+        if transaction.step.is_none() && self.credits > 0 {
+            (self.credits, transaction.has_credit) = (self.credits - 1, true);
+            self.at(transaction.issued, Crossing::Sent(transaction));
+        }
+        self.at(arrival, Crossing::ToEngine(transaction));
+    }
+
+    pub(super) fn send_to_core(&mut self, now: Picos, read: Transaction) {
+        let arrival = self.up.send(now, self.line_bytes);
+        self.at(arrival, Crossing::ToCore(read));
+    }
+
+    pub(super) fn send_to_dram(&mut self, now: Picos, request: MemoryRequest) {
+        let arrival = self.down.send(now, if request.is_write { request.span.bytes } else { 0 });
+        self.at(arrival, Crossing::ToDram(request));
+    }
+
+    pub(super) fn at(&mut self, time: Picos, crossing: Crossing) {
+        self.timeline.when(Ready::at(time), Ready::NOW, crossing);
+    }
+
+    pub(super) fn next_event(&self) -> Picos {
+        self.timeline.next_due()
+    }
+
+    pub(super) fn take_due(&mut self, now: Picos) -> Option<Crossing> {
+        self.timeline.advance(now);
+        let (step, crossing) = self.timeline.start_due()?;
+        self.timeline.finish(step, now);
+        Some(crossing)
+    }
+}
+
+impl Lane {
+    /// Sends a message behind those before it, and returns when its last byte arrives.
+    pub fn send(&mut self, now: Picos, data: usize) -> Picos {
+        let time = Picos(((self.header + data) as f64 * self.byte_ps).round() as u64);
+        (self.free_at, self.busy) = (self.free_at.max(now) + time, self.busy + time);
+        self.free_at + self.latency
+    }
+}
