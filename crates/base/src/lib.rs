@@ -2,15 +2,19 @@
 
 mod checkpoint;
 mod error;
+mod host;
 mod progress;
 mod set_associative;
 pub mod settings;
 mod timeline;
 mod units;
+mod word_map;
 
 pub use checkpoint::{Archive, Saved};
 pub use error::{Error, Result, Warning, unknown_name};
+pub use host::prefetch;
 pub use progress::Progress;
 pub use set_associative::{SetAssociative, Way};
 pub use timeline::{Ready, StepId, Timeline};
 pub use units::{Address, Count, Hertz, Picos, Size};
+pub use word_map::WordMap;

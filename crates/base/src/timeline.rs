@@ -157,6 +157,17 @@ impl<A: Copy> Timeline<A> {
         self.add([a, b], Work::Action(action))
     }
 
+    /// Adds an `action` that starts at once, if its `input` is ready and no other is due.
+    #[inline(always)]
+    pub fn start_now(&mut self, input: Ready, action: A) -> Option<(StepId, Ready)> {
+        if input.0 > self.now.0 || self.next_due() <= self.now {
+            return None;
+        }
+        let id = self.take_number();
+        *self.step_mut(id) = Step::new(self.now, Work::Action(action));
+        Some((StepId(id), Ready(STEP + id)))
+    }
+
     /// When the next action falls due, or [`Picos::NEVER`].
     #[inline]
     pub fn next_due(&self) -> Picos {
@@ -186,12 +197,6 @@ impl<A: Copy> Timeline<A> {
             Work::Action(action) => action,
             Work::Delay(_) => unreachable!("only actions are handed out"),
         }
-    }
-
-    /// When an unfinished action fell due.
-    #[inline]
-    pub fn started_at(&self, id: StepId) -> Picos {
-        self.step(id.0).time
     }
 
     /// Ends a started action at `time`, which may lie in the future.
@@ -241,10 +246,7 @@ impl<A: Copy> Timeline<A> {
 
     #[inline]
     fn add(&mut self, inputs: [Ready; 2], work: Work<A>) -> Ready {
-        if self.next - self.oldest == self.steps.len() as u64 {
-            self.make_room();
-        }
-        let id = self.next;
+        let id = self.take_number();
         let mut step = Step::new(self.now, work);
         for (position, input) in inputs.into_iter().enumerate() {
             if let Some(time) = self.time_of(input) {
@@ -256,7 +258,6 @@ impl<A: Copy> Timeline<A> {
                 step.missing_inputs += 1;
             }
         }
-        self.next += 1;
         *self.step_mut(id) = step;
         if step.missing_inputs == 0 {
             if step.time == self.now {
@@ -266,6 +267,15 @@ impl<A: Copy> Timeline<A> {
             }
         }
         Ready(STEP + id)
+    }
+
+    #[inline(always)]
+    fn take_number(&mut self) -> u64 {
+        if self.next - self.oldest == self.steps.len() as u64 {
+            self.make_room();
+        }
+        self.next += 1;
+        self.next - 1
     }
 
     #[inline]

@@ -129,6 +129,11 @@ impl MetadataCache {
     }
 
     #[inline]
+    pub fn foresee_insertion(&self, line: Line) {
+        self.partitions[self.partition_of(line)].foresee_insertion(line.0);
+    }
+
+    #[inline(always)]
     pub fn insert(&mut self, line: Line, entry: Entry) -> Place {
         let at = self.partition_of(line);
         let (way, victim) = self.partitions[at].insert(line.0, entry);

@@ -1,6 +1,6 @@
 //! Where the pages of each address space lie in physical memory.
 
-use cipherline_base::{Result, Size, bad_input, choice, saved, section};
+use cipherline_base::{Result, Size, WordMap, bad_input, choice, saved, section};
 use cipherline_engine::{AddressSpace, Line};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -33,7 +33,7 @@ pub(crate) struct Paging {
     /// Whether the only address space is a trace of physical addresses, to be kept where they fit.
     keeps_addresses: bool,
     seed: u64,
-    tables: Vec<FxHashMap<u64, u64>>,
+    tables: Vec<WordMap>,
     /// A sparse bitmap of frames in use, and their number.
     used: FxHashMap<u64, u64>,
     used_count: u64,
@@ -71,7 +71,7 @@ impl Paging {
             placement,
             keeps_addresses: false,
             seed,
-            tables: vec![FxHashMap::default(); 64],
+            tables: vec![WordMap::default(); 64],
             used: FxHashMap::default(),
             used_count: 0,
             lent: FxHashSet::default(),
@@ -91,7 +91,7 @@ impl Paging {
 
     /// Pages of a physical trace that had to move.
     pub fn moved_pages(&self) -> usize {
-        self.tables[0].len() * usize::from(self.keeps_addresses)
+        self.tables[0].count() * usize::from(self.keeps_addresses)
     }
 
     /// The memory in pages that were touched, where that is tracked.
@@ -104,6 +104,18 @@ impl Paging {
     pub fn translate(&mut self, space: AddressSpace, line: u64) -> Result<Line> {
         let frame = self.frame_of(space, line >> self.page_shift)?;
         Ok(self.line_in(frame, line))
+    }
+
+    /// Says that a virtual line will be translated soon.
+    #[inline]
+    pub fn foresee(&self, space: AddressSpace, line: u64) {
+        self.tables[usize::from(space.0)].foresee(line >> self.page_shift);
+    }
+
+    /// The physical line of a virtual one whose page is in a table already.
+    #[inline]
+    pub fn peek(&self, space: AddressSpace, line: u64) -> Option<Line> {
+        Some(self.line_in(self.tables[usize::from(space.0)].get(line >> self.page_shift)?, line))
     }
 
     /// The line of `frame` at the same offset as the virtual `line`.
@@ -122,7 +134,7 @@ impl Paging {
     }
 
     fn look_up(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
-        if let Some(&frame) = self.tables[usize::from(space.0)].get(&page) {
+        if let Some(frame) = self.tables[usize::from(space.0)].get(page) {
             return Ok(frame);
         }
         if self.keeps_addresses && page < self.frames && !self.lent.contains(&page) {

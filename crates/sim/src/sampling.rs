@@ -11,7 +11,7 @@ use serde_json::json;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::machine::Machine;
-use crate::timed::{Clockwork, Timing};
+use crate::timed::{Clockwork, Lap, Timing};
 use crate::untimed;
 
 section! {
@@ -20,6 +20,8 @@ section! {
         period: u64 = "0", "0" ..= "1000T";
         /// The share of each period that is timed.
         share: f64 = "10%", "0.000001" ..= "1";
+        /// The share of each window that only fills the queues, and is not measured.
+        lead_in: f64 = "10%", "0" ..= "0.9";
     }
 }
 
@@ -31,8 +33,9 @@ struct Period {
     /// Instructions of each core in the whole period, and in its window.
     all: Vec<u64>,
     timed: Vec<u64>,
-    /// How long each core took for its window.
-    times: Vec<Picos>,
+    /// What each core measured: from its lead-in to its last dispatch. Filling and draining the
+    /// machine would cost each window a miss's latency more than the whole run pays.
+    laps: Vec<Lap>,
 }
 
 pub(crate) fn measure(
@@ -40,7 +43,7 @@ pub(crate) fn measure(
     mut clockwork: Clockwork,
     progress: &Progress,
 ) -> Result<Timing> {
-    let SamplingSettings { period, share } = machine.sampling;
+    let SamplingSettings { period, share, lead_in } = machine.sampling;
     let window = ((period as f64 * share).round() as u64).clamp(1, period);
     let mut generator = Xoshiro256PlusPlus::seed_from_u64(machine.run.seed);
     let (mut periods, mut elapsed) = (Vec::<Period>::new(), Picos::ZERO);
@@ -49,11 +52,10 @@ pub(crate) fn measure(
         let (first, lead) = (taken(machine), generator.random_range(0..=period - window));
         machine.allow(lead);
         untimed::run_stretch(machine, instruction_ps, progress)?;
-        let (before, start) = (taken(machine), clockwork.now());
+        let before = taken(machine);
         machine.allow(window);
-        let times =
-            clockwork.run_window(machine, progress)?.iter().map(|&end| end - start).collect();
-        let mut this = Period { timed: since(machine, &before), times, all: Vec::new() };
+        let laps = clockwork.run_window(machine, (window as f64 * lead_in) as u64, progress)?;
+        let mut this = Period { timed: since(machine, &before), laps, all: Vec::new() };
         instruction_ps = this.instruction_ps().unwrap_or(instruction_ps);
         machine.allow(period - window - lead);
         untimed::run_stretch(machine, instruction_ps, progress)?;
@@ -67,6 +69,7 @@ pub(crate) fn measure(
                 ));
             };
             last.all.iter_mut().zip(this.all).for_each(|(all, more)| *all += more);
+            last.timed.iter_mut().zip(this.timed).for_each(|(timed, more)| *timed += more);
             break;
         }
         elapsed += this.estimate();
@@ -116,7 +119,8 @@ impl Sampling {
 impl Period {
     /// The pace of the window, which lasts until its slowest core is done.
     fn instruction_ps(&self) -> Option<f64> {
-        let (time, length) = (self.times.iter().max()?, most(&self.timed));
+        let time = self.laps.iter().map(|lap| lap.time).max()?;
+        let length = self.laps.iter().map(|lap| lap.instructions).max()?;
         (length > 0).then(|| time.0 as f64 / length as f64)
     }
 
@@ -125,7 +129,7 @@ impl Period {
     }
 
     fn estimate_for(&self, core: usize) -> Picos {
-        let own = self.times[core].0 as f64 / self.timed[core] as f64;
+        let own = self.laps[core].time.0 as f64 / self.laps[core].instructions as f64;
         let pace = if own.is_finite() { own } else { self.instruction_ps().unwrap_or(0.0) };
         Picos((pace * self.all[core] as f64) as u64).min(self.estimate())
     }

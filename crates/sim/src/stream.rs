@@ -103,6 +103,12 @@ impl Stream {
         Ok(())
     }
 
+    /// The rest of the batch.
+    #[inline(always)]
+    pub fn upcoming(&self) -> &[Record] {
+        &self.records[self.position..]
+    }
+
     /// Whether the workload has no more records for this core.
     #[inline(always)]
     pub fn is_at_end(&mut self, workload: &mut dyn Workload) -> Result<bool> {

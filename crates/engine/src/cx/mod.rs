@@ -260,6 +260,12 @@ impl Cx {
         self.compute(Work::Wires, [ready], |_| (*node).into())
     }
 
+    /// Says that [`Cx::reveal`] will soon be asked about `line`. It only saves the host time.
+    #[inline]
+    pub(crate) fn foresee(&self, line: Line) {
+        self.packed.foresee(line);
+    }
+
     /// The counters in `opened`, which came from `line`; `boot` gives those of an untouched line.
     /// An exact run takes them from the bytes alone, so that tampering has its real effect.
     #[inline]

@@ -1,13 +1,14 @@
 //! Untrusted memory in a run without bytes: only the counter lines that have been written.
 
-use cipherline_base::{Archive, Saved};
-use rustc_hash::FxHashMap;
+use cipherline_base::{Archive, Saved, WordMap};
 
 use crate::{Line, Node};
 
-/// Nodes lie in the tables themselves, so that finding one costs the host a single cache miss.
-/// There are many tables, so that growth never holds two copies of more than a few.
-pub(super) struct PackedStore([FxHashMap<u64, Node>; TABLES]);
+/// Each table has nodes and their positions. There are many, so that growth never holds two copies
+/// of more than a few.
+pub(super) struct PackedStore([(WordMap, Vec<Node>); TABLES]);
+
+const TABLES: usize = 64;
 
 impl Saved for PackedStore {
     fn exchange(&mut self, archive: &mut Archive) {
@@ -15,23 +16,33 @@ impl Saved for PackedStore {
     }
 }
 
-const TABLES: usize = 64;
-
 impl Default for PackedStore {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| FxHashMap::default()))
+        Self(std::array::from_fn(|_| Default::default()))
     }
 }
 
 impl PackedStore {
     #[inline]
+    pub fn foresee(&self, line: Line) {
+        self.0[line.0 as usize % TABLES].0.foresee(line.0);
+    }
+
+    #[inline]
     pub fn get(&self, line: Line) -> Option<&Node> {
-        self.0[line.0 as usize % TABLES].get(&(line.0 / TABLES as u64))
+        let (positions, nodes) = &self.0[line.0 as usize % TABLES];
+        positions.get(line.0).map(|position| &nodes[position as usize])
     }
 
     /// The node of `line`, all zeros if it is new.
     #[inline]
     pub fn entry(&mut self, line: Line) -> &mut Node {
-        self.0[line.0 as usize % TABLES].entry(line.0 / TABLES as u64).or_default()
+        let (positions, nodes) = &mut self.0[line.0 as usize % TABLES];
+        let position = positions.get(line.0).unwrap_or_else(|| {
+            positions.insert(line.0, nodes.len() as u64);
+            nodes.push(Node::default());
+            nodes.len() as u64 - 1
+        });
+        &mut nodes[position as usize]
     }
 }

@@ -239,7 +239,7 @@ impl Schedule {
         self.metadata_in_flight += u64::from(is_metadata);
         self.most_metadata_in_flight = self.most_metadata_in_flight.max(self.metadata_in_flight);
         let fetch = Action::Fetch { address, bytes: bytes as u8, is_metadata };
-        let ready = self.timeline.when(start, Ready::NOW, fetch);
+        let ready = self.transfer(start, fetch);
         self.note(Operation::Fetch(traffic, address), [start, Ready::NOW], ready)
     }
 
@@ -259,7 +259,7 @@ impl Schedule {
             self.occupied[occupant as usize] += 1;
         }
         let store = Action::Store { address, bytes: bytes as u8, occupant };
-        let ready = self.timeline.when(value, Ready::NOW, store);
+        let ready = self.transfer(value, store);
         self.note(Operation::Store(traffic, address), [value, Ready::NOW], ready)
     }
 
@@ -284,7 +284,17 @@ impl Schedule {
         self.overflow_slots.push_back(free);
     }
 
-    #[inline]
+    /// Most transfers need not wait their turn.
+    #[inline(always)]
+    fn transfer(&mut self, input: Ready, action: Action) -> Ready {
+        let Some((id, ready)) = self.timeline.start_now(input, action) else {
+            return self.timeline.when(input, Ready::NOW, action);
+        };
+        self.start(id, action, self.timeline.now());
+        ready
+    }
+
+    #[inline(always)]
     fn start(&mut self, id: StepId, action: Action, now: Picos) {
         let end = match action {
             Action::Fetch { address, bytes, .. } | Action::Store { address, bytes, .. } => {

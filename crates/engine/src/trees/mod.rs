@@ -262,6 +262,8 @@ impl Tree {
         node: NodeId,
         line: Line,
     ) -> Result<Place, Fault> {
+        cx.foresee(line);
+        self.cache.foresee_insertion(line);
         let stored = cx.fetch_after(start, line, traffic_of(node));
         let (parent, slot) = self.shape.parent_of(node);
         let anchor = self.anchor(cx, start, parent, slot, line)?;

@@ -36,9 +36,9 @@ impl Hits<'_> {
     #[inline(always)]
     pub fn take(&mut self, record: &Record) -> bool {
         let line = record.address >> self.line_shift;
-        let Some(entry) = self.tlb.touch(line >> self.page_shift) else { return false };
+        let Some(entry) = self.tlb.touch_again(line >> self.page_shift) else { return false };
         let line = self.tlb[entry].frame << self.page_shift | line & ((1 << self.page_shift) - 1);
-        let Some(way) = self.lines.touch(line) else { return false };
+        let Some(way) = self.lines.touch_again(line) else { return false };
         let is_plain = self.lines[way].is_owned | (record.kind == Kind::Load);
         *self.accesses += u64::from(is_plain);
         is_plain

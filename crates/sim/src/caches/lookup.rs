@@ -57,6 +57,7 @@ impl Caches {
         below: &mut impl Below,
     ) -> Result<Ready> {
         let Access { core, request, is_store, .. } = access;
+        self.private[core][depth].lines.foresee_insertion(request.line.0);
         let filled = self.lookup(depth + 1, access, start, below)?;
         // In a tiny last level, the prefetches that followed may have pushed the line out again.
         // They may even have fetched it anew, clean.
@@ -122,6 +123,7 @@ impl Caches {
         below: &mut impl Below,
     ) -> Result<Ready> {
         let Access { core, request, is_store, .. } = access;
+        self.shared.iter().for_each(|shared| shared.lines.foresee_insertion(request.line.0));
         self.stats[core].reads += 1;
         self.stats[core].prefetches += u64::from(request.is_prefetch);
         if !request.is_prefetch {

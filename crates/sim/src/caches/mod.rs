@@ -203,6 +203,21 @@ impl Caches {
         }
     }
 
+    /// Lets the host fetch, in two stages, what some `upcoming` records will need.
+    #[inline(always)]
+    pub fn foresee(&self, origin: Origin, upcoming: &[Record]) {
+        const STAGE: usize = 6;
+        let (Some(shared), Some(far)) = (&self.shared, upcoming.get(2 * STAGE..2 * STAGE + 2))
+        else {
+            return;
+        };
+        for (near, far) in upcoming[STAGE..].iter().zip(far) {
+            self.paging.foresee(origin.space, far.address >> self.line_shift);
+            let line = self.paging.peek(origin.space, near.address >> self.line_shift);
+            line.inspect(|line| shared.lines.foresee(line.0));
+        }
+    }
+
     /// The request of a record that goes straight to memory.
     #[inline]
     pub fn bypass(&mut self, origin: Origin, record: &Record) -> Result<Request> {

@@ -6,11 +6,11 @@ use super::*;
 use crate::checkpoint::warmup_settings;
 
 /// Small enough that every cache and table on the chip overflows during the warm-up.
-const SMALL: &str = "l1.size=2KiB l2.size=8KiB llc.size=64KiB tlb.entries=12 llc.flush_period=40K \
+const SMALL: &str = "l1.size=2KiB l2.size=8KiB llc.size=64KiB tlb.entries=12 llc.flush_period=9K \
                      metadata_cache.size=4KiB compression.cache_size=512B memo.epoch=2000 \
                      memo.insert_after=50 counters.aged_region=16KiB tree_prefetch.epoch=2us \
                      counter_light.epoch=2us counter_light.threshold=10% dram.capacity=1GiB \
-                     llc.prefetchers=best-offset run.warmup=33333 run.instructions=20K";
+                     llc.prefetchers=best-offset run.warmup=13333 run.instructions=6K";
 const MIX: &str = "gups:size=1MiB+pagerank:scale=9,iterations=99,threads=2+stream:size=3MiB";
 
 /// The result without what may differ between runs, and what became of the checkpoint.
@@ -45,7 +45,7 @@ fn a_run_resumed_from_one_with_other_timing_equals_the_uninterrupted_run() {
         metadata_cache.latency=9ns morphable.decode_latency=9ns protection.tlb_miss_penalty=9ns \
         run.instructions=10 run.mode=lifetime sampling.period=5 tlb.miss_penalty=9ns";
     let variants = "protection.addresses=virtual otp.guesses=2 otp.timer_bits=9 tree.updates=eager \
-                    log_hash.check_period=9000 run.miss_curve=1KiB sequence.root_history=1";
+                    log_hash.check_period=5000 run.miss_curve=1KiB sequence.root_history=1";
     for ((scheme, _), variant) in catalog.presets.iter().flat_map(|it| [(it, ""), (it, variants)]) {
         let folder = tempfile::tempdir().unwrap();
         let (path, spec) = (folder.path().join("warm"), spec(scheme, &[SMALL, variant]));
@@ -75,18 +75,17 @@ fn a_damaged_or_foreign_checkpoint_is_replaced() {
 
 #[test]
 fn sampling_keeps_the_traffic_and_its_interval_covers_the_full_run() {
-    let common = "llc.size=1MiB run.instructions=3M";
+    let common = "llc.size=1MiB run.instructions=1500K";
     for workload in ["gups:size=64MiB", "pagerank:scale=16,threads=3,iterations=9"] {
         let full = run(&spec("sgx1", &[common]), workload, None).0;
-        let sampled = run(&spec("sgx1", &[common, "sampling.period=100K"]), workload, None).0;
+        let sampled = run(&spec("sgx1", &[common, "sampling.period=50K"]), workload, None).0;
         assert_eq!(sampled["instructions"], full["instructions"]);
         let reads = |result: &Json| result["dram"]["reads"].as_f64().unwrap();
         assert_near(reads(&sampled) / reads(&full), 1.0, 0.01);
         let sampling = &sampled["sampling"];
         assert_near(sampling["timed_share"].as_f64().unwrap(), 0.1, 0.01);
         assert_near(numbers(&sampling["period_ns"]).sum(), nanoseconds(&sampled), 1.0);
-        // Each window also starts and ends with an empty machine.
-        let allowed = sampling["simulated_ns_ci95"].as_f64().unwrap() + 0.02 * nanoseconds(&full);
+        let allowed = sampling["simulated_ns_ci95"].as_f64().unwrap() + 0.01 * nanoseconds(&full);
         assert_near(nanoseconds(&sampled), nanoseconds(&full), allowed);
     }
 }
@@ -94,8 +93,8 @@ fn sampling_keeps_the_traffic_and_its_interval_covers_the_full_run() {
 #[test]
 fn every_scheme_can_be_sampled() {
     for (scheme, _) in Catalog::default().presets {
-        let result = run(&spec(scheme, &[SMALL, "sampling.period=3K"]), MIX, None).0;
-        assert_eq!(result["instructions"], 4 * 20_000, "{scheme}");
+        let result = run(&spec(scheme, &[SMALL, "sampling.period=1K"]), MIX, None).0;
+        assert_eq!(result["instructions"], 4 * 6000, "{scheme}");
     }
 }
 

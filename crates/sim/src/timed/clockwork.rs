@@ -2,7 +2,7 @@
 
 use cipherline_base::{Error, Picos, Progress, Result, Timeline};
 
-use super::{Action, Misses, Simulation, State};
+use super::{Action, Core, Lap, Misses, Simulation, State};
 use crate::machine::Machine;
 use crate::sampling::Sampling;
 
@@ -30,25 +30,43 @@ pub(crate) struct Clockwork {
 }
 
 impl Clockwork {
-    pub fn now(&self) -> Picos {
+    pub(super) fn now(&self) -> Picos {
         self.timeline.now()
     }
 
     /// Times the whole measurement.
     pub fn measure(mut self, machine: &mut Machine, progress: &Progress) -> Result<Timing> {
-        let (ends, last_core) = (self.run_window(machine, progress)?, self.last_core);
+        let ends = self.run_cores(machine, progress, 0, |core| core.end)?;
+        let last_core = self.last_core;
         self.finish(machine, (ends, last_core), progress)
     }
 
-    /// Runs each core to its limit and lets memory drain. Returns when each core finished.
-    pub fn run_window(&mut self, machine: &mut Machine, progress: &Progress) -> Result<Vec<Picos>> {
-        let ends = self.simulate(machine, |simulation| {
-            simulation.wake_cores();
+    /// Times a window of a sampled run, whose first `lead_in` instructions are not measured.
+    pub fn run_window(
+        &mut self,
+        machine: &mut Machine,
+        lead_in: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Lap>> {
+        self.run_cores(machine, progress, lead_in, |core| core.stopwatch.lap())
+    }
+
+    /// Runs each core to its limit and lets memory drain. Returns a `figure` of each.
+    fn run_cores<T>(
+        &mut self,
+        machine: &mut Machine,
+        progress: &Progress,
+        lead_in: u64,
+        figure: impl Fn(&Core) -> T,
+    ) -> Result<Vec<T>> {
+        let figures;
+        (figures, self.last_core) = self.simulate(machine, |simulation| {
+            simulation.wake_cores(lead_in);
             simulation.run(progress)?;
-            Ok(simulation.cores.iter().map(|core| core.end).collect::<Vec<_>>())
+            let last = simulation.cores.iter().map(|core| core.end).max();
+            Ok((simulation.cores.iter().map(figure).collect(), last.unwrap_or_default()))
         })?;
-        self.last_core = ends.iter().copied().max().unwrap_or_default();
-        Ok(ends)
+        Ok(figures)
     }
 
     /// Runs the scheme's final checks, given when the cores finished over the whole run.

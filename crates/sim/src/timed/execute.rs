@@ -40,6 +40,9 @@ impl Simulation<'_> {
                 break oldest;
             }
             let Some(record) = stream.peek(workload)? else {
+                if core.stopwatch.goes_on(stream, core.window.next_dispatch()) {
+                    continue;
+                }
                 match core.drain(timeline) {
                     Some(unfinished) => break unfinished,
                     None => return self.stop(index, State::Done),
@@ -91,6 +94,7 @@ impl Simulation<'_> {
     /// Stops a core, and wakes the threads of its program that may now pass their barriers.
     fn stop(&mut self, index: usize, state: State) -> Result<()> {
         (self.cores[index].state, self.cores[index].end) = (state, self.timeline.now());
+        self.cores[index].stopwatch.note(&self.streams[index], self.timeline.now());
         let program = self.streams[index].program;
         let passing = pass_barriers(
             self.streams,

@@ -7,6 +7,7 @@ mod memory_system;
 mod misses;
 mod queues;
 mod replay;
+mod stopwatch;
 mod window;
 
 use std::collections::VecDeque;
@@ -19,6 +20,8 @@ pub(crate) use self::clockwork::{Clockwork, Timing};
 pub(crate) use self::link::{Link, LinkPlace, LinkSettings};
 use self::memory_system::{MemorySystem, Notice, Transaction};
 pub(crate) use self::misses::{Examples, Miss, Misses};
+pub(crate) use self::stopwatch::Lap;
+use self::stopwatch::Stopwatch;
 use self::window::Window;
 use crate::caches::{Caches, Errand};
 use crate::contents::Compressibility;
@@ -48,6 +51,7 @@ struct Core {
     first_clock: u64,
     /// A miss of its own that it sleeps on, with no wake-up in the timeline.
     awaited: Option<Ready>,
+    stopwatch: Stopwatch,
     state: State,
     end: Picos,
 }
@@ -94,6 +98,7 @@ impl<'a> Simulation<'a> {
             waiting_misses: VecDeque::new(),
             first_clock: stream.clock,
             awaited: None,
+            stopwatch: Stopwatch::default(),
             state: State::Done,
             end: start,
         };
@@ -120,9 +125,10 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn wake_cores(&mut self) {
+    fn wake_cores(&mut self, lead_in: u64) {
         for (index, core) in self.cores.iter_mut().enumerate() {
             core.state = State::Running;
+            core.stopwatch = Stopwatch::new(&mut self.streams[index], lead_in, self.start);
             self.timeline.when(Ready::NOW, Ready::NOW, Action::Wake { core: index as u8 });
         }
     }

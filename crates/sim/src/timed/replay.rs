@@ -21,6 +21,9 @@ impl Simulation<'_> {
     pub(super) fn replay(&mut self, index: usize, earliest: Picos) -> Result<()> {
         let (stream, core) = (&mut self.streams[index], index as u8);
         let Some(record) = stream.peek(self.programs[stream.program].as_mut())? else {
+            if self.cores[index].stopwatch.goes_on(stream, earliest) {
+                return self.replay(index, earliest);
+            }
             self.cores[index].state = State::Done;
             return Ok(());
         };

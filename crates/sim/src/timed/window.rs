@@ -53,6 +53,11 @@ impl Window {
         Ok(self.time_of(end.saturating_sub(1)))
     }
 
+    /// The earliest that the next instruction can dispatch.
+    pub fn next_dispatch(&self) -> Picos {
+        self.time_of(self.dispatched)
+    }
+
     /// How long a full window takes to dispatch.
     #[inline]
     pub fn span(&self) -> Picos {

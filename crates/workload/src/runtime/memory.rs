@@ -8,6 +8,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cipherline_base::prefetch;
+
 use super::Traced;
 
 /// Where Linux maps large allocations, so that pointers have their usual high bytes.
@@ -39,6 +41,9 @@ pub trait Values: Clone + 'static {
     type Item: Scalar;
 
     fn at(&self, index: usize) -> Self::Item;
+
+    /// Says that a value will be read soon, if there is such a one.
+    fn foresee(&self, index: usize);
 }
 
 impl<T: Scalar> Values for Rc<Vec<Cell<T>>> {
@@ -48,6 +53,10 @@ impl<T: Scalar> Values for Rc<Vec<Cell<T>>> {
     fn at(&self, index: usize) -> T {
         self[index].get()
     }
+
+    fn foresee(&self, index: usize) {
+        self.get(index).inspect(|value| prefetch(*value));
+    }
 }
 
 impl<T: Scalar> Values for Arc<Vec<T>> {
@@ -56,6 +65,10 @@ impl<T: Scalar> Values for Arc<Vec<T>> {
     #[inline(always)]
     fn at(&self, index: usize) -> T {
         self[index]
+    }
+
+    fn foresee(&self, index: usize) {
+        self.get(index).inspect(|value| prefetch(*value));
     }
 }
 
@@ -178,16 +191,25 @@ impl Memory {
     /// Copies the bytes at `address`. Padding and unallocated memory are zero.
     pub fn read(&self, address: u64, bytes: &mut [u8]) {
         bytes.fill(0);
+        self.columns.iter().for_each(|column| column.foresee(address));
         self.columns.iter().for_each(|column| column.overlay(address, bytes));
     }
 }
 
 trait Contents {
+    fn foresee(&self, address: u64);
+
     /// Writes its own part of the memory at `address` into `bytes`.
     fn overlay(&self, address: u64, bytes: &mut [u8]);
 }
 
 impl<V: Values> Contents for Column<V> {
+    fn foresee(&self, address: u64) {
+        if (self.first.saturating_sub(self.stride)..self.address(self.len)).contains(&address) {
+            self.values.foresee((address.saturating_sub(self.first) / self.stride) as usize);
+        }
+    }
+
     fn overlay(&self, address: u64, bytes: &mut [u8]) {
         let end = address.saturating_add(bytes.len() as u64);
         if end <= self.first || address >= self.address(self.len) {
