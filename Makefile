@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare test lint build docs lock
+.PHONY: compare test test-rust test-python lint build docs lock wheel sdist check-wheel check-installs
 
 compare: build
 	$(BIN)/cipherline compare bfs --schemes xts,xts-mac,sgx1,synergy,sc64 \
 		--warmup 10M --instructions 10M --out out
 
-test: build
-	cargo test --workspace --locked
-	$(BIN)/pytest
+# Side by side, since the release build's last step uses one core.
+test: .venv/ready
+	$(MAKE) --jobs 2 test-rust test-python
+
+test-rust:
+	cargo test --workspace --locked --quiet
+
+test-python: build
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/ready
 	cargo fmt --all --check
@@ -26,6 +32,21 @@ docs: build
 	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
 	mv docs/settings.md.partial docs/settings.md
 	CIPHERLINE_WRITE_HEADER=1 cargo test --workspace --locked --test library header
+
+wheel: .venv/ready
+	rm -f dist/*.whl
+	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
+
+sdist: .venv/ready
+	rm -f dist/*.tar.gz
+	$(BIN)/maturin sdist --out dist
+
+check-wheel: wheel
+	.ci/check-install dist/*.whl
+
+check-installs: check-wheel sdist
+	.ci/check-install dist/*.tar.gz
+	.ci/check-install "git+file://$(CURDIR)"
 
 .venv/ready: requirements.lock
 	$(PYTHON) -m venv .venv

@@ -78,12 +78,6 @@ fn plan(choices: Choices, workload: &str) -> PyResult<String> {
 }
 
 #[pyfunction]
-fn check(choices: Choices, workload: &str) -> PyResult<bool> {
-    let plan = cipherline_sim::plan(&Catalog::default(), &spec(choices), workload);
-    Ok(plan.map_err(exception)?["is_stream"] == false)
-}
-
-#[pyfunction]
 fn show(choices: Choices) -> PyResult<String> {
     Ok(cipherline_sim::show(&Catalog::default(), &spec(choices)).map_err(exception)?.to_string())
 }
@@ -105,7 +99,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(start_run, module)?)?;
     module.add_function(wrap_pyfunction!(start_explain, module)?)?;
     module.add_function(wrap_pyfunction!(plan, module)?)?;
-    module.add_function(wrap_pyfunction!(check, module)?)?;
     module.add_function(wrap_pyfunction!(show, module)?)?;
     module.add_function(wrap_pyfunction!(listing, module)?)
 }

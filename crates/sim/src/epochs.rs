@@ -43,7 +43,8 @@ impl Epochs {
     /// Ends the last epoch. A short one joins the one before.
     pub fn finish(&mut self, streams: &[Stream], traffic: &TrafficCounts, time: Option<Picos>) {
         let totals = Totals::new(streams, traffic, time);
-        if totals.instructions <= self.last().instructions + self.length / 2 {
+        let mean = self.last().instructions / self.ends.len().max(1) as u64;
+        if totals.instructions <= self.last().instructions + mean / 2 {
             self.ends.pop();
         }
         self.ends.push(totals);

@@ -10,6 +10,7 @@ from .._native import VERSION, InputError, SimulationError
 from . import (
     attack,
     compare,
+    completion,
     explain,
     faults,
     listing,
@@ -23,15 +24,28 @@ from . import (
 )
 from .options import Parser
 
-COMMANDS = [run, compare, sweep, report, explain, listing, show, traces, attack, faults, vectors]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .options import Commands
+
+COMMANDS = [
+    run,
+    compare,
+    sweep,
+    report,
+    explain,
+    listing,
+    show,
+    traces,
+    attack,
+    faults,
+    vectors,
+    completion,
+]
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = Parser(prog="cipherline", description="The open workbench for secure memory.")
-    parser.add_argument("--version", action="version", version=f"cipherline {VERSION}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.declare(commands)
+    parser, _ = make_parser()
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A table may hold a name or a sign that the locale lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -52,6 +66,15 @@ def main(arguments: list[str] | None = None) -> int:
     except (SimulationError, OSError, MemoryError) as error:
         return _fail(error, 1)
     return 0
+
+
+def make_parser() -> tuple[Parser, Commands]:
+    parser = Parser(prog="cipherline", description="The open workbench for secure memory.")
+    parser.add_argument("--version", action="version", version=f"cipherline {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.declare(commands)
+    return parser, commands
 
 
 def _fail(cause: object, status: int) -> int:
