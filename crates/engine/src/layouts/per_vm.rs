@@ -13,6 +13,8 @@ use super::{Layout, NodeId, divide};
 use crate::{Blueprint, LINE_BYTES, Line, Request};
 
 const PAGE_LINES: u64 = 4096 / LINE_BYTES as u64;
+/// The pages of trees are shuffled within blocks of 2^18 lines, which span every bank.
+const SHUFFLED_BITS: u32 = 18;
 
 pub(crate) struct PerVm {
     /// The layout of one machine's tree.
@@ -71,6 +73,15 @@ impl PerVm {
     pub fn stride(&self) -> u32 {
         self.stride
     }
+
+    /// Trees and their levels start at powers of two, so the nodes in use would all share a bank.
+    /// This keeps a line's place in its page, and so its channel, and is its own inverse.
+    fn shuffled(&self, offset: u64) -> u64 {
+        let bits = SHUFFLED_BITS.min(self.stride);
+        let mix = |word: u64| (word ^ word >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mask = mix(mix(offset >> bits)) >> (64 - bits);
+        offset ^ (mask / PAGE_LINES * PAGE_LINES)
+    }
 }
 
 impl Layout for PerVm {
@@ -104,15 +115,14 @@ impl Layout for PerVm {
 
     fn line_of(&self, node: NodeId) -> Line {
         let (machine, index) = divide(node.index, self.reach[node.level] as usize);
-        Line(
-            self.inner.line_of(NodeId { index: index as u64, ..node }).0 + (machine << self.stride),
-        )
+        let offset = self.inner.line_of(NodeId { index: index as u64, ..node }).0 - self.first.0;
+        Line(self.first.0 + self.shuffled(offset + (machine << self.stride)))
     }
 
     fn node_in(&self, line: Line) -> Option<NodeId> {
-        let machine =
-            line.0.checked_sub(self.first.0).filter(|_| line < self.end())? >> self.stride;
-        let node = self.inner.node_in(Line(line.0 - (machine << self.stride)))?;
+        let offset = self.shuffled(line.0.checked_sub(self.first.0).filter(|_| line < self.end())?);
+        let machine = offset >> self.stride;
+        let node = self.inner.node_in(Line(self.first.0 + offset - (machine << self.stride)))?;
         Some(NodeId { index: machine * self.reach[node.level] + node.index, ..node })
     }
 

@@ -193,3 +193,11 @@ fn the_energy_delay_product_adds_the_processor_to_the_memory() {
         1e-9,
     );
 }
+
+#[test]
+fn the_trees_of_many_machines_do_not_crowd_into_one_bank() {
+    let settings = "llc.size=1MiB llc.prefetchers=none run.copies=32 run.instructions=3000";
+    let time = |scheme| nanoseconds(&run("pcpt-2021", scheme, "gups:size=1MiB", &[settings]));
+    // Both fetch about the same nodes. In one bank, they would take several times as long.
+    assert!(time("itesp") < 1.5 * time("synergy"));
+}
