@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("--peer-format", choices=FORMATS, default="loadstore")
     parser.add_argument("--requests", type=positive, default=2_000_000)
     parser.add_argument("--cpu-peer", metavar="COMMAND", help="runs a Ramulator CPU trace")
-    parser.add_argument("--cpu-trace", type=Path, help="plain or gzip; the peer gets it unpacked")
+    parser.add_argument("--cpu-trace", type=Path, help="plain or gzip; both get it unpacked")
     options = parser.parse_args()
     if bool(options.cpu_peer) != bool(options.cpu_trace) or not (options.peer or options.cpu_peer):
         parser.error("give --peer, or --cpu-peer with --cpu-trace, or all three")
@@ -36,8 +36,9 @@ def main() -> None:
             race(name, ours, peer, options.repeats)
         if trace := options.cpu_trace:
             count = measure(cipherline_run(trace, "--mode", "lifetime")).result["instructions"]
-            peer = filled(options.cpu_peer, trace=unpacked(trace, folder), instructions=count)
-            race(trace.name, trace, peer, options.repeats)
+            plain = unpacked(trace, folder)
+            peer = filled(options.cpu_peer, trace=plain, instructions=count)
+            race(plain.name, plain, peer, options.repeats)
 
 
 def race(name: str, trace: Path, peer: list[str], repeats: int) -> None:

@@ -152,7 +152,7 @@ impl<A: Copy> Timeline<A> {
     }
 
     /// An `action` that falls due when both inputs are ready, and ends when it is finished.
-    #[inline]
+    #[inline(always)]
     pub fn when(&mut self, a: Ready, b: Ready, action: A) -> Ready {
         self.add([a, b], Work::Action(action))
     }
@@ -244,7 +244,7 @@ impl<A: Copy> Timeline<A> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, inputs: [Ready; 2], work: Work<A>) -> Ready {
         let id = self.take_number();
         let mut step = Step::new(self.now, work);

@@ -109,12 +109,11 @@ impl Engine {
     }
 
     /// Moves the clock to `now` and runs the steps that fall due.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: Picos) {
         self.cx.now = now;
-        while self.cx.schedule.as_mut().is_some_and(|schedule| schedule.advance(now)) {
-            // A fault locks the engine, so the next request reports it.
-            _ = self.run_slice();
+        if self.cx.schedule.as_mut().is_some_and(|schedule| !schedule.skip_to(now)) {
+            self.run_due(now);
         }
     }
 
@@ -320,6 +319,14 @@ impl Engine {
             .payloads
             .iter()
             .any(|payloads| payloads.ignored_faults.iter().flatten().next().is_some())
+    }
+
+    #[inline(never)]
+    fn run_due(&mut self, now: Picos) {
+        while self.cx.schedule.as_mut().is_some_and(|schedule| schedule.advance(now)) {
+            // A fault locks the engine, so the next request reports it.
+            _ = self.run_slice();
+        }
     }
 
     fn clockwork(&self) -> Option<&Schedule> {

@@ -5,52 +5,41 @@ from __future__ import annotations
 import io
 import os
 import sys
+from importlib import import_module
 
 from .._native import VERSION, InputError, SimulationError
-from . import (
-    attack,
-    compare,
-    completion,
-    explain,
-    faults,
-    listing,
-    program,
-    report,
-    run,
-    show,
-    sweep,
-    traces,
-    vectors,
-)
+from . import program
 from .options import Parser
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .options import Commands
 
+# The modules that declare commands, each named after its own or after what several share.
 COMMANDS = [
-    run,
-    compare,
-    sweep,
-    report,
-    explain,
-    listing,
-    show,
-    traces,
-    attack,
-    faults,
-    vectors,
-    completion,
+    "run",
+    "compare",
+    "sweep",
+    "report",
+    "explain",
+    "listing",
+    "show",
+    "traces",
+    "attack",
+    "faults",
+    "vectors",
+    "completion",
 ]
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser, _ = make_parser()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser, _ = make_parser(arguments[0] if arguments else None)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A table may hold a name or a sign that the locale lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        ours, traced = program.split(sys.argv[1:] if arguments is None else arguments)
+        ours, traced = program.split(arguments)
         options = parser.parse_args(ours)
         options.program = traced
         options.execute(options)
@@ -68,12 +57,13 @@ def main(arguments: list[str] | None = None) -> int:
     return 0
 
 
-def make_parser() -> tuple[Parser, Commands]:
+def make_parser(chosen: str | None = None) -> tuple[Parser, Commands]:
+    """Declaring every command would be a tenth of a short run, so a `chosen` one stands alone."""
     parser = Parser(prog="cipherline", description="The open workbench for secure memory.")
     parser.add_argument("--version", action="version", version=f"cipherline {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.declare(commands)
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        import_module(f"{__name__}.{name}").declare(commands)
     return parser, commands
 
 

@@ -32,7 +32,7 @@ impl Best {
 
 impl Channel {
     /// Makes every choice anew.
-    #[cold]
+    #[inline(never)]
     pub(super) fn search_everything(&mut self) {
         self.best = Best::NONE;
         if self.queues.waiting(Read) + self.queues.waiting(Write) == 0 {

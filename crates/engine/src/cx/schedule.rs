@@ -119,9 +119,19 @@ impl Schedule {
         self.timeline.next_due()
     }
 
+    /// Moves the clock to `now` if nothing falls due by then, and says whether it did.
+    #[inline(always)]
+    pub fn skip_to(&mut self, now: Picos) -> bool {
+        let is_clear = self.timeline.next_due() > now;
+        if is_clear {
+            self.timeline.advance(now);
+        }
+        is_clear
+    }
+
     /// Runs every step that falls due by `now`, each at its own time. Stops early, and says so,
     /// when a stall needs its next slice.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: Picos) -> bool {
         loop {
             let due = self.timeline.next_due();

@@ -284,16 +284,21 @@ impl<'a> MemorySystem<'a> {
             (own.min(dram), own.min(Picos(dram.0.saturating_add(slack))));
     }
 
-    #[inline]
+    #[inline(always)]
     fn oldest_admissible(&self) -> Option<(Picos, usize)> {
-        let admissible = |channel: usize| {
+        let mut oldest = None;
+        for channel in self.waiting.occupied() {
             let head = &self.waiting.queues[channel][0];
-            self.has_room(channel, head.errand).then_some((head.issued, channel))
-        };
-        self.waiting.occupied().filter_map(admissible).min()
+            if self.has_room(channel, head.errand)
+                && oldest.is_none_or(|(issued, _)| head.issued < issued)
+            {
+                oldest = Some((head.issued, channel));
+            }
+        }
+        oldest
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_room(&self, channel: usize, errand: Errand) -> bool {
         let is_write = matches!(errand, Errand::Write | Errand::Evict);
         self.dram.has_room(channel, is_write)

@@ -9,7 +9,7 @@ use hdrhistogram::Histogram;
 use serde_json::json;
 
 /// The first misses are all probed. After so many probes, the chance of one halves.
-const PROBES_PER_HALVING: u64 = 2048;
+const PROBES_PER_HALVING: u64 = 1024;
 
 pub(crate) struct Misses {
     /// Picoseconds to three significant digits.

@@ -16,7 +16,7 @@ const FRACTION_BITS: u32 = 24;
 
 pub(super) struct Window {
     size: u64,
-    slot: i128,
+    slot: u64,
     /// Instruction `n` dispatches at `origin + n × slot`. Stalls push the origin forward.
     origin: i128,
     /// Instruction `n` retires no earlier than `retirement + n × slot`, given the loads that have.
@@ -32,7 +32,7 @@ impl Window {
             fine(Picos(1_000_000_000_000)) / i128::from(settings.frequency.0 * settings.width);
         Self {
             size: settings.window,
-            slot,
+            slot: slot as u64,
             origin: fine(start),
             retirement: fine(start),
             dispatched: 0,
@@ -61,7 +61,7 @@ impl Window {
     /// How long a full window takes to dispatch.
     #[inline]
     pub fn span(&self) -> Picos {
-        Picos(((i128::from(self.size) * self.slot) >> FRACTION_BITS) as u64)
+        Picos(((self.slots(self.size)) >> FRACTION_BITS) as u64)
     }
 
     /// Counts the instructions of a record that has dispatched.
@@ -86,13 +86,13 @@ impl Window {
     /// Dispatches nothing more before `time`.
     #[inline]
     pub fn stall_until(&mut self, time: Picos) {
-        self.origin = self.origin.max(fine(time) - i128::from(self.dispatched) * self.slot);
+        self.origin = self.origin.max(fine(time) - self.slots(self.dispatched));
     }
 
     /// When the last instruction retires, or else a load that must finish first.
     pub fn drain<A: Copy>(&mut self, timeline: &Timeline<A>) -> Result<Picos, Ready> {
         self.retire(self.dispatched + 1, 1, timeline)?;
-        self.origin = self.origin.max(self.retirement - self.slot);
+        self.origin = self.origin.max(self.retirement - self.slots(1));
         Ok(self.time_of(self.dispatched))
     }
 
@@ -107,16 +107,21 @@ impl Window {
         while let Some(&(number, load)) = self.loads.front().filter(|load| load.0 + distance < end)
         {
             let done = timeline.time_of(load).ok_or(load)?;
-            self.retirement = self.retirement.max(fine(done) - i128::from(number) * self.slot);
-            self.origin = self.origin.max(self.retirement - i128::from(distance) * self.slot);
+            self.retirement = self.retirement.max(fine(done) - self.slots(number));
+            self.origin = self.origin.max(self.retirement - self.slots(distance));
             self.loads.pop_front();
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn slots(&self, count: u64) -> i128 {
+        (u128::from(count) * u128::from(self.slot)) as i128
+    }
+
     #[inline]
     fn time_of(&self, number: u64) -> Picos {
-        Picos(((self.origin + i128::from(number) * self.slot) >> FRACTION_BITS) as u64)
+        Picos(((self.origin + self.slots(number)) >> FRACTION_BITS) as u64)
     }
 }
 

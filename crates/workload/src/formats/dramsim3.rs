@@ -35,7 +35,7 @@ const OPERATIONS: &[(&str, Kind)] = &[
 struct Dramsim3;
 
 impl LineFormat for Dramsim3 {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let address = fields.hex_address("a hex address")?;
         let kind = fields.word(OPERATIONS, "an operation such as READ or WRITE")?;

@@ -29,7 +29,7 @@ const NO_ACCESS: u64 = u64::MAX;
 struct SimpleO3;
 
 impl LineFormat for SimpleO3 {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let gap = bubbles(fields, records)?;
         match fields.number(false, AN_ADDRESS)? {
@@ -53,7 +53,7 @@ impl LineFormat for SimpleO3 {
 struct LoadStore;
 
 impl LineFormat for LoadStore {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let kind = fields.word(&[("LD", Kind::Load), ("ST", Kind::Writeback)], "LD or ST")?;
         records.push(Record::of_line(kind, fields.number(false, AN_ADDRESS)?));

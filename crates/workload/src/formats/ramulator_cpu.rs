@@ -17,7 +17,7 @@ pub const FORMAT: Format = Format {
 struct RamulatorCpu;
 
 impl LineFormat for RamulatorCpu {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let gap = bubbles(fields, records)?;
         let address = fields.c_address("a read address (decimal, or hex after 0x)")?;

@@ -31,7 +31,7 @@ struct RamulatorDram {
 }
 
 impl LineFormat for RamulatorDram {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let address = fields.hex_address("a hex address")?;
         let spelled = fields.latest();

@@ -17,7 +17,7 @@ pub const FORMAT: Format = Format {
 struct Usimm;
 
 impl LineFormat for Usimm {
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let gap = bubbles(fields, records)?;
         let kind = fields.word(READ_OR_WRITE, "R or W")?;

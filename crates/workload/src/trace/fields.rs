@@ -279,6 +279,13 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn finish<T>(&mut self, value: Option<T>, expected: &'static str) -> Result<T, Fault> {
         let end = self.at;
+        // Nearly every field ends in one blank or the line's end.
+        if let (Some(&[after, next]), true) = (self.text[end..].first_chunk(), value.is_some())
+            && (after == b'\n') | (after == b' ') & next.is_ascii_graphic()
+        {
+            self.at += usize::from(after == b' ');
+            return value.ok_or(self.fault(expected));
+        }
         self.skip_blanks();
         value
             .filter(|_| self.at > end || self.at_end() || self.at_mark())
