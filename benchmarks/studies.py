@@ -56,13 +56,15 @@ def _sweep_seconds(instructions: str, jobs: int) -> float:
 
 
 def _modes(run: list[str], schemes: list[str], repeats: int) -> None:
-    print_header("Scheme", "Timed, CPU s", "Lifetime, CPU s", "Ratio")
+    print_header("Scheme", "Timed, CPU s", "Lifetime, CPU s", "Ratio", "Without set-up")
     for scheme in schemes:
         modes = [
             cipherline_run(*run, "--scheme", scheme, "--mode", m) for m in ("timed", "lifetime")
         ]
-        timed, lifetime = (best.cpu_seconds for best in fastest(modes, repeats))
-        print_row(f"`{scheme}`", f"{timed:.2f}", f"{lifetime:.2f}", f"{timed / lifetime:.2f}")
+        modes.append([*modes[-1], "--instructions", "1"])
+        timed, lifetime, set_up = (best.cpu_seconds for best in fastest(modes, repeats))
+        figures = timed, lifetime, timed / lifetime, (timed - set_up) / (lifetime - set_up)
+        print_row(f"`{scheme}`", *(f"{figure:.1f}" for figure in figures))
 
 
 if __name__ == "__main__":

@@ -5,15 +5,24 @@
 /// The tables of a large simulated machine miss there on nearly every lookup, which profiles show
 /// to be most of an untimed run. Asking early lets those misses overlap.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub fn prefetch<T>(value: &T) {
-    for offset in (0..size_of::<T>()).step_by(64) {
-        let _address = std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset);
-        // SAFETY: a prefetch never faults, and every x86-64 processor has the instruction.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
-        }
+    let first = std::ptr::from_ref(value).cast::<i8>();
+    for line in 0..size_of::<T>().div_ceil(64) {
+        prefetch_line(first.wrapping_add(64 * line));
+    }
+    // A value that is not aligned to its size may reach into one more line.
+    if size_of::<T>() > align_of::<T>().max(16) {
+        prefetch_line(first.wrapping_add(size_of::<T>() - 1));
+    }
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn prefetch_line(_address: *const i8) {
+    // SAFETY: a prefetch never faults, and every x86-64 processor has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
     }
 }
 

@@ -1,5 +1,6 @@
 //! A set-associative table with least-recently-used replacement, under every cache and TLB.
 
+use std::hint::select_unpredictable;
 use std::ops::{Index, IndexMut};
 
 use wide::u8x16;
@@ -68,6 +69,17 @@ impl<T: Default> SetAssociative<T> {
     #[inline(always)]
     pub fn foresee(&self, key: u64) {
         prefetch(&self.groups[self.set_of(key) * self.groups_per_set]);
+    }
+
+    /// Says that `key` will soon be found or else inserted.
+    #[inline(always)]
+    pub fn foresee_use(&self, key: u64) {
+        if self.groups_per_set == 1 {
+            let (set, ways) = (self.set_of(key), self.ways);
+            let likely = self.groups[set].ways_with(print_of(key)).trailing_zeros() as usize;
+            let way = select_unpredictable(likely < ways, likely, self.groups[set].victim(ways));
+            prefetch(&self.slots[set * ways + way]);
+        }
     }
 
     /// Says that `key` will be inserted soon.
@@ -215,7 +227,7 @@ impl Group {
     fn victim(&self, ways: usize) -> usize {
         let free = self.ways_with(0).trailing_zeros() as usize;
         let oldest = (self.order >> (4 * (ways - 1))) as usize % GROUP_WAYS;
-        std::hint::select_unpredictable(free < ways, free, oldest)
+        select_unpredictable(free < ways, free, oldest)
     }
 
     #[inline(always)]

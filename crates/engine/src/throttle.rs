@@ -3,7 +3,7 @@
 //! Each epoch's accuracy and bus utilisation decide whether the next epoch's prefetches fetch a line
 //! and its nodes, only its nodes, or nothing.
 
-use cipherline_base::{Archive, Picos, Saved, saved, section};
+use cipherline_base::{Archive, Picos, Saved, prefetch, saved, section};
 use serde_json::json;
 
 use crate::{Blueprint, Line, Stats, share, stats_of};
@@ -124,6 +124,11 @@ impl Throttle {
         self.epoch.candidates += 1;
         self.counts.verdicts[self.verdict as usize] += 1;
         self.verdict
+    }
+
+    #[inline]
+    pub fn foresee(&self, line: Line) {
+        self.recent.get(slot_of(line)).inspect(|candidate| prefetch(*candidate));
     }
 
     /// An instruction needs `line`: it missed, or is the first to use what was prefetched.

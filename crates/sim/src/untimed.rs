@@ -208,7 +208,7 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
     let origin = stream.origin;
     while let Some(record) = stream.peek(programs[stream.program].as_mut())? {
         stream.take(&record);
-        caches.foresee(origin, stream.upcoming());
+        caches.foresee(origin, stream.upcoming(), engine);
         let mut below = Untimed { engine, programs, compressibility };
         match record.kind {
             Kind::Compute => {}

@@ -6,6 +6,7 @@
 
 mod build;
 mod evict;
+mod foresight;
 mod hits;
 mod lookup;
 mod prefetch;
@@ -200,21 +201,6 @@ impl Caches {
             below.read(request, start)
         } else {
             below.post(Errand::Write, request, start).map(|()| Ready::NOW)
-        }
-    }
-
-    /// Lets the host fetch, in two stages, what some `upcoming` records will need.
-    #[inline(always)]
-    pub fn foresee(&self, origin: Origin, upcoming: &[Record]) {
-        const STAGE: usize = 6;
-        let (Some(shared), Some(far)) = (&self.shared, upcoming.get(2 * STAGE..2 * STAGE + 2))
-        else {
-            return;
-        };
-        for (near, far) in upcoming[STAGE..].iter().zip(far) {
-            self.paging.foresee(origin.space, far.address >> self.line_shift);
-            let line = self.paging.peek(origin.space, near.address >> self.line_shift);
-            line.inspect(|line| shared.lines.foresee(line.0));
         }
     }
 

@@ -3,7 +3,7 @@
 use cipherline_base::{Picos, Ready, Size, StepId, Timeline, choice, section};
 use cipherline_engine::MemoryRequest;
 
-use super::memory_system::Transaction;
+use super::transaction::Transaction;
 use crate::caches::Errand;
 
 choice! {

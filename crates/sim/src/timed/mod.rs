@@ -5,9 +5,9 @@ mod execute;
 mod link;
 mod memory_system;
 mod misses;
-mod queues;
 mod replay;
 mod stopwatch;
+mod transaction;
 mod window;
 
 use std::collections::VecDeque;
@@ -18,10 +18,11 @@ use cipherline_workload::Workload;
 
 pub(crate) use self::clockwork::{Clockwork, Timing};
 pub(crate) use self::link::{Link, LinkPlace, LinkSettings};
-use self::memory_system::{MemorySystem, Notice, Transaction};
+use self::memory_system::MemorySystem;
 pub(crate) use self::misses::{Examples, Miss, Misses};
 pub(crate) use self::stopwatch::Lap;
 use self::stopwatch::Stopwatch;
+use self::transaction::{Notice, Transaction, Waiter};
 use self::window::Window;
 use crate::caches::{Caches, Errand};
 use crate::contents::Compressibility;
@@ -211,13 +212,9 @@ impl<'a> Simulation<'a> {
         let now = self.timeline.now();
         match notice {
             Notice::Lodger(line) => self.lodge(line)?,
-            Notice::Admitted(Transaction { step: Some(step), .. }) => {
-                self.timeline.finish(step, now)
-            }
-            Notice::Admitted(Transaction { step: None, core, .. }) => {
-                self.offer_next(core.into())?
-            }
-            Notice::Released(Transaction { core, step, .. }) => {
+            Notice::Admitted(Waiter { step: Some(step), .. }) => self.timeline.finish(step, now),
+            Notice::Admitted(Waiter { step: None, core }) => self.offer_next(core.into())?,
+            Notice::Released(Waiter { core, step }) => {
                 let state = &mut self.cores[usize::from(core)];
                 let Some(step) = step else {
                     state.end = state.end.max(now);

@@ -3,7 +3,7 @@
 use cipherline_base::{Picos, Ready, Result};
 use cipherline_workload::Kind;
 
-use super::memory_system::Transaction;
+use super::transaction::Transaction;
 use super::{Action, Simulation, State};
 use crate::caches::Errand;
 

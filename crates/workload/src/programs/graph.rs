@@ -175,32 +175,54 @@ struct Lists {
     neighbour: Arc<Vec<u32>>,
 }
 
-/// Draws the edges twice, to count and then to place them, so that no list of them is ever held.
+/// Draws the edges twice, to count and then to place them. They go first to their block of
+/// vertices and then to their list, so that the host never writes all over the graph at random.
 fn generate(scale: u32, edges: usize, setup: &Setup) -> Result<Lists> {
-    let vertices = 1 << scale;
-    let mut degree = setup.vector(vertices, |_| 0u32)?;
-    draw_ends(scale, edges, setup, |ends| ends.iter().for_each(|&end| degree[end as usize] += 1))?;
-
-    let mut total = 0;
-    let mut cursor = setup.vector(vertices, |vertex| {
-        total += u64::from(degree[vertex]);
-        total
-    })?;
-    let mut neighbour = setup.vector(2 * edges, |_| 0u32)?;
-    let mut slots = Vec::new();
+    const BLOCK: usize = 1 << 14;
+    let vertices: usize = 1 << scale;
+    let mut cursors = vec![0; vertices.div_ceil(BLOCK)];
     draw_ends(scale, edges, setup, |ends| {
-        // In two loops, so that the host overlaps the cache misses of each.
-        slots.clear();
-        slots.extend(ends.iter().map(|&end| {
-            cursor[end as usize] -= 1;
-            cursor[end as usize] as usize
-        }));
-        slots.iter().enumerate().for_each(|(at, &slot)| neighbour[slot] = ends[at ^ 1]);
+        ends.iter().for_each(|&end| cursors[end as usize / BLOCK] += 1)
     })?;
-    setup.each(vertices, |vertex| {
-        neighbour[cursor[vertex] as usize..][..degree[vertex] as usize].sort_unstable();
+    counts_to_starts(&mut cursors, 0);
+
+    let mut neighbour = setup.vector(2 * edges, |_| 0u32)?;
+    let mut owner = setup.vector(2 * edges, |_| 0u16)?;
+    draw_ends(scale, edges, setup, |ends| {
+        for (at, &end) in ends.iter().enumerate() {
+            let cursor = &mut cursors[end as usize / BLOCK];
+            (neighbour[*cursor as usize], owner[*cursor as usize]) =
+                (ends[at ^ 1], end as u16 % BLOCK as u16);
+            *cursor += 1;
+        }
     })?;
-    Ok(Lists { first_edge: cursor.into(), degree: degree.into(), neighbour: neighbour.into() })
+
+    let mut degree = setup.vector(vertices, |_| 0u32)?;
+    let mut first_edge = setup.vector(vertices, |_| 0u64)?;
+    let (mut start, mut unsorted) = (0, Vec::new());
+    for ((degree, first_edge), end) in
+        degree.chunks_mut(BLOCK).zip(first_edge.chunks_mut(BLOCK)).zip(cursors)
+    {
+        let block = start as usize..end as usize;
+        owner[block.clone()].iter().for_each(|&owner| first_edge[usize::from(owner)] += 1);
+        degree.iter_mut().zip(&*first_edge).for_each(|(degree, &count)| *degree = count as u32);
+        counts_to_starts(first_edge, std::mem::replace(&mut start, end));
+        neighbour[block.clone()].clone_into(&mut unsorted);
+        for (&owner, &other) in owner[block].iter().zip(&unsorted) {
+            let cursor = &mut first_edge[usize::from(owner)];
+            neighbour[*cursor as usize] = other;
+            *cursor += 1;
+        }
+        setup.each(degree.len(), |vertex| {
+            first_edge[vertex] -= u64::from(degree[vertex]);
+            neighbour[first_edge[vertex] as usize..][..degree[vertex] as usize].sort_unstable();
+        })?;
+    }
+    Ok(Lists { first_edge: first_edge.into(), degree: degree.into(), neighbour: neighbour.into() })
+}
+
+fn counts_to_starts(counts: &mut [u64], first: u64) {
+    counts.iter_mut().fold(first, |start, count| start + std::mem::replace(count, start));
 }
 
 /// Gives `take` the two ends of each edge, many edges at a time and the same ones on every call.

@@ -54,6 +54,7 @@ impl<T: Scalar> Values for Rc<Vec<Cell<T>>> {
         self[index].get()
     }
 
+    #[inline(always)]
     fn foresee(&self, index: usize) {
         self.get(index).inspect(|value| prefetch(*value));
     }
@@ -67,6 +68,7 @@ impl<T: Scalar> Values for Arc<Vec<T>> {
         self[index]
     }
 
+    #[inline(always)]
     fn foresee(&self, index: usize) {
         self.get(index).inspect(|value| prefetch(*value));
     }
@@ -97,11 +99,11 @@ impl<V: Values> Column<V> {
         self.values.at(index)
     }
 
-    /// Brings values into the host's cache. It leaves no records and only saves host time: a tight
-    /// loop overlaps many misses, whereas code that writes records waits for nearly every one.
+    /// Brings values into the host's cache. It leaves no records and only saves host time: code
+    /// that writes records would wait for nearly every miss.
     #[inline]
     pub fn warm(&self, indices: impl IntoIterator<Item = usize>) {
-        std::hint::black_box(indices.into_iter().fold(0, |sum, at| sum ^ self.peek(at).bits()));
+        indices.into_iter().for_each(|index| self.values.foresee(index));
     }
 
     #[cfg(test)]

@@ -1,12 +1,15 @@
 //! A scheme in one of the four modes, between the last-level cache and memory.
 
-use cipherline_base::{Picos, StepId, Warning, saved};
+mod followers;
+mod statistics;
 
-use crate::cx::{CipherUse, Occupant, Path, Payloads, Schedule};
+use cipherline_base::{Picos, StepId, saved};
+
+use crate::cx::{Occupant, Path, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
-    Blueprint, Bytes, Cx, Fault, LINE_BYTES, Line, MemoryRequest, Request, Response, Scheme, Stats,
-    TrafficCounts, Transfer, UntrustedMemory, Verdict, compressed_size,
+    Blueprint, Bytes, Cx, Fault, Line, MemoryRequest, Request, Response, Scheme, TrafficCounts,
+    Transfer, UntrustedMemory, Verdict, compressed_size,
 };
 
 /// One of the four modes.
@@ -88,16 +91,6 @@ impl Engine {
         }
     }
 
-    /// Gives every later request to an untimed `follower` too.
-    pub fn add_follower(&mut self, follower: Self) {
-        self.followers.push(follower);
-    }
-
-    /// Those that were added, in order.
-    pub fn followers(&self) -> &[Self] {
-        &self.followers
-    }
-
     /// Asks for the [`Path`] of the next read.
     pub fn probe_next_read(&mut self) {
         self.cx.schedule.iter_mut().for_each(|schedule| schedule.probe());
@@ -174,15 +167,16 @@ impl Engine {
         self.run(|scheme, cx| for_prefetch(cx, request, |cx| scheme.prefetch_nodes(cx, request)))
     }
 
+    /// Says that an instruction may soon miss on `line`. It only saves the host time.
+    #[inline]
+    pub fn foresee_demand(&self, line: Line) {
+        self.cx.throttle.foresee(line);
+    }
+
     /// Reports that an instruction missed on `line`, or was the first to use its prefetch.
     #[inline]
     pub fn note_demand(&mut self, line: Line, was_prefetched: bool) {
         self.cx.throttle.note_demand(line, was_prefetched);
-    }
-
-    /// How many prefetches were made, and how many were useless.
-    pub fn prefetch_stats(&self) -> Stats {
-        self.cx.throttle.stats()
     }
 
     /// Reports that a clean line or a lodger has left the cache. It needs room as a write does.
@@ -254,56 +248,6 @@ impl Engine {
         self.cx.schedule.as_ref().is_none_or(|schedule| schedule.is_idle())
     }
 
-    /// The scheme, for its profile and statistics.
-    pub fn scheme(&self) -> &dyn Scheme {
-        self.scheme.as_ref()
-    }
-
-    /// The scheme's figures for the measured window, with those that only timing gives.
-    pub fn stats(&self) -> Stats {
-        let mut stats = self.scheme.stats();
-        stats.extend(self.clockwork().into_iter().flat_map(Schedule::stats));
-        stats
-    }
-
-    /// What to be careful of in the results so far.
-    pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.scheme.warnings();
-        let cache =
-            self.scheme.profile().on_chip.into_iter().find(|part| part.0 == "metadata_cache");
-        if let (Some((_, size)), Some(schedule)) = (cache, self.clockwork())
-            && schedule.most_metadata_in_flight * 4 * LINE_BYTES as u64 > size.0
-        {
-            let message = format!(
-                "up to {} metadata lines were in flight, over a quarter of the {size} cache; lines \
-                 take their place in it when requested, not when they arrive, so hit rates may be off",
-                schedule.most_metadata_in_flight
-            );
-            warnings.push(Warning { code: "small-metadata-cache", message });
-        }
-        warnings
-    }
-
-    /// Lines moved in the measured window.
-    pub fn traffic(&self) -> &TrafficCounts {
-        &self.cx.traffic
-    }
-
-    /// AES blocks computed in the measured window.
-    pub fn aes_blocks(&self) -> u64 {
-        self.cx.aes_blocks
-    }
-
-    /// Faulty lines that were repaired, in an exact run.
-    pub fn repairs(&self) -> u64 {
-        self.cx.repairs
-    }
-
-    /// Queueing at the AES units, in a timed run.
-    pub fn aes_use(&self) -> Option<CipherUse> {
-        self.clockwork().map(Schedule::aes_use)
-    }
-
     /// The adversary's side of an exact run.
     pub fn untrusted(&mut self) -> Option<&mut UntrustedMemory> {
         self.cx.payloads.as_mut().map(|payloads| &mut payloads.memory)
@@ -327,26 +271,6 @@ impl Engine {
             // A fault locks the engine, so the next request reports it.
             _ = self.run_slice();
         }
-    }
-
-    fn clockwork(&self) -> Option<&Schedule> {
-        self.cx.schedule.as_deref().or(self.parked.as_deref())
-    }
-
-    #[inline(always)]
-    fn lead(&mut self, submit: impl Fn(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
-        if self.followers.is_empty() { Ok(()) } else { self.lead_followers(&submit) }
-    }
-
-    #[cold]
-    fn lead_followers(
-        &mut self,
-        submit: &dyn Fn(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        self.followers.iter_mut().try_for_each(|follower| {
-            follower.advance(self.cx.now());
-            submit(follower)
-        })
     }
 
     fn start_check(&mut self, is_final: bool) -> Result<(), Fault> {

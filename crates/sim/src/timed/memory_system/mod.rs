@@ -3,56 +3,22 @@
 //! A request enters the engine only when its own channel's controller could take it. Without
 //! protection the cache therefore talks to the controller as if the engine were not there.
 
+mod crossing;
+mod queues;
+
 use std::collections::VecDeque;
 
 use cipherline_base::{Address, Picos, Result, StepId};
 use cipherline_dram::{Access, Completion, Memory};
-use cipherline_engine::{Engine, Line, MemoryRequest, Request};
+use cipherline_engine::{Engine, MemoryRequest};
 use rustc_hash::FxHashMap;
 
+use self::queues::Queues;
 use super::link::{Crossing, Link, LinkPlace};
-use super::queues::Queues;
+use super::transaction::{Notice, Transaction};
 use super::{Miss, Misses};
 use crate::caches::Errand;
 use crate::machine::refusal;
-
-/// A miss or write-back, and who waits for it.
-#[derive(Clone, Copy)]
-pub(super) struct Transaction {
-    pub request: Request,
-    pub errand: Errand,
-    pub core: u8,
-    /// The core's step. A memory trace has none, and waits for admission only.
-    pub step: Option<StepId>,
-    /// When it is offered. A memory trace hands it over a clock ahead, which saves an event.
-    pub issued: Picos,
-    /// What [`Misses::draw_probe`] said when it was admitted.
-    probe: Option<u8>,
-    /// Whether its trace went on as soon as it was on the link.
-    pub has_credit: bool,
-}
-
-impl Transaction {
-    #[inline]
-    pub fn new(
-        request: Request,
-        errand: Errand,
-        core: u8,
-        step: Option<StepId>,
-        issued: Picos,
-    ) -> Self {
-        Self { request, errand, core, step, issued, probe: None, has_credit: false }
-    }
-}
-
-pub(super) enum Notice {
-    /// The engine took a write-back, or any request of a memory trace.
-    Admitted(Transaction),
-    /// A read's line is at the core.
-    Released(Transaction),
-    /// Metadata wants a place in the last-level cache.
-    Lodger(Line),
-}
 
 pub(super) struct MemorySystem<'a> {
     pub engine: &'a mut Engine,
@@ -214,40 +180,6 @@ impl<'a> MemorySystem<'a> {
     }
 
     #[inline(always)]
-    fn link_at(&mut self, place: LinkPlace) -> Option<&mut Link> {
-        self.link.as_deref_mut().filter(|link| link.place == place)
-    }
-
-    /// Hands over what has come out of the link by now.
-    #[inline(never)]
-    fn cross_link(&mut self) -> Result<()> {
-        while let Some(link) = &mut self.link
-            && let Some(crossing) = link.take_due(self.now)
-        {
-            match crossing {
-                Crossing::Sent(transaction) => {
-                    self.notices.push_back(Notice::Admitted(transaction))
-                }
-                Crossing::ToEngine(transaction) => self.arrive(transaction)?,
-                Crossing::ToCore(read) => {
-                    let released = self.release(read);
-                    self.notices.push_back(released);
-                }
-                Crossing::ToDram(request) => {
-                    if !request.is_write {
-                        self.read_bytes.insert(request.id.0, request.span.bytes);
-                    }
-                    self.enqueue(request);
-                }
-                Crossing::FromDram(id, bytes) => {
-                    self.engine.complete(id, link.up.send(self.now, bytes))
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
     fn release(&mut self, read: Transaction) -> Notice {
         if !read.request.is_prefetch {
             self.misses.record(self.now - read.issued);
@@ -255,7 +187,7 @@ impl<'a> MemorySystem<'a> {
         if let Some(halvings) = read.probe {
             self.record_path(read, halvings);
         }
-        Notice::Released(read)
+        Notice::Released(read.waiter())
     }
 
     #[cold]
@@ -325,7 +257,7 @@ impl<'a> MemorySystem<'a> {
         if transaction.has_credit {
             self.link.iter_mut().for_each(|link| link.credits += 1);
         } else if transaction.errand != Errand::Read || transaction.step.is_none() {
-            self.notices.push_back(Notice::Admitted(transaction));
+            self.notices.push_back(Notice::Admitted(transaction.waiter()));
         }
         self.engine.advance(self.now);
         self.exchange();

@@ -1,0 +1,35 @@
+//! Fetching into the host's cache what the next records of an untimed run will need.
+
+use cipherline_engine::Engine;
+use cipherline_workload::Record;
+
+use super::{Caches, Origin};
+
+/// Records between two stages, which must outlast a miss of the host.
+const STAGE: usize = 8;
+/// Records that each miss looks at in each stage. Runs of hits thus cost nothing.
+const WIDTH: usize = 2;
+
+impl Caches {
+    /// Each stage needs what the one before has fetched: the page table's entry, then the summary
+    /// of the set, then the line that will be hit or displaced.
+    #[inline(always)]
+    pub fn foresee(&self, origin: Origin, upcoming: &[Record], engine: &Engine) {
+        let (Some(shared), Some(upcoming)) =
+            (&self.shared, upcoming.first_chunk::<{ 3 * STAGE + WIDTH }>())
+        else {
+            return;
+        };
+        for at in 0..WIDTH {
+            let line = |stage: usize| upcoming[stage * STAGE + at].address >> self.line_shift;
+            self.paging.foresee(origin.space, line(3));
+            if let Some(line) = self.paging.peek(origin.space, line(2)) {
+                shared.lines.foresee(line.0);
+            }
+            if let Some(line) = self.paging.peek(origin.space, line(1)) {
+                shared.lines.foresee_use(line.0);
+                engine.foresee_demand(line);
+            }
+        }
+    }
+}
