@@ -52,7 +52,8 @@ const PRESETS: &[(&str, &str)] = presets![
     "rmcc-hardened",
     "counter-light-hardened",
     "predict-hardened",
-    "pcpt-hardened"
+    "pcpt-hardened",
+    "sc64-vm"
 ];
 
 /// One implementation of a kind of part.

@@ -31,6 +31,11 @@ fn every_preset_conforms(changes: &[(&str, &str)], lines: u64) {
         if blueprint.settings.text("scheme.family") == Some("layered") {
             blueprint.lines = lines.min(LAYERED_LINES);
         }
+        // A machine's leaves may not span two pages.
+        let is = |key, text| blueprint.settings.text(key) == Some(text);
+        if is("tree.per_vm", "true") && is("split.arity", "5") {
+            blueprint.settings.set("split.arity", "4").unwrap();
+        }
         check(&blueprint, 3000).unwrap_or_else(|violation| panic!("{name}: {violation}"));
     }
 }
