@@ -4,6 +4,9 @@ import cipherline
 
 from .harness import parser_for, print_header, print_row
 
+# They are shorter than the warm-up, and run whole without one.
+PROBES = {"chase", "stream", "gups"}
+
 
 def main() -> None:
     parser = parser_for(__doc__, repeats=False)
@@ -20,8 +23,8 @@ def main() -> None:
             cipherline.compare(
                 workload,
                 options.scheme,
-                warmup=options.warmup,
-                instructions=options.instructions,
+                warmup=None if workload in PROBES else options.warmup,
+                instructions=None if workload in PROBES else options.instructions,
                 settings={"sampling.period": period},
                 jobs=1,
             ).iloc[-1]
