@@ -10,6 +10,7 @@ from ._native import VERSION as __version__
 from ._native import InputError, IntegrityError, SimulationError
 from ._program import Program
 from ._report import report
+from ._reproduce import reproduce
 from ._result import Result
 from ._run import run
 from ._sweep import load, sweep
@@ -33,6 +34,7 @@ __all__ = [
     "list",
     "load",
     "report",
+    "reproduce",
     "run",
     "show",
     "sweep",

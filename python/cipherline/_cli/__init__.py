@@ -28,6 +28,7 @@ COMMANDS = [
     "attack",
     "faults",
     "vectors",
+    "reproduce",
     "completion",
 ]
 

@@ -26,7 +26,7 @@ PRESETS = {
     "#DDCC77": ["sc64", "chtree-cbc", "predict-context", "itesp-pcpt"],
     "#AA4499": ["vault", "lhash-otp", "counter-light-hardened"],
     "#117733": ["morphable", "predict-hardened", "pcpt-hardened"],
-    "#882255": ["itesp", "rmcc"],
+    "#882255": ["itesp", "rmcc", "sc64-vm"],
 }
 MARKERS = "os^DvP<X>*ph"
 PRESET_VARIANTS = 4

@@ -1,0 +1,47 @@
+"""The papers' experiments, a scorecard of their claims, and all schemes on one machine.
+
+Each paper has a package: `experiments` fixes what runs, `claims` measures, `causes` tests reasons
+for what does not agree, and `figures` redraws. `driver` runs them as studies. This file imports
+none of them, since every command loads it.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._types import Document, Name, Quantity
+
+DEFAULT_FOLDER = "cipherline-reproduction"
+COMPARISON = "comparison"
+PARTS = ("suh-2003", "shi-2005", "pcpt-2021", "rmcc-2022", "counter-light-2024", COMPARISON)
+
+
+def reproduce(
+    paper: str | None = None,
+    *,
+    quick: bool = False,
+    out: Name = DEFAULT_FOLDER,
+    jobs: Quantity | None = None,
+    progress: bool = False,
+) -> Document:
+    """Runs one paper's experiments, or `"comparison"`, or all, and returns the scorecard.
+
+    `out` gets it as Markdown and JSON, with the figures. It also keeps every run, so that the same
+    call resumes. `quick` traces no real programs and shrinks further: it is only indicative.
+    """
+    parts = PARTS if paper is None else [_part(paper)]
+
+    from .design import Form
+    from .driver import run_parts
+
+    return run_parts(parts, Form.QUICK if quick else Form.FULL, out, jobs, progress)
+
+
+def _part(written: object) -> str:
+    from .._native import InputError
+
+    name = str(written).strip().lower()
+    for part in PARTS:
+        if name in (part, part.rstrip("-0123456789")):
+            return part
+    raise InputError(f"unknown paper {written!r}; choose from {', '.join(PARTS)}")

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from .._types import Document
-    from .design import Design, Experiment
+    from .design import Design
+    from .diagnosis import Cause
     from .plots import Plot
     from .runs import Runs, Values
     from .verdicts import Figure
@@ -21,17 +22,6 @@ class Claim:
     text: str
     measure: Callable[[Runs], list[Figure]]
     uses_workloads: bool = True
-
-
-@dataclass(frozen=True)
-class Cause:
-    """A reason why a claim might not agree, and the experiments that test it.
-
-    They run only if the claim does not agree. `explain` gives None unless they bear the reason out.
-    """
-
-    explain: Callable[[Runs], str | None]
-    diagnostics: Mapping[str, Experiment] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas
 
 from .._native import SimulationError
 from .._study.runner import run_studies
-from .design import MIB, Design, Experiment, Form, Workload
+from .design import MIB, Design, Form, Workload
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
@@ -43,13 +43,28 @@ class Runs:
         self._design, self.traces = design, traces
         self._results: dict[str, dict[str, dict[str, Document]]] = {}
         self.fixed: dict[str, dict[str, Document]] = {}
+        self.consulted: dict[str, set[str]] = {}
+        """The schemes of each experiment that have been read."""
 
-    def order(self, experiments: Mapping[str, Experiment]) -> list[Order]:
+    def changed(self, settings: Mapping[str, object], workloads: list[Workload]) -> Runs:
+        """The same experiments with other settings and workloads, still to be ordered."""
+        experiments = {
+            name: replace(experiment, settings={**experiment.settings, **settings})
+            for name, experiment in self._design.experiments.items()
+        }
+        design = replace(self._design, experiments=experiments, workloads=workloads)
+        return Runs(design, self.form, self.traces, traced=self.is_traced)
+
+    def order(self, only: Mapping[str, set[str]] | None = None) -> list[Order]:
+        """Every experiment, or `only` some schemes of some."""
         orders = []
-        for name, experiment in experiments.items():
-            by_workload = self._results.setdefault(name, {})
+        for name, whole in self._design.experiments.items():
+            if only is not None and name not in only:
+                continue
+            experiment = whole if only is None else replace(whole, schemes=sorted(only[name]))
+            by_workload = self._results[name] = {}
             for workload in self.workloads:
-                if workload.suite in experiment.suites and workload.program not in by_workload:
+                if workload.suite in experiment.suites:
                     study = self._design.study(experiment, workload, self.form, self.traces)
                     orders.append(Order(study, by_workload.setdefault(workload.program, {})))
         return orders
@@ -59,6 +74,7 @@ class Runs:
         return [Order(study, self.fixed.setdefault(name, {})) for name, study in studies.items()]
 
     def results(self, experiment: str, scheme: str) -> dict[str, Document]:
+        self.consulted.setdefault(experiment, set()).add(scheme)
         return {name: found[scheme] for name, found in self._results[experiment].items()}
 
     def of(self, experiment: str, scheme: str, figure: str | Callable[[Document], Any]) -> Values:

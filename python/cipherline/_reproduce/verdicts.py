@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 AGREES, SAME_DIRECTION, DISAGREES = VERDICTS = ("agrees", "same-direction", "disagrees")
 SHARE_POINTS = 5
 SIZE_TOLERANCE = 1 / 3
+# An effect below this share of the paper's has no sign to speak of.
+NEGLIGIBLE = 0.01
 RESAMPLES = 1000
 
 
@@ -44,6 +46,13 @@ class Figure:
 
 def weakest(figures: Iterable[Figure]) -> str:
     return max((figure.verdict for figure in figures), key=VERDICTS.index)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "none"
+    decimals = 0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2
+    return f"{round(value, decimals) + 0:,.{decimals}f}"
 
 
 def resampled(values: Values | DataFrame, summary: Callable[[Any], Any]) -> Estimate:
@@ -70,11 +79,11 @@ def geometric_growth(ratios: Values) -> Estimate:
 
 
 def most(values: Values | DataFrame) -> Estimate:
-    return Estimate(float(np.fmax.reduce(values.to_numpy(), axis=None)))
+    return Estimate(float(np.fmax.reduce(values.to_numpy(), axis=None, initial=math.nan)))
 
 
 def least(values: Values | DataFrame) -> Estimate:
-    return Estimate(float(np.fmin.reduce(values.to_numpy(), axis=None)))
+    return Estimate(float(np.fmin.reduce(values.to_numpy(), axis=None, initial=math.nan)))
 
 
 def rank_correlation(first: Values, second: Values) -> float:
@@ -104,7 +113,7 @@ def size(name: str, paper: float | tuple[float, float], ours: Estimate, unit: st
     """A gain, overhead or saving, which the paper gives as a positive value or range."""
     low, high = paper if isinstance(paper, tuple) else (paper, paper)
     is_near = low * (1 - SIZE_TOLERANCE) <= ours.value <= high * (1 + SIZE_TOLERANCE)
-    return _judged(name, "size", unit, paper, ours, is_near, ours.value > 0)
+    return _judged(name, "size", unit, paper, ours, is_near, ours.value > NEGLIGIBLE * low)
 
 
 def size_under(name: str, paper: float, ours: Estimate) -> Figure:

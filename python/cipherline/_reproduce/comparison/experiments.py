@@ -13,6 +13,8 @@ from ..design import LINE_BYTES, Design, Experiment, Workload
 
 ALLOWANCE = 128 << 10
 CHECK_PERIOD = 1_000_000
+SHIPPED = "sc64-vm"
+"""The combination that was chosen, and is a preset."""
 CHOOSE, REPORT = "choose", "report"
 CACHES = {
     "metadata_cache": "metadata_cache.size",
@@ -42,10 +44,10 @@ def combinations() -> dict[str, str]:
 
 
 def schemes() -> dict[str, str]:
-    """Presets and combinations. One that has become a preset goes by that name."""
+    """Presets by name, and combinations by path."""
     presets = {entry["name"]: entry["name"] for entry in list_of("schemes")}
     del presets["none"]
-    return presets | {name: path for name, path in combinations().items() if name not in presets}
+    return presets | combinations()
 
 
 def design() -> Design:

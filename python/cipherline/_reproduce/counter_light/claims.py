@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 LIGHT = "counter-light"
 KEYS = {"AES-128": "main", "AES-256": "AES-256"}
-MODES = {
+MODES: dict[str, dict[str, object]] = {
     "counter mode": {"counter_light.switching": False},
     "counterless": {"counter_light.faulty_ranks": "0+1"},
 }

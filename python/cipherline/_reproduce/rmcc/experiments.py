@@ -45,5 +45,6 @@ DESIGN = Design(
         "groups of 4": lifetime(("rmcc",), {"memo.group_size": 4}),
         "groups of 16": lifetime(("rmcc",), {"memo.group_size": 16}),
         "no recent values": lifetime(("rmcc",), {"memo.recent_values": 0}),
+        "small pages": lifetime(("none",), {"paging.page_size": "4KiB"}),
     },
 )

@@ -1,0 +1,7 @@
+from ..paper import Paper
+from .causes import CAUSES
+from .claims import CLAIMS, TRAITS
+from .experiments import DESIGN
+from .figures import plots
+
+PAPER = Paper("shi-2005", DESIGN, CLAIMS, CAUSES, TRAITS, plots)

@@ -1,0 +1,103 @@
+"""All schemes in one figure, grouped by what they guarantee."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..._report.canvas import SMALL_POINTS, plain_ticks
+from ..._report.marks import note
+from ..._report.style import INK
+from ..plots import TICKS, save_drawing
+from ..verdicts import number
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from matplotlib.axes import Axes
+
+    from ..._report.canvas import Column
+    from ..._types import Document
+
+WIDTH, NAMES, ROW = 5.6, 1.3, 0.112
+COLOURS = {"published": "#56B4E9", "hardened": "#0072B2", "combination": "#E69F00"}
+MARK: Document = {"marker": "D", "color": INK, "markersize": 2.5, "linestyle": "none"}
+HARDENED = "-hardened"
+
+
+def by_guarantee(comparison: Document) -> dict[str, list[Document]]:
+    """The weakest guarantee first, and in each the fastest scheme."""
+
+    def strength(row: Document) -> tuple[bool, int, str]:
+        return row["promises_all_on_access"], row["guarantee"].count(","), row["guarantee"]
+
+    rows = sorted(comparison["schemes"], key=lambda row: row["slowdown"]["all"])
+    groups: dict[str, list[Document]] = {
+        r["guarantee"]: [] for r in sorted(rows, key=strength)[::-1]
+    }
+    for row in rows:
+        groups[row["guarantee"]].append(row)
+    return dict(reversed(groups.items()))
+
+
+def save_comparison(comparison: Document, stem: Path) -> None:
+    groups = by_guarantee(comparison)
+    slowdowns = {row["scheme"]: row["slowdown"]["all"] for row in comparison["schemes"]}
+    # The few longest bars would squeeze all others, so they are cut.
+    reach = max(1, 1.15 * pandas.Series(slowdowns).quantile(0.9))
+
+    def draw(column: Column) -> None:
+        column.heading("Every scheme on one DDR5 server, with 128 KiB on the chip")
+        kinds = [(Patch(color=colour), kind) for kind, colour in COLOURS.items()]
+        column.legend([*kinds, (Line2D([], [], **MARK), "once hardened")])
+        count = len(slowdowns) + 1.3 * len(groups)
+        axes = column.axes(NAMES, column.y, column.width - NAMES, ROW * count)
+        place, ticks = 0.0, {}
+        for guarantee, rows in groups.items():
+            place += 1.3
+            top = column.y + ROW * (place - 0.5)
+            column.text(0, top, guarantee, weight="bold", size=SMALL_POINTS, va="center")
+            for row in rows:
+                place += 1
+                ticks[place] = row["scheme"]
+                twin = slowdowns.get(row["scheme"] + HARDENED)
+                _bar(axes, place, row, twin, reach, row["scheme"] == comparison["chosen"])
+        axes.set_yticks([*ticks], ticks.values())
+        axes.set(xlim=(min(0, *slowdowns.values()), 1.25 * reach), ylim=(count + 0.6, 0.6))
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.patch.set_visible(False)
+        plain_ticks(axes.xaxis, 7)
+        column.y += ROW * count + TICKS
+        workloads = len(comparison["schemes"][0]["slowdown"]["by_workload"])
+        column.label(f"Slowdown (%), geometric mean of {workloads} memory-bound workloads", NAMES)
+
+    table = {row["scheme"]: row["slowdown"]["by_workload"] for row in comparison["schemes"]}
+    save_drawing(draw, pandas.DataFrame(table).T, stem, width=WIDTH)
+
+
+def _bar(
+    axes: Axes, place: float, row: Document, twin: float | None, reach: float, is_chosen: bool
+) -> None:
+    kind = "hardened" if row["scheme"].endswith(HARDENED) else "published"
+    slowdown, words = row["slowdown"]["all"], number(row["slowdown"]["all"])
+    end = min(slowdown, reach)
+    axes.barh(place, end, 0.75, color=COLOURS["combination" if row["is_combination"] else kind])
+    if slowdown > reach:
+        axes.text(0.97 * end, place, "//", color="white", weight="bold", ha="center", va="center")
+    if unchecked := row["slowdown_without_checks"]:
+        words = f"{slowdown:.0f} ({unchecked['all']:.0f} without checks)"
+    if twin is not None:
+        axes.plot(twin, place, **MARK)
+    if is_chosen:
+        words += ", chosen"
+    note(
+        axes,
+        max(end, twin or 0, 0) + 0.005 * reach,
+        place,
+        words,
+        "bold" if is_chosen else "normal",
+    )

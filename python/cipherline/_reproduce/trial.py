@@ -1,0 +1,57 @@
+"""One paper's claims on one kind of workload: their figures, verdicts and causes."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from .design import Form
+from .diagnosis import explanation
+from .verdicts import weakest
+
+if TYPE_CHECKING:
+    from .._types import Document
+    from .diagnosis import Cause
+    from .paper import Claim, Paper
+    from .runs import Order, Runs
+    from .verdicts import Figure
+
+
+class Trial:
+    """Fulfil `orders`, then what `judge` returns, and then ask for each `finding`."""
+
+    def __init__(self, paper: Paper, runs: Runs) -> None:
+        self.paper, self.runs = paper, runs
+        self._figures: dict[str, list[Figure]] = {}
+        self._retrials: dict[str, list[tuple[Cause, Runs]]] = {}
+
+    def orders(self) -> list[Order]:
+        return [*self.runs.order(), *self.runs.order_fixed(self.paper.fixed_studies)]
+
+    def judge(self) -> list[Order]:
+        """Measures each claim, and orders the diagnostics of those that do not agree."""
+        orders = []
+        for claim in self.paper.claims:
+            if self.runs.is_traced and not claim.uses_workloads:
+                continue
+            self.runs.consulted = {}
+            figures = self._figures[claim.id] = claim.measure(self.runs)
+            needed, self.runs.consulted = self.runs.consulted, {}
+            retrials = self._retrials[claim.id] = []
+            for cause in self.paper.causes.get(claim.id, []):
+                # The miniature tries every diagnostic, so that none can rot.
+                is_due = self.runs.form is Form.MINIATURE or any(map(cause.concerns, figures))
+                if is_due and (changed := cause.applied_to(self.runs)) is not None:
+                    retrials.append((cause, changed))
+                    orders += changed.order(needed)
+        return orders
+
+    def finding(self, claim: Claim) -> Document | None:
+        if (figures := self._figures.get(claim.id)) is None:
+            return None
+        again = [(cause, claim.measure(runs)) for cause, runs in self._retrials[claim.id]]
+        return {
+            "figures": [*map(asdict, figures)],
+            "verdict": weakest(figures),
+            "cause": explanation(figures, again) or None,
+        }

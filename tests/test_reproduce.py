@@ -1,0 +1,163 @@
+"""A miniature of every experiment, diagnostic and figure, and the command around them."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import cipherline
+from cipherline._cli import main
+from cipherline._reproduce import PARTS, driver, real_programs
+from cipherline._reproduce.comparison import experiments as comparison
+from cipherline._reproduce.comparison.ranking import attacks_that_succeed
+from cipherline._reproduce.design import Form
+from cipherline._reproduce.verdicts import VERDICTS
+
+DOCS = Path(__file__).parent.parent / "docs"
+EXACT = ["suh-space", "pcpt-collisions", "cl-chase", "cl-chipkill"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("reproduction")
+
+
+@pytest.fixture(scope="module")
+def scorecard(folder):
+    return driver.run_parts(PARTS, Form.MINIATURE, folder, None, False)
+
+
+@pytest.fixture
+def miniature(monkeypatch):
+    """Makes either form of the command a miniature."""
+    run_parts = driver.run_parts
+    monkeypatch.setattr(
+        driver, "run_parts", lambda parts, _, *rest: run_parts(parts, Form.MINIATURE, *rest)
+    )
+
+
+def test_every_claim_has_figures_and_their_weakest_verdict(scorecard):
+    claims = scorecard["claims"]
+    assert len({claim["id"] for claim in claims}) == len(claims) == 42
+    for claim in claims:
+        verdicts = [figure["verdict"] for figure in claim["figures"]]
+        assert claim["verdict"] == max(verdicts, key=VERDICTS.index)
+        assert (claim["cause"] is None) == (claim["verdict"] == "agrees")
+
+
+def test_the_exact_claims_agree_at_any_scale(scorecard):
+    verdicts = {claim["id"]: claim["verdict"] for claim in scorecard["claims"]}
+    assert [verdicts[name] for name in EXACT] == ["agrees"] * 4
+
+
+def test_the_folder_has_the_scorecard_and_the_figures(scorecard, folder):
+    assert json.loads((folder / "scorecard.json").read_text()) == scorecard
+    assert "Only indicative" in (folder / "scorecard.md").read_text()
+    unscored = {
+        "rmcc-2022": ["03", "04", "12", "16"],
+        "pcpt-2021": ["10", "11"],
+        "counter-light-2024": ["22", "23b"],
+    }
+    for paper, numbers in unscored.items():
+        for number in numbers:
+            figure = folder / "figures" / paper / "quick" / f"figure-{number}.png"
+            assert figure.read_bytes().startswith(b"\x89PNG")
+    assert "heaviest" in (folder / "figures/pcpt-2021/quick/figure-09.csv").read_text()
+    assert (folder / "figures/comparison-quick.pdf").exists()
+
+
+def test_the_manual_scores_the_same_claims(scorecard):
+    listed = re.findall(r"^\| `([a-z-]+)`: ", (DOCS / "validation.md").read_text(), re.MULTILINE)
+    assert listed == [claim["id"] for claim in scorecard["claims"]]
+
+
+def test_all_schemes_are_compared_with_equal_storage(scorecard):
+    rows = {row["scheme"]: row for row in scorecard["comparison"]["schemes"]}
+    assert rows.keys() > {entry["name"] for entry in cipherline.list("schemes")} - {"none"}
+    for row in rows.values():
+        assert row["on_chip_bytes"] < 64 or row["on_chip_bytes"] == pytest.approx(2**17, rel=0.01)
+    assert rows[scorecard["comparison"]["chosen"]]["promises_all_on_access"]
+    assert rows["lhash"]["slowdown"]["all"] > rows["lhash"]["slowdown_without_checks"]["all"]
+
+
+def test_the_choice_and_the_report_share_no_workload():
+    halves = [
+        {workload.program for workload in comparison.WORKLOADS if workload.suite == half}
+        for half in (comparison.CHOOSE, comparison.REPORT)
+    ]
+    assert all(halves)
+    assert not set.intersection(*halves)
+
+
+def test_the_shipped_combination_withstands_every_attack():
+    assert attacks_that_succeed(comparison.SHIPPED, 50) == []
+
+
+@pytest.mark.parametrize(
+    ("scheme", "failures"),
+    [
+        ("rmcc", {"pad-recovery", "forge"}),
+        ("pcpt", {"replayable-copies"}),
+        ("lhash-otp", {"spoof"}),
+    ],
+)
+def test_a_weak_or_late_scheme_cannot_be_chosen(scheme, failures):
+    assert failures <= {*attacks_that_succeed(scheme, 20)}
+
+
+def test_the_command_resumes_and_prints_one_paper(scorecard, folder, miniature, capsys, tmp_path):
+    shutil.copytree(folder / "runs", tmp_path / "runs")
+    assert main(["reproduce", "Shi", "--quick", "--out", str(tmp_path), "--json"]) == 0
+    printed, said = capsys.readouterr()
+    shis = [claim for claim in scorecard["claims"] if claim["paper"] == "shi-2005"]
+    assert json.loads(printed)["claims"] == shis
+    assert "[1/" not in said
+    assert "Only indicative" in said
+
+
+def test_the_terminal_shows_every_verdict(scorecard, capsys):
+    from cipherline._cli.reproduce import print_scorecard
+
+    print_scorecard(scorecard)
+    printed = capsys.readouterr().out
+    for claim in scorecard["claims"]:
+        assert re.search(rf"^{claim['id']}: .* {claim['verdict']}$", printed, re.MULTILINE)
+
+
+def test_bad_choices_are_refused_before_anything_runs(command):
+    assert "choose from suh-2003" in command.refusal("reproduce", "suh-2004")
+    Path("taken").touch()
+    assert "it is a file" in command.refusal("reproduce", "--quick", "--out", "taken")
+    said = command.refusal("reproduce", "shi-2005", env={"PATH": ""})
+    assert "apt install cadical liblemon-utils sqlite3" in said
+    assert "--quick" in said
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
+def test_a_traced_program_is_scored_apart(tmp_path, monkeypatch):
+    real_programs.record_missing(["sort"], tmp_path / "traces", 0.005, "1M", progress=False)
+    assert cipherline.inspect(tmp_path / "traces/sort.clt")["instructions"] == 1_000_000
+
+    paper = next(paper for paper in driver.PAPERS if paper.name == "shi-2005")
+    built_in = replace(paper.design.workloads[0], mib=0.5, warmup=0.2, window=0.1)
+    workloads = [built_in, replace(built_in, program="sort", mib=None)]
+    small = replace(paper, design=replace(paper.design, workloads=workloads), causes={})
+    monkeypatch.setattr(driver, "PAPERS", [replace(small, plots=lambda _: [])])
+    document = cipherline.reproduce("shi-2005", out=tmp_path)
+    assert not document["indicative"]
+    oracle = next(claim for claim in document["claims"] if claim["id"] == "shi-oracle")
+    # A sort of so few lines misses less often than a heap of events.
+    assert 0 < oracle["traced"]["figures"][0]["ours"] < oracle["figures"][0]["ours"]
+    assert "| claim | paper | built-in | traced |" in (tmp_path / "scorecard.md").read_text()
+
+
+def test_every_recipe_is_used_and_makes_its_input(tmp_path):
+    designs = [paper.design for paper in driver.PAPERS]
+    traced = {w.program for design in designs for w in design.workloads if w.is_traced}
+    assert traced == real_programs.RECIPES.keys()
+    for recipe in real_programs.RECIPES.values():
+        program = recipe.prepare(real_programs.Job(tmp_path, 0.0005, "1M"))
+        assert recipe.need in " ".join(program.command)
