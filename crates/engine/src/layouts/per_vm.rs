@@ -77,11 +77,16 @@ impl PerVm {
     /// Trees and their levels start at powers of two, so the nodes in use would all share a bank.
     /// This keeps a line's place in its page, and so its channel, and is its own inverse.
     fn shuffled(&self, offset: u64) -> u64 {
-        let bits = SHUFFLED_BITS.min(self.stride);
-        let mix = |word: u64| (word ^ word >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let mask = mix(mix(offset >> bits)) >> (64 - bits);
-        offset ^ (mask / PAGE_LINES * PAGE_LINES)
+        offset ^ (shuffling_mask(offset, self.stride) / PAGE_LINES * PAGE_LINES)
     }
+}
+
+/// What to XOR a line's `number` with to shuffle it within its block, of at most 2^`bits` lines.
+#[inline]
+pub(crate) fn shuffling_mask(number: u64, bits: u32) -> u64 {
+    let bits = SHUFFLED_BITS.min(bits);
+    let mix = |word: u64| (word ^ word >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    mix(mix(number >> bits)).checked_shr(64 - bits).unwrap_or(0)
 }
 
 impl Layout for PerVm {

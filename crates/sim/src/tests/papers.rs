@@ -200,4 +200,6 @@ fn the_trees_of_many_machines_do_not_crowd_into_one_bank() {
     let time = |scheme| nanoseconds(&run("pcpt-2021", scheme, "gups:size=1MiB", &[settings]));
     // Both fetch about the same nodes. In one bank, they would take several times as long.
     assert!(time("itesp") < 1.5 * time("synergy"));
+    // So would their tables of compression bits.
+    assert!(time("itesp-pcpt") < time("pcpt"));
 }

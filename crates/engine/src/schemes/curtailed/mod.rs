@@ -84,7 +84,7 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
     }
     let lines = DataLines::new(blueprint, tree.shape().layout.end())?;
     Ok(Box::new(Curtailed {
-        table: Table::new(&settings, lines.end())?,
+        table: Table::new(&settings, lines.end(), blueprint.lines)?,
         copies: Copies::new(&blueprint.keys, settings.fresh_copies),
         data_lines: blueprint.lines,
         counts: Counts::default(),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use cipherline_base::{Result, SetAssociative, Size, saved};
 
 use super::CompressionSettings;
+use crate::layouts::shuffling_mask;
 use crate::metadata_cache::sets_of;
 use crate::{Cx, LINE_BYTES, Line, Moment, Node, Profile, Traffic, Value, share};
 
@@ -13,12 +14,14 @@ pub(super) struct Table {
     first: Line,
     /// Lines that one table line covers: 512, or 256 where its upper half holds stale bits.
     covered: u64,
+    /// Table lines for all of memory. With a tree for each machine, each has so many.
+    length: u64,
     cache: SetAssociative<Entry>,
     lookups: u64,
     misses: u64,
 }
 
-saved!(Table { cache; skip first, covered, lookups, misses });
+saved!(Table { cache; skip first, covered, length, lookups, misses });
 
 #[derive(Default)]
 struct Entry {
@@ -37,15 +40,10 @@ pub(super) struct Status {
 }
 
 impl Table {
-    pub fn new(settings: &CompressionSettings, first: Line) -> Result<Self> {
+    pub fn new(settings: &CompressionSettings, first: Line, lines: u64) -> Result<Self> {
         let cache = sets_of("compression.cache_size", settings.cache_size, settings.cache_ways)?;
-        Ok(Self {
-            first,
-            covered: if settings.fresh_copies { 256 } else { 512 },
-            cache,
-            lookups: 0,
-            misses: 0,
-        })
+        let covered = if settings.fresh_copies { 256 } else { 512 };
+        Ok(Self { first, covered, length: lines.div_ceil(covered), cache, lookups: 0, misses: 0 })
     }
 
     #[inline]
@@ -103,9 +101,19 @@ impl Table {
         (self.lookups, self.misses) = (0, 0);
     }
 
+    /// Every machine uses the start of its table, and those would share cache sets and a bank. So
+    /// the lines of all tables but the first are shuffled.
+    #[inline]
+    fn line_of(&self, position: u64) -> Line {
+        let index = position >> self.covered.trailing_zeros();
+        let bits = self.length.trailing_zeros();
+        let mask = if index < self.length { 0 } else { shuffling_mask(index, bits) };
+        Line(self.first.0 + (index ^ mask))
+    }
+
     #[inline]
     fn load(&mut self, cx: &mut Cx, start: Value, position: u64) -> &mut Entry {
-        let line = Line(self.first.0 + (position >> self.covered.trailing_zeros()));
+        let line = self.line_of(position);
         self.lookups += 1;
         let way = self.cache.touch(line.0).unwrap_or_else(|| {
             self.misses += 1;
