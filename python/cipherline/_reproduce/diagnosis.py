@@ -28,15 +28,15 @@ class Cause:
     """Which workloads remain."""
     about: str = ""
     """It can explain only the figures whose names hold this."""
-    is_costly: bool = False
-    """Then it is not tried on traces, which are slower to simulate."""
+    reruns_traces: bool = False
+    """Traces are slow to simulate, so most diagnostics that need new runs leave them out."""
 
     def concerns(self, figure: Figure) -> bool:
         return figure.verdict != AGREES and self.about in figure.name
 
     def applied_to(self, runs: Runs) -> Runs | None:
         """None if no workload remains."""
-        if self.is_costly and runs.is_traced:
+        if runs.is_traced and (self.settings or self.adapt) and not self.reruns_traces:
             return None
         workloads = runs.workloads
         if self.keep is not None:
@@ -61,7 +61,7 @@ def explanation(figures: list[Figure], retrials: Iterable[tuple[Cause, list[Figu
             sentences.append(f"{cause.reason}. {cause.test}, {'; '.join(moves)}.")
     if unexplained:
         names = ", ".join(f'"{name}"' for name in unexplained)
-        sentences.append(f"No diagnostic explains {names}.")
+        sentences.append(f"No diagnostic explains {names if sentences else 'it'}.")
     return " ".join(sentences)
 
 

@@ -54,7 +54,7 @@ def run_parts(
     orders += [order for runs in compared for order in runs.order()]
     fulfil(orders, folder, jobs, progress)
     fulfil((order for trial in trials for order in trial.judge()), folder, jobs, progress)
-    document: Document = {
+    found = {
         "format_version": FORMAT_VERSION,
         "version": VERSION,
         "indicative": form is not Form.FULL,
@@ -64,8 +64,8 @@ def run_parts(
         "comparison": compare_all(*compared) if compared else None,
     }
     # As a reader of the file would see it, with lists for tuples.
-    written = json.dumps(document, indent=2, allow_nan=False)
-    document = json.loads(written)
+    written = json.dumps(found, indent=2, allow_nan=False)
+    document: Document = json.loads(written)
     write_atomically(folder / "scorecard.json", f"{written}\n".encode())
     write_atomically(folder / "scorecard.md", markdown(document).encode())
     _draw(trials, document, folder / "figures")

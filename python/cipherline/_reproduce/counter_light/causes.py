@@ -11,6 +11,7 @@ COUNTER_MISSES = Cause(
     "Our programs miss the counter cache on many reads",
     "With four times the cache",
     {"metadata_cache.size": "512KiB"},
+    reruns_traces=True,
 )
 COSTLY_WRITES = Cause(
     "Scattered writes miss the counter cache, and their traffic delays reads",
@@ -24,7 +25,7 @@ CACHED_COUNTERS = Cause(
     about="without switching",
 )
 SMALL_CACHE = Cause(
-    CACHED, "With a sixteenth of the counter cache", {"metadata_cache.size": "4KiB"}, is_costly=True
+    CACHED, "With a sixteenth of the counter cache", {"metadata_cache.size": "4KiB"}
 )
 HUNGRY = Cause(
     "Some of our programs use far more bandwidth than the paper's",
@@ -41,6 +42,7 @@ STEADY = Cause(
     "Our loops use bandwidth steadily, so a program stays on one side of a threshold",
     "With epochs a hundredth as long, which vary more",
     {"counter_light.epoch": "1us"},
+    reruns_traces=True,
 )
 STREAMING = Cause(
     "A stream of reads and writes leaves no bandwidth to spare",
@@ -52,6 +54,7 @@ PREFETCHED = Cause(
     "With no prefetchers",
     {"l1.prefetchers": "none", "l2.prefetchers": "none"},
     about="counterless",
+    reruns_traces=True,
 )
 
 CAUSES = {

@@ -6,10 +6,9 @@ COMPRESSIBLE = 80
 LARGE_CACHE = {"metadata_cache.size": "4MiB"}
 
 UPPER_LEVELS = Cause(
-    "Our heavier programs miss the tree cache at several levels on each read",
-    "With eight times the cache",
+    "Shrinking the tree cache does not shorten paths, so reads miss it at several levels",
+    "With eight times the cache, the paper's size in the full form",
     LARGE_CACHE,
-    is_costly=True,
 )
 INCOMPRESSIBLE = Cause(
     "Floating-point and random data do not compress",
@@ -17,7 +16,6 @@ INCOMPRESSIBLE = Cause(
     LARGE_CACHE,
     keep=lambda runs: runs.statistic("main", "cpt", "compressed_read_share") >= COMPRESSIBLE,
     about="CPT",
-    is_costly=True,
 )
 STREAMS = Cause(
     "Our learning kernels are streams, whose prefetches hide the tree's latency",
@@ -25,19 +23,16 @@ STREAMS = Cause(
     {"llc.prefetchers": "none"},
     keep=lambda runs: runs.misses("main").index.to_series().isin(runs.suite("ML")),
     about="ML",
-    is_costly=True,
 )
 NODES_ONLY = Cause(
-    "Our bus seldom passes 85%, so inaccurate prefetches are not dropped but fetch useless nodes",
-    "Dropping them from 50%",
-    {"tree_prefetch.high_utilisation": "50%"},
-    is_costly=True,
+    "An inaccurate prefetch that is cut down to its nodes is seldom of use either",
+    "Without programs whose prefetches are under 50% accurate",
+    keep=lambda runs: runs.of("main", "cpt", "prefetch.accuracy") >= 0.5,
 )
 SAME_SHARE = Cause(
     "The larger machine has the same tree cache and bandwidth for each core",
     "With the smaller one's tree cache",
     {"metadata_cache.size": "512KiB"},
-    is_costly=True,
 )
 
 CAUSES = {

@@ -15,7 +15,6 @@ CONVERGED = Cause(
     "From counters that are all random",
     {"counters.start": "scattered"},
     lambda workload: replace(workload, window=workload.window / 8),
-    is_costly=True,
 )
 SKIPPING = Cause(
     "Morphable skips values when a base overflows, where RMCC lands on a memoized one",
@@ -23,7 +22,6 @@ SKIPPING = Cause(
     {"scheme.counters": "monolithic"},
     # The largest counter comes from ageing, and a deep tree is slow to simulate.
     lambda workload: replace(workload, window=workload.window / 16),
-    is_costly=True,
 )
 
 CAUSES = {
@@ -33,7 +31,5 @@ CAUSES = {
     "rmcc-aes": [OVERLAP],
     "rmcc-cache": [OVERLAP],
     "rmcc-budget": [CONVERGED],
-    "rmcc-groups": [CONVERGED],
-    "rmcc-evicted": [CONVERGED],
     "rmcc-growth": [SKIPPING],
 }

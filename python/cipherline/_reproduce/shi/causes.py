@@ -47,7 +47,7 @@ REWRITTEN = Cause(
 CAUSES = {
     "shi-rate": [SHORT_HISTORY, WIDE],
     "shi-oracle": [MISSES],
-    "shi-ipc": [ROOTS_AND_BUS, replace(MISSES, about="gain, 1 MB", is_costly=True)],
+    "shi-ipc": [ROOTS_AND_BUS, replace(MISSES, about="gain, 1 MB")],
     "shi-two-level": [RANGE_TABLE],
     "shi-context": [REWRITTEN, RANGE_TABLE],
 }

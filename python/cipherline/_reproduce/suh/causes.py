@@ -14,8 +14,11 @@ HEAVY = Cause(
 )
 NEW_PAGES = Cause(
     "In our short windows pages are still joining the log, and each writes all its stamps",
-    "After six times the warm-up",
-    adapt=lambda workload: replace(workload, warmup=6 * workload.warmup),
+    "Without programs that write over 1.5 stamps for each read at 1 MB",
+    keep=lambda runs: (
+        runs.of("1M", "lhash", "traffic.counter.writes")
+        <= 1.5 * runs.of("1M", "lhash", "traffic.data.reads")
+    ),
     about="LHash",
 )
 UNSHARED_STAMPS = Cause(
@@ -33,7 +36,7 @@ METADATA_TLB = Cause(
 CAUSES = {
     "suh-runtime": [HEAVY, NEW_PAGES],
     "suh-pollution": [HEAVY],
-    "suh-bandwidth": [replace(NEW_PAGES, about=""), UNSHARED_STAMPS],
+    "suh-bandwidth": [replace(NEW_PAGES, about="most"), UNSHARED_STAMPS],
     "suh-encryption": [METADATA_TLB],
     "suh-both": [HEAVY, NEW_PAGES],
 }
