@@ -46,7 +46,7 @@ def bars(
     """The paper's figure of that `number`, with a last row for the mean."""
     table = DataFrame(series)
     table.loc["mean"] = table.mean()
-    name = f"figure-{number:0>2}"
+    name = f"figure-{number:0>{2 if isinstance(number, int) else 3}}"
     return Plot(name, f"Figure {number}: {title}", label, table, "stack" if stack else "bars")
 
 

@@ -22,7 +22,7 @@ PERIODS = [10.0**power for power in range(3, 10)]
 def plots(runs: Runs) -> Iterator[Plot]:
     for letter, cache in zip("abcd", RUN_TIME, strict=True):
         kept = {scheme: 1 / runs.time(cache, scheme) for scheme in INTEGRITY}
-        yield bars(f"09{letter}", f"integrity, L2 of {cache}", KEPT, kept)
+        yield bars(f"9{letter}", f"integrity, L2 of {cache}", KEPT, kept)
     added = {scheme: added_traffic(runs, scheme) for scheme in INTEGRITY}
     yield bars(10, "traffic, L2 of 1M", "Added traffic (%)", added)
     yield _periods(runs)
