@@ -41,6 +41,15 @@ impl WordMap {
         (held != 0).then_some(value)
     }
 
+    /// The value of `key`. A new key gets the number of those before it.
+    #[inline]
+    pub fn number(&mut self, key: u64) -> u64 {
+        self.get(key).unwrap_or_else(|| {
+            self.insert(key, self.len as u64);
+            self.len as u64 - 1
+        })
+    }
+
     /// Adds a `key` that is absent.
     pub fn insert(&mut self, key: u64, value: u64) {
         self.len += 1;

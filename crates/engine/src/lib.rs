@@ -38,7 +38,8 @@ pub use layouts::{Layout, NodeId, Placement};
 pub use memory_shape::MemoryShape;
 pub use pads::{Counter, Nonce, PadFunction, PadSource};
 pub use request::{
-    AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Span, Traffic,
+    AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Soon, Span,
+    Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
 pub use schemes::{CompressionSettings, compressed_size, entropy};

@@ -115,6 +115,15 @@ choice! {
     }
 }
 
+/// How soon a request will come. The host cannot fetch a table's entry before it has the index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Soon {
+    /// Time to fetch indices.
+    Later,
+    /// Time to fetch what they point to.
+    Next,
+}
+
 /// An access that a timed engine wants from memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use cipherline_base::{Archive, Saved, Size, Warning, choice};
 
-use crate::{Bytes, Cx, Line, Node, Request, Value, Verified};
+use crate::{Bytes, Cx, Line, Node, Request, Soon, Value, Verified};
 
 /// A scheme's own figures, by name.
 pub type Stats = serde_json::Map<String, serde_json::Value>;
@@ -59,6 +59,10 @@ pub trait Scheme {
 
     /// Starts a new measurement window.
     fn reset_stats(&mut self) {}
+
+    /// Hears of a request to come, to fetch its tables into the host's cache.
+    #[doc(hidden)]
+    fn foresee(&self, _cx: &Cx, _request: Request, _soon: Soon) {}
 
     /// Saves or loads its state. Without this, no checkpoints are made.
     #[doc(hidden)]

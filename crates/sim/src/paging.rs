@@ -118,6 +118,15 @@ impl Paging {
         Some(self.line_in(self.tables[usize::from(space.0)].get(line >> self.page_shift)?, line))
     }
 
+    /// Where a line of a memory trace probably lies.
+    #[inline]
+    pub fn guess(&self, space: AddressSpace, line: u64) -> Option<Line> {
+        if self.placement == Placement::Modulo || self.keeps_addresses {
+            return Some(Line(line));
+        }
+        self.peek(space, line)
+    }
+
     /// The line of `frame` at the same offset as the virtual `line`.
     #[inline]
     pub fn line_in(&self, frame: u64, line: u64) -> Line {

@@ -27,7 +27,7 @@ pub(crate) use self::schedule::{Occupant, Schedule};
 use crate::bus::{BusLog, TrafficCounts};
 use crate::settings::CipherSettings;
 use crate::throttle::Throttle;
-use crate::{Blueprint, Bytes, Fault, Line, Node};
+use crate::{Blueprint, Bytes, Fault, Line, Node, Soon};
 
 /// A handle on some bytes and on the time at which they are ready, valid for one request.
 #[derive(Debug, Clone, Copy, Default)]
@@ -262,8 +262,14 @@ impl Cx {
 
     /// Says that [`Cx::reveal`] will soon be asked about `line`. It only saves the host time.
     #[inline]
-    pub(crate) fn foresee(&self, line: Line) {
-        self.packed.foresee(line);
+    pub(crate) fn foresee(&self, line: Line, soon: Soon) {
+        self.packed.foresee(line, soon);
+    }
+
+    /// The same for [`Cx::reveal_word`].
+    #[inline]
+    pub(crate) fn foresee_word(&self, line: Line, soon: Soon) {
+        self.packed_words.foresee(Line(line.0 / 8), soon);
     }
 
     /// The counters in `opened`, which came from `line`; `boot` gives those of an untouched line.

@@ -1,8 +1,8 @@
 //! Untrusted memory in a run without bytes: only the counter lines that have been written.
 
-use cipherline_base::{Archive, Saved, WordMap};
+use cipherline_base::{Archive, Saved, WordMap, prefetch};
 
-use crate::{Line, Node};
+use crate::{Line, Node, Soon};
 
 /// Each table has nodes and their positions. There are many, so that growth never holds two copies
 /// of more than a few.
@@ -24,8 +24,11 @@ impl Default for PackedStore {
 
 impl PackedStore {
     #[inline]
-    pub fn foresee(&self, line: Line) {
-        self.0[line.0 as usize % TABLES].0.foresee(line.0);
+    pub fn foresee(&self, line: Line, soon: Soon) {
+        match soon {
+            Soon::Later => self.0[line.0 as usize % TABLES].0.foresee(line.0),
+            Soon::Next => self.get(line).into_iter().for_each(prefetch),
+        }
     }
 
     #[inline]
@@ -38,11 +41,10 @@ impl PackedStore {
     #[inline]
     pub fn entry(&mut self, line: Line) -> &mut Node {
         let (positions, nodes) = &mut self.0[line.0 as usize % TABLES];
-        let position = positions.get(line.0).unwrap_or_else(|| {
-            positions.insert(line.0, nodes.len() as u64);
+        let position = positions.number(line.0) as usize;
+        if position == nodes.len() {
             nodes.push(Node::default());
-            nodes.len() as u64 - 1
-        });
-        &mut nodes[position as usize]
+        }
+        &mut nodes[position]
     }
 }

@@ -8,8 +8,8 @@ use cipherline_base::{Picos, StepId, saved};
 use crate::cx::{Occupant, Path, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
-    Blueprint, Bytes, Cx, Fault, Line, MemoryRequest, Request, Response, Scheme, TrafficCounts,
-    Transfer, UntrustedMemory, Verdict, compressed_size,
+    Blueprint, Bytes, Cx, Fault, Line, MemoryRequest, Request, Response, Scheme, Soon,
+    TrafficCounts, Transfer, UntrustedMemory, Verdict, compressed_size,
 };
 
 /// One of the four modes.
@@ -165,6 +165,14 @@ impl Engine {
         request.is_compressible |= self.cx.payloads.is_some();
         request.is_prefetch = true;
         self.run(|scheme, cx| for_prefetch(cx, request, |cx| scheme.prefetch_nodes(cx, request)))
+    }
+
+    /// Says that a request will come. It only saves the host time.
+    #[inline]
+    pub fn foresee(&self, request: Request, soon: Soon) {
+        if request.line.0 < self.lines {
+            self.scheme.foresee(&self.cx, request, soon);
+        }
     }
 
     /// Says that an instruction may soon miss on `line`. It only saves the host time.

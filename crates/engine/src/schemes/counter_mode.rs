@@ -14,7 +14,7 @@ use crate::lines::DataLines;
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
     Blueprint, BootImage, Counter, Cx, Fault, Line, Node, Part, Profile, Release, Request, Scheme,
-    Stats, Threat, Traffic, Value,
+    Soon, Stats, Threat, Traffic, Value,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -56,6 +56,10 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 }
 
 impl Scheme for CounterMode {
+    fn foresee(&self, cx: &Cx, request: Request, soon: Soon) {
+        self.tree.foresee(cx, request.line, soon);
+    }
+
     fn checkpoint(&mut self, archive: &mut Archive) {
         self.exchange(archive);
     }

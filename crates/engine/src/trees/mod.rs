@@ -21,7 +21,7 @@ pub(crate) use self::update::Sibling;
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
-    Request, Stats, Threat, Traffic, Value,
+    Request, Soon, Stats, Threat, Traffic, Value,
 };
 
 choice! {
@@ -117,6 +117,17 @@ impl Tree {
     pub fn enter(&mut self, request: Request) -> Line {
         self.shape.layout.enter(request);
         request.line
+    }
+
+    /// Lets the host fetch a line's leaf and that leaf's parent, which are the likeliest to miss.
+    #[inline]
+    pub fn foresee(&self, cx: &Cx, line: Line, soon: Soon) {
+        if self.shape.levels.len() > 2 {
+            let leaf = NodeId { level: 0, index: self.shape.layout.leaf_of(line).0 };
+            for node in [leaf, self.shape.parent_of(leaf).0] {
+                cx.foresee(self.shape.layout.line_of(node), soon);
+            }
+        }
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
@@ -262,7 +273,7 @@ impl Tree {
         node: NodeId,
         line: Line,
     ) -> Result<Place, Fault> {
-        cx.foresee(line);
+        cx.foresee(line, Soon::Later);
         self.cache.foresee_insertion(line);
         let stored = cx.fetch_after(start, line, traffic_of(node));
         let (parent, slot) = self.shape.parent_of(node);

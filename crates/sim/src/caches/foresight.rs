@@ -1,9 +1,9 @@
-//! Fetching into the host's cache what the next records of an untimed run will need.
+//! Fetching into the host's cache what the next records will need.
 
-use cipherline_engine::Engine;
+use cipherline_engine::{Engine, Soon};
 use cipherline_workload::Record;
 
-use super::{Caches, Origin};
+use super::{Caches, Origin, request_for};
 
 /// Records between two stages, which must outlast a miss of the host.
 const STAGE: usize = 8;
@@ -11,6 +11,18 @@ const STAGE: usize = 8;
 const WIDTH: usize = 2;
 
 impl Caches {
+    /// For a memory trace, every record of which reaches the engine.
+    #[inline(never)]
+    pub fn foresee_requests(&self, origin: Origin, upcoming: &[Record], engine: &Engine) {
+        for (distance, soon) in [(STAGE / 2, Soon::Later), (STAGE / 4, Soon::Next)] {
+            let Some(record) = upcoming.get(distance) else { return };
+            let virtual_line = record.address >> self.line_shift;
+            if let Some(line) = self.paging.guess(origin.space, virtual_line) {
+                engine.foresee(request_for(line, origin.space, virtual_line), soon);
+            }
+        }
+    }
+
     /// Each stage needs what the one before has fetched: the page table's entry, then the summary
     /// of the set, then the line that will be hit or displaced.
     #[inline(always)]

@@ -77,6 +77,7 @@ struct Simulation<'a> {
     /// A sampled run keeps its epochs itself.
     epochs: Option<&'a mut Epochs>,
     has_warmed_up: bool,
+    has_metadata: bool,
     /// When the window began.
     start: Picos,
     unawaited: VecDeque<Ready>,
@@ -106,6 +107,7 @@ impl<'a> Simulation<'a> {
         let misses = std::mem::take(&mut clockwork.misses);
         Self {
             cores: streams.iter().map(core).collect(),
+            has_metadata: !engine.scheme().profile().dram.is_empty(),
             timeline: std::mem::take(&mut clockwork.timeline),
             streams,
             programs,

@@ -38,6 +38,9 @@ impl Simulation<'_> {
             return Ok(());
         }
         stream.take(&record);
+        if self.has_metadata {
+            self.caches.foresee_requests(stream.origin, stream.upcoming(), self.memory.engine);
+        }
         let request =
             self.compressibility.mark(self.programs, self.caches.bypass(stream.origin, &record)?);
         let errand = if record.kind == Kind::Load { Errand::Read } else { Errand::Write };

@@ -23,8 +23,8 @@ use super::{Kept, SchemeSettings};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
     AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node, Nonce,
-    Part, Profile, Release, Request, Scheme, Stats, Threat, Traffic, Value, Verified, Work, share,
-    stats_of,
+    Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Work,
+    share, stats_of,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -123,6 +123,11 @@ fn faulty_ranks(list: &str, ranks: usize) -> cipherline_base::Result<u64> {
 }
 
 impl Scheme for CounterLight {
+    fn foresee(&self, cx: &Cx, request: Request, soon: Soon) {
+        cx.foresee_word(request.line, soon);
+        self.owners.foresee(request.line, soon);
+    }
+
     fn checkpoint(&mut self, archive: &mut Archive) {
         self.exchange(archive);
     }

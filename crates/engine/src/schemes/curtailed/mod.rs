@@ -22,7 +22,7 @@ use crate::lines::{DataLines, Fetched};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
     Blueprint, BootImage, Bytes, Counter, Cx, Fault, Node, Nonce, Part, Profile, Release, Request,
-    Scheme, Stats, Threat, Traffic, Value, Verified, Work, share, stats_of,
+    Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -95,6 +95,11 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
 }
 
 impl Scheme for Curtailed {
+    fn foresee(&self, cx: &Cx, request: Request, soon: Soon) {
+        cx.foresee_word(request.line, soon);
+        self.tree.foresee(cx, request.line, soon);
+    }
+
     fn checkpoint(&mut self, archive: &mut Archive) {
         self.exchange(archive);
     }

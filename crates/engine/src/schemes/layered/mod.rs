@@ -14,8 +14,8 @@ use self::integrity::Integrity;
 use self::pages::{Pages, ProtectionSettings, Subject};
 use self::stamps::StampSettings;
 use crate::{
-    Blueprint, BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Stats,
-    Threat, Traffic, Value, Verified,
+    Blueprint, BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Soon,
+    Stats, Threat, Traffic, Value, Verified,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -110,6 +110,13 @@ impl Layered {
 }
 
 impl Scheme for Layered {
+    fn foresee(&self, cx: &Cx, request: Request, soon: Soon) {
+        let Store { pages, encryption } = &self.store;
+        if let (Some(subject), Some(stamps)) = (pages.foresee(request), encryption.stamps()) {
+            stamps.foresee(cx, pages, subject, soon);
+        }
+    }
+
     fn checkpoint(&mut self, archive: &mut Archive) {
         self.exchange(archive);
     }

@@ -4,11 +4,10 @@
 //! its metadata has virtual addresses too. Those get frames on demand, through a second TLB.
 
 use cipherline_base::{
-    Address, Picos, Result, SetAssociative, Size, bad_input, choice, saved, section,
+    Address, Picos, Result, SetAssociative, Size, WordMap, bad_input, choice, saved, section,
 };
-use rustc_hash::FxHashMap;
 
-use crate::{AddressSpace, Blueprint, Cx, Line, Request, Span, Stats, Value, Work};
+use crate::{AddressSpace, Blueprint, Cx, Line, Request, Soon, Span, Stats, Value, Work};
 
 pub(super) const PAGE_BYTES: u64 = 4096;
 const VIRTUAL_BYTES: u64 = 1 << 48;
@@ -65,9 +64,9 @@ pub(super) struct Pages {
     capacity: u64,
     unprotected_from: u64,
     pub is_virtual: bool,
-    indices: FxHashMap<u64, usize>,
+    indices: WordMap,
     reserved: u64,
-    metadata_frames: FxHashMap<u64, u64>,
+    metadata_frames: WordMap,
     tlb: Option<SetAssociative<crate::Moment>>,
     tlb_miss_penalty: Picos,
     tlb_misses: u64,
@@ -103,9 +102,9 @@ impl Pages {
             capacity,
             unprotected_from: capacity - dma.0,
             is_virtual: settings.addresses == Addresses::Virtual,
-            indices: FxHashMap::default(),
+            indices: WordMap::default(),
             reserved: 0,
-            metadata_frames: FxHashMap::default(),
+            metadata_frames: WordMap::default(),
             tlb: tlb.transpose().map_err(|error| error.at("protection.tlb_entries"))?,
             tlb_miss_penalty: settings.tlb_miss_penalty,
             tlb_misses: 0,
@@ -140,11 +139,30 @@ impl Pages {
     pub fn map(&mut self, request: Request) -> Option<(Subject, bool)> {
         let (mut page, offset) = self.page_of(request)?;
         let unused = self.all.len();
-        page.index = *self.indices.entry(key(page.space, page.number)).or_insert(unused);
+        page.index = self.indices.number(key(page.space, page.number)) as usize;
         if page.index == unused {
             self.all.push(page);
         }
         Some((Subject { page, offset }, page.index == unused))
+    }
+
+    /// Lets the host fetch what [`Pages::map`] will need. The subject lacks its page's index.
+    #[inline]
+    pub fn foresee(&self, request: Request) -> Option<Subject> {
+        let (page, offset) = self.page_of(request)?;
+        self.indices.foresee(key(page.space, page.number));
+        Some(Subject { page, offset })
+    }
+
+    /// The same for [`Pages::locate`], whose answer it gives once that is at hand.
+    #[inline]
+    pub fn foresee_place(&self, space: AddressSpace, reserved: u64, soon: Soon) -> Option<Address> {
+        let (page, mut frame) = (key(space, reserved / PAGE_BYTES), reserved / PAGE_BYTES);
+        if self.is_virtual {
+            self.metadata_frames.foresee(page);
+            frame = (soon == Soon::Next).then(|| self.metadata_frames.get(page))??;
+        }
+        Some(Address(self.capacity + frame * PAGE_BYTES + reserved % PAGE_BYTES))
     }
 
     /// The subject of a request, if its page has joined.
@@ -159,7 +177,7 @@ impl Pages {
 
     #[inline]
     pub fn index_of(&self, space: AddressSpace, number: u64) -> Option<usize> {
-        self.indices.get(&key(space, number)).copied()
+        self.indices.get(key(space, number)).map(|index| index as usize)
     }
 
     /// Every line of a page.
@@ -201,9 +219,7 @@ impl Pages {
         if !self.is_virtual {
             return Address(self.capacity + reserved);
         }
-        let unused = self.metadata_frames.len() as u64;
-        let frame =
-            *self.metadata_frames.entry(key(space, reserved / PAGE_BYTES)).or_insert(unused);
+        let frame = self.metadata_frames.number(key(space, reserved / PAGE_BYTES));
         Address(self.capacity + frame * PAGE_BYTES + reserved % PAGE_BYTES)
     }
 

@@ -4,7 +4,7 @@ use cipherline_base::{Address, Result, SetAssociative, Size, saved, section};
 
 use super::pages::{Page, Pages, Subject};
 use crate::{
-    Blueprint, Bytes, Cx, Held, LINE_BYTES, Line, Profile, Span, Traffic, Value, Work, share,
+    Blueprint, Bytes, Cx, Held, LINE_BYTES, Line, Profile, Soon, Span, Traffic, Value, Work, share,
 };
 
 section! {
@@ -105,7 +105,17 @@ impl Stamps {
         self.extract(cx, address, contents, was_buffered, first)
     }
 
-    /// The same at no cost, and leaving the buffer as it is.
+    /// Lets the host fetch what [`Stamps::read`] will need.
+    #[inline]
+    pub fn foresee(&self, cx: &Cx, pages: &Pages, subject: Subject, soon: Soon) {
+        let reserved = self.base + pages.number_of(subject) * self.width as u64;
+        if let Some(address) = pages.foresee_place(subject.page.space, reserved, soon) {
+            // A virtual address is known a stage later.
+            cx.foresee_word(word_key(address), if pages.is_virtual { Soon::Later } else { soon });
+        }
+    }
+
+    /// Like [`Stamps::read`], but at no cost, and leaving the buffer as it is.
     #[inline]
     pub fn peek(
         &self,

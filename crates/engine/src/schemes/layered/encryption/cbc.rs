@@ -51,6 +51,10 @@ impl Cbc {
 }
 
 impl Encryption for Cbc {
+    fn stamps(&self) -> Option<&Stamps> {
+        Some(&self.vectors)
+    }
+
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page) {
         self.vectors.initialise(cx, pages, page, |_| 0);
         zero_page(cx, pages, page, |subject| self.encrypt(pages, subject, 0, &Bytes::ZERO));

@@ -11,6 +11,7 @@ use cipherline_base::{Saved, Warning};
 
 use super::Make;
 use super::pages::{Page, Pages, Subject};
+use super::stamps::Stamps;
 use crate::{Bytes, Cx, Part, Profile, Stats, Traffic, Value};
 
 pub(super) const PARTS: &[Part<Make<dyn Encryption>>] =
@@ -29,6 +30,11 @@ pub(super) trait Encryption: Saved {
 
     /// Does a slice of the work for which it stalled the engine, if any is left.
     fn resume(&mut self, _cx: &mut Cx, _pages: &mut Pages) -> Option<Value> {
+        None
+    }
+
+    /// What it keeps for each line, if anything.
+    fn stamps(&self) -> Option<&Stamps> {
         None
     }
 

@@ -121,6 +121,10 @@ impl Otp {
 }
 
 impl Encryption for Otp {
+    fn stamps(&self) -> Option<&Stamps> {
+        Some(&self.stamps)
+    }
+
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page) {
         self.pages.push(Timer {
             value: 0,

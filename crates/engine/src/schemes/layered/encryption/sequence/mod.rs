@@ -201,6 +201,10 @@ impl Sequence {
 }
 
 impl Encryption for Sequence {
+    fn stamps(&self) -> Option<&Stamps> {
+        Some(&self.numbers)
+    }
+
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page) {
         let (origin, roots) = self.samples.draw(self.predictor.random_root());
         self.pages.push((origin, roots));
