@@ -15,7 +15,7 @@ test-rust:
 	cargo test --workspace --locked --quiet
 
 test-python: build
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/ready
 	cargo fmt --all --check

@@ -81,7 +81,7 @@ def check_file(command, code):
 
 
 def script(code):
-    lines = [line for line in code.splitlines() if not re.match(r"\. |pip |make ", line)]
+    lines = [line for line in code.splitlines() if not re.match(r"\. |python docs/", line)]
     parse = "python -c 'from cipherline._cli import make_parser; make_parser()[0].parse_args()'"
     return "\n".join(
         line.split("|")[0].replace("cipherline", parse, 1) if ONLY_PARSED.search(line) else line

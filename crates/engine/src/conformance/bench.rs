@@ -59,6 +59,8 @@ impl Bench {
 
     /// Lets some time pass.
     pub fn pause(&mut self, time: Picos) {
+        // What was just submitted may already be asking for memory.
+        self.run_until(self.now);
         self.run_until(self.now + time);
     }
 
