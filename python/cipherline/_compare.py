@@ -140,7 +140,7 @@ class Comparison:
                 f"{scheme[0]} on {os.path.basename(workload)}",
                 scheme,
                 source,
-                memory_need(self._facts[workload]["footprint_bytes"]),
+                memory_need(self._facts[workload]["data_bytes"]),
             )
             for workload, source in sources.items()
             for scheme in self._schemes

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 MIB = 1 << 20
 # Caches, page tables and counters; and all of that for a trace, whose footprint is unknown.
 MODEL_BYTES, TRACE_BYTES = 256 * MIB, 1024 * MIB
-# A built-in holds its footprint for real, and scratch space while it makes its input.
-FOOTPRINT_FACTOR = 1.5
+# A built-in holds its data for real, and scratch space while it makes its input.
+DATA_FACTOR = 1.5
 
 
 class Room:
@@ -31,11 +31,11 @@ class Room:
         return not running or (len(running) < self.jobs and need + sum(running) <= self.memory)
 
 
-def memory_need(footprint_bytes: int | None) -> int:
+def memory_need(data_bytes: int | None) -> int:
     """An estimate of a run's peak."""
-    if footprint_bytes is None:
+    if data_bytes is None:
         return TRACE_BYTES
-    return MODEL_BYTES + int(FOOTPRINT_FACTOR * footprint_bytes)
+    return MODEL_BYTES + int(DATA_FACTOR * data_bytes)
 
 
 def job_count(jobs: Quantity | None) -> int | None:

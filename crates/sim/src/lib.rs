@@ -81,13 +81,13 @@ pub fn plan(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<Json> {
     let machine = Machine::unaged(catalog, &settings)?;
     let plans = Plans::new(workload, &settings)?;
     plans.check_traces(&machine)?;
-    let footprint = plans.members.iter().map(|plan| Some(plan.footprint()?.0)).sum::<Option<u64>>();
+    let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
     Ok(json!({
         "settings": settings.resolved(),
         "warmup_settings": checkpoint::warmup_settings(&settings),
         "paths": plans.paths(),
         "is_stream": plans.members.iter().any(Plan::is_stream),
-        "footprint_bytes": footprint.map(|bytes| bytes * machine.run.copies as u64),
+        "data_bytes": held.sum::<Option<u64>>(),
     }))
 }
 

@@ -83,6 +83,12 @@ impl Plan {
         self.invocation().map(|invocation| invocation.footprint)
     }
 
+    /// At most how much of the host's memory the data of so many `copies` of a built-in take.
+    pub fn host_memory(&self, copies: usize) -> Option<Size> {
+        let Invocation { footprint, shared, .. } = self.invocation()?;
+        Some(Size((footprint.0 - shared.0).saturating_mul(copies as u64).saturating_add(shared.0)))
+    }
+
     /// A trace's path.
     pub fn path(&self) -> Option<&Path> {
         self.origin().and_then(Origin::path)

@@ -177,7 +177,7 @@ class _Planner:
                 traces=traces,
                 build=build,
                 warmup_key=key_of(build["digest"], content, warmed) if warmed else None,
-                memory_bytes=memory_need(facts["footprint_bytes"]),
+                memory_bytes=memory_need(facts["data_bytes"]),
             )
         return Cell(*name, self._machine["system"], varied, settings[SEED], key, unread)
 

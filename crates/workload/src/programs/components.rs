@@ -33,6 +33,10 @@ impl Program for Components {
         Graph::footprint(settings, &NEEDS)
     }
 
+    fn shared_bytes(settings: &Settings) -> Result<u64> {
+        Graph::shared_bytes(settings, &NEEDS)
+    }
+
     fn build(settings: &Settings, setup: &mut Setup) -> Result<Self> {
         let mut graph = Graph::build(settings, &NEEDS, setup)?;
         let parent = graph.property(setup, 0)?;

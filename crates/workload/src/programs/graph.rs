@@ -93,6 +93,12 @@ impl Graph {
         Ok(Shape::new(settings, needs)?.bytes)
     }
 
+    /// The lists of edges, which no program writes.
+    pub fn shared_bytes(settings: &Settings, needs: &Needs) -> Result<u64> {
+        let Shape { scale, edges, .. } = Shape::new(settings, needs)?;
+        Ok((LIST_BYTES << scale) + edges as u64 * EDGE_BYTES)
+    }
+
     pub fn build(settings: &Settings, needs: &Needs, setup: &mut Setup) -> Result<Self> {
         let Shape { scale, edges, .. } = Shape::new(settings, needs)?;
         let lists = setup.shared(("graph", scale, edges), |setup| generate(scale, edges, setup))?;

@@ -35,6 +35,10 @@ impl Program for PageRank {
         Graph::footprint(settings, &NEEDS)
     }
 
+    fn shared_bytes(settings: &Settings) -> Result<u64> {
+        Graph::shared_bytes(settings, &NEEDS)
+    }
+
     fn build(settings: &Settings, setup: &mut Setup) -> Result<Self> {
         let mut graph = Graph::build(settings, &NEEDS, setup)?;
         let even_score = 1.0 / graph.vertices() as f32;

@@ -24,6 +24,7 @@ pub struct Entry {
     pub about: &'static str,
     sections: &'static [&'static [Declaration]],
     footprint: fn(&Settings) -> Result<u64>,
+    shared_bytes: fn(&Settings) -> Result<u64>,
     start: fn(&Invocation, u64, &Progress) -> Result<Runner>,
 }
 
@@ -34,6 +35,7 @@ impl Entry {
             about: P::ABOUT,
             sections: P::PARAMETERS,
             footprint: P::footprint,
+            shared_bytes: P::shared_bytes,
             start: |invocation, seed, progress| Ok(invocation.build::<P>(seed, progress)?.1),
         }
     }
@@ -54,6 +56,7 @@ impl Entry {
 pub struct Invocation {
     pub threads: usize,
     pub footprint: Size,
+    pub shared: Size,
     entry: &'static Entry,
     settings: Settings,
 }
@@ -64,7 +67,8 @@ impl Invocation {
         let settings = read_settings(entry, parameters).map_err(|error| error.at(entry.name))?;
         let footprint = (entry.footprint)(&settings).map_err(|error| error.at(entry.name))?;
         let threads = settings.section::<Common>().threads;
-        Ok(Self { threads, footprint: Size(footprint), entry, settings })
+        let shared = Size((entry.shared_bytes)(&settings)?);
+        Ok(Self { threads, footprint: Size(footprint), shared, entry, settings })
     }
 
     pub fn start(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {

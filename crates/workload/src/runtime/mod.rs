@@ -28,6 +28,11 @@ pub trait Program: Sized + 'static {
     /// The bytes that [`Program::build`] will lay out, or why the parameters cannot work.
     fn footprint(settings: &Settings) -> Result<u64>;
 
+    /// A part of the footprint that all copies share on the host. Too little is safe.
+    fn shared_bytes(_settings: &Settings) -> Result<u64> {
+        Ok(0)
+    }
+
     /// Generates the input and lays out memory. None of this is traced.
     fn build(settings: &Settings, setup: &mut Setup) -> Result<Self>;
 
