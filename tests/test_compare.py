@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -53,3 +55,12 @@ def test_runs_side_by_side_give_the_same_results(trace):
         return frame.drop(columns=frame.filter(like="host.").columns)
 
     assert results(1).equals(results(4))
+
+
+def test_results_are_saved_though_the_tables_reader_has_gone(command, trace, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as closed:
+        words = [command.path, "compare", trace, "--schemes", "xts", "--out", "out"]
+        subprocess.run(words, stdout=closed, env=os.environ | {"PYTHONUNBUFFERED": "1"})
+    assert (tmp_path / "out/results.json").exists()

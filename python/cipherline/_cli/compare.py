@@ -52,14 +52,17 @@ def execute(options: Namespace) -> None:
     folder = None if out is None else make_folder(out)
     groups = comparison.run(progress=sys.stderr.isatty())
     results = [result for group in groups for result in group]
-    print_warnings(results)
-    if options.json:
-        print_json(results)
-    else:
-        _print_tables(groups)
-    if folder is not None:
-        print(f"figure: {write_comparison(groups, folder)}", file=sys.stderr)
-        print(f"report: {folder / 'report.html'}", file=sys.stderr)
+    try:
+        print_warnings(results)
+        if options.json:
+            print_json(results)
+        else:
+            _print_tables(groups)
+    finally:
+        # A reader that leaves early, as `head` does, must not cost the results.
+        if folder is not None:
+            print(f"figure: {write_comparison(groups, folder)}", file=sys.stderr)
+            print(f"report: {folder / 'report.html'}", file=sys.stderr)
 
 
 def _print_tables(groups: list[list[Document]]) -> None:
