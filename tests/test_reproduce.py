@@ -81,6 +81,8 @@ def test_all_schemes_are_compared_with_equal_storage(scorecard):
         assert row["on_chip_bytes"] < 64 or row["on_chip_bytes"] == pytest.approx(2**17, rel=0.01)
     assert rows[scorecard["comparison"]["chosen"]]["promises_all_on_access"]
     assert rows["lhash"]["slowdown"]["all"] > rows["lhash"]["slowdown_without_checks"]["all"]
+    assert rows["morphable"]["slowdown"]["all"] > rows["morphable"]["slowdown_from_fresh"]["all"]
+    assert rows["sc64"]["slowdown_from_fresh"] is None
 
 
 def test_the_choice_and_the_report_share_no_workload():

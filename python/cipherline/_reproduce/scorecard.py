@@ -118,8 +118,8 @@ def scheme_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
     for guarantee, rows in by_guarantee(comparison).items():
         for row in rows:
             cells = [f"{row['slowdown'][group]:.1f}" for group in groups]
-            if unchecked := row["slowdown_without_checks"]:
-                cells = [f"{c} ({unchecked[g]:.1f})" for c, g in zip(cells, groups, strict=True)]
+            if other := row["slowdown_without_checks"] or row["slowdown_from_fresh"]:
+                cells = [f"{c} ({other[g]:.1f})" for c, g in zip(cells, groups, strict=True)]
             storage = [f"{row['on_chip_bytes'] / 1024:.0f}", f"{100 * row['dram_overhead']:.1f}"]
             first = guarantee if row is rows[0] else ""
             yield [first, code.format(row["scheme"]), *cells, *storage, ", ".join(row["warnings"])]

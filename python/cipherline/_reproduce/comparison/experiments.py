@@ -6,6 +6,7 @@ the half on which it is reported.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..._catalog import list_of, show
@@ -50,7 +51,21 @@ def schemes() -> dict[str, str]:
     return presets | combinations()
 
 
+def fresh_experiment(name: str, scheme: str) -> str | None:
+    """Morphable counters are run twice. Ageing fills their upper nodes, and a window is too short
+    for a program's sparse use to widen those counters again."""
+    is_morphable = show(scheme)["settings"]["scheme.counters"] == "morphable"
+    return f"{name}, fresh" if is_morphable else None
+
+
 def design() -> Design:
+    experiments = {}
+    for name, scheme in schemes().items():
+        aged = experiments[name] = Experiment([scheme], equal_storage(scheme), [CHOOSE, REPORT])
+        if fresh := fresh_experiment(name, scheme):
+            experiments[fresh] = replace(
+                aged, settings={**aged.settings, "counters.start": "fresh"}
+            )
     return Design(
         system="default",
         full_shrink=8,
@@ -58,10 +73,7 @@ def design() -> Design:
         workloads=WORKLOADS,
         settings={"counters.start": "aged"},
         also_shrunk=["stamps.buffer_entries"],
-        experiments={
-            name: Experiment([scheme], equal_storage(scheme), [CHOOSE, REPORT])
-            for name, scheme in schemes().items()
-        },
+        experiments=experiments,
     )
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..._report.canvas import Column
     from ..._types import Document
 
-WIDTH, NAMES, ROW = 5.6, 1.3, 0.112
+WIDTH, NAMES, LAST_TICK, ROW = 5.7, 1.3, 0.12, 0.112
 COLOURS = {"published": "#56B4E9", "hardened": "#0072B2", "combination": "#E69F00"}
 MARK: Document = {"marker": "D", "color": INK, "markersize": 2.5, "linestyle": "none"}
 HARDENED = "-hardened"
@@ -54,7 +54,7 @@ def save_comparison(comparison: Document, stem: Path) -> None:
         kinds = [(Patch(color=colour), kind) for kind, colour in COLOURS.items()]
         column.legend([*kinds, (Line2D([], [], **MARK), "once hardened")])
         count = len(slowdowns) + 1.3 * len(groups)
-        axes = column.axes(NAMES, column.y, column.width - NAMES, ROW * count)
+        axes = column.axes(NAMES, column.y, column.width - NAMES - LAST_TICK, ROW * count)
         place, ticks = 0.0, {}
         for guarantee, rows in groups.items():
             place += 1.3
@@ -66,7 +66,7 @@ def save_comparison(comparison: Document, stem: Path) -> None:
                 twin = slowdowns.get(row["scheme"] + HARDENED)
                 _bar(axes, place, row, twin, reach, row["scheme"] == comparison["chosen"])
         axes.set_yticks([*ticks], ticks.values())
-        axes.set(xlim=(min(0, *slowdowns.values()), 1.25 * reach), ylim=(count + 0.6, 0.6))
+        axes.set(xlim=(min(0, *slowdowns.values()), 1.35 * reach), ylim=(count + 0.6, 0.6))
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
         axes.patch.set_visible(False)
@@ -90,6 +90,8 @@ def _bar(
         axes.text(0.97 * end, place, "//", color="white", weight="bold", ha="center", va="center")
     if unchecked := row["slowdown_without_checks"]:
         words = f"{slowdown:.0f} ({unchecked['all']:.0f} without checks)"
+    if fresh := row["slowdown_from_fresh"]:
+        words = f"{slowdown:,.0f} ({fresh['all']:.0f} from fresh)"
     if twin is not None:
         axes.plot(twin, place, **MARK)
     if is_chosen:

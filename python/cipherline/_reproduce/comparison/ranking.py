@@ -11,7 +11,16 @@ from ..._catalog import show
 from ..._guarantees import THREATS, guarantee_of
 from ..design import SEED, Form
 from ..verdicts import geometric_growth
-from .experiments import CHECK_PERIOD, CHOOSE, REPORT, SHIPPED, combinations, equal_storage, schemes
+from .experiments import (
+    CHECK_PERIOD,
+    CHOOSE,
+    REPORT,
+    SHIPPED,
+    combinations,
+    equal_storage,
+    fresh_experiment,
+    schemes,
+)
 
 if TYPE_CHECKING:
     from ..._types import Document
@@ -60,14 +69,14 @@ def _row(name: str, scheme: str, built_in: Runs, traced: Runs | None) -> Documen
     shown = show(scheme, settings=equal_storage(scheme))
     facts = shown["scheme"]
 
-    def slowdowns(period: float) -> Document:
-        times = _times(built_in, name, period)
+    def slowdowns(period: float, experiment: str = name) -> Document:
+        times = _times(built_in, experiment, name, period)
         groups = {half: times[built_in.suite(half)] for half in (CHOOSE, REPORT)} | {"all": times}
         means = {group: geometric_growth(values).value for group, values in groups.items()}
-        real = traced and geometric_growth(_times(traced, name, period)).value
+        real = traced and geometric_growth(_times(traced, experiment, name, period)).value
         return means | {"traced": real, "by_workload": (100 * (times - 1)).to_dict()}
 
-    is_deferred = facts["detects_at_check"]
+    is_deferred, fresh = facts["detects_at_check"], fresh_experiment(name, scheme)
     return {
         "scheme": name,
         "is_combination": name == SHIPPED or name in combinations(),
@@ -78,14 +87,15 @@ def _row(name: str, scheme: str, built_in: Runs, traced: Runs | None) -> Documen
         "dram_overhead": facts["storage"]["dram_overhead"],
         "slowdown": slowdowns(CHECK_PERIOD),
         "slowdown_without_checks": slowdowns(float("inf")) if is_deferred else None,
+        "slowdown_from_fresh": fresh and slowdowns(CHECK_PERIOD, fresh),
     }
 
 
-def _times(runs: Runs, name: str, period: float) -> Values:
+def _times(runs: Runs, experiment: str, name: str, period: float) -> Values:
     """Relative to no protection. Periodic checks are computed from the one that ends the run."""
-    times, baselines = {}, runs.results(name, "none")
+    times, baselines = {}, runs.results(experiment, "none")
     for workload in runs.workloads:
-        result = runs.results(name, name)[workload.program]
+        result = runs.results(experiment, name)[workload.program]
         check_ns, data = result["final_check_ns"], result["traffic"]["data"]
         checks = (data["reads"] + data["writes"]) * runs.shrink / period
         reach = runs.footprint(workload, result) / result["workload"]["touched_bytes"]
