@@ -73,3 +73,20 @@ def test_a_cause_is_given_only_if_its_diagnostic_goes_half_way():
     )
     assert "overlap" not in explanation(figures(18, 2), [(cause, figures(30, 2))])
     assert explanation(figures(6, 2), [(cause, figures(6, 2))]) == ""
+
+
+def test_the_choice_of_programs_is_a_cause_only_if_the_interval_holds_the_papers_value():
+    def cause(*interval):
+        return explanation([verdicts.size("gain", 6, Estimate(3, interval))], [])
+
+    assert cause(1, 6.5).startswith('The choice of programs decides "gain"')
+    assert cause(1, 5.5) == "No diagnostic explains it."
+
+
+def test_a_long_list_of_moves_is_cut_short():
+    before, after = (
+        [verdicts.size(name, 6, Estimate(ours)) for name in "abcde"] for ours in (1, 6)
+    )
+    assert explanation(before, [(Cause("Why", "So"), after)]) == (
+        'Why. So, "a" goes from 1.0 to 6.0; "b" goes from 1.0 to 6.0; 3 more move likewise.'
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .design import Form
 from .verdicts import AGREES, number
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from .design import Workload
     from .runs import Runs
     from .verdicts import Figure
+
+# A cause should take a line or two.
+MOST_MOVES = 3
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,15 @@ class Cause:
     """Which workloads remain."""
     about: str = ""
     """It can explain only the figures whose names hold this."""
-    reruns_traces: bool = False
-    """Traces are slow to simulate, so most diagnostics that need new runs leave them out."""
+    only_traces: bool = False
 
     def concerns(self, figure: Figure) -> bool:
         return figure.verdict != AGREES and self.about in figure.name
 
     def applied_to(self, runs: Runs) -> Runs | None:
         """None if no workload remains."""
-        if runs.is_traced and (self.settings or self.adapt) and not self.reruns_traces:
+        # The miniature has no traces, and must try every diagnostic.
+        if self.only_traces and not runs.is_traced and runs.form is not Form.MINIATURE:
             return None
         workloads = runs.workloads
         if self.keep is not None:
@@ -57,12 +61,26 @@ def explanation(figures: list[Figure], retrials: Iterable[tuple[Cause, list[Figu
             for new in again
             if (old := unexplained.get(new.name)) and cause.concerns(old) and accounts_for(old, new)
         ]
+        if len(moves) > MOST_MOVES:
+            moves[MOST_MOVES - 1 :] = [f"{len(moves) - MOST_MOVES + 1} more move likewise"]
         if moves:
-            sentences.append(f"{cause.reason}. {cause.test}, {'; '.join(moves)}.")
-    if unexplained:
-        names = ", ".join(f'"{name}"' for name in unexplained)
-        sentences.append(f"No diagnostic explains {names if sentences else 'it'}.")
+            if f"{cause.reason}." not in sentences:
+                sentences.append(f"{cause.reason}.")
+            sentences.append(f"{cause.test}, {'; '.join(moves)}.")
+    if unsure := [name for name, figure in unexplained.items() if is_within_interval(figure)]:
+        sentences.append(
+            f"The choice of programs decides {_quoted(unsure)}: the paper lies within our interval."
+        )
+    if left := [name for name in unexplained if name not in unsure]:
+        sentences.append(f"No diagnostic explains {_quoted(left) if sentences else 'it'}.")
     return " ".join(sentences)
+
+
+def is_within_interval(figure: Figure) -> bool:
+    if figure.interval is None:
+        return False
+    (low, high), (least, most) = _paper_range(figure), figure.interval
+    return least < most and least <= high and low <= most
 
 
 def accounts_for(old: Figure, new: Figure) -> bool:
@@ -71,6 +89,14 @@ def accounts_for(old: Figure, new: Figure) -> bool:
         return False
     if new.verdict == AGREES or old.rule.startswith("ordering"):
         return new.verdict == AGREES
-    low, high = old.paper if isinstance(old.paper, tuple) else (old.paper, old.paper)
+    low, high = _paper_range(old)
     gap = min(max(old.ours, low), high) - old.ours
     return (new.ours - old.ours) / gap >= 0.5
+
+
+def _paper_range(figure: Figure) -> tuple[float, float]:
+    return figure.paper if isinstance(figure.paper, tuple) else (figure.paper, figure.paper)
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

@@ -11,12 +11,14 @@ COUNTER_MISSES = Cause(
     "Our programs miss the counter cache on many reads",
     "With four times the cache",
     {"metadata_cache.size": "512KiB"},
-    reruns_traces=True,
 )
 COSTLY_WRITES = Cause(
     "Scattered writes miss the counter cache, and their traffic delays reads",
     "Among programs whose writes mostly hit it",
     keep=lambda runs: runs.statistic("main", LIGHT, "counter_hit_rate") >= 50,
+)
+LARGE_CACHE = Cause(
+    COSTLY_WRITES.reason, "With 32 times the cache", {"metadata_cache.size": "2MiB"}
 )
 CACHED_COUNTERS = Cause(
     CACHED,
@@ -28,9 +30,9 @@ SMALL_CACHE = Cause(
     CACHED, "With a sixteenth of the counter cache", {"metadata_cache.size": "4KiB"}
 )
 HUNGRY = Cause(
-    "Some of our programs use far more bandwidth than the paper's",
-    "Without those over 40%",
-    keep=lambda runs: runs.utilisation("main") <= 40,
+    "Our programs ask for more bandwidth than the paper's",
+    "On a core that is one instruction wide",
+    {"core.width": 1},
 )
 BUSY = Cause(
     "Some programs pass the threshold even at 25.6 GB/s",
@@ -42,7 +44,6 @@ STEADY = Cause(
     "Our loops use bandwidth steadily, so a program stays on one side of a threshold",
     "With epochs a hundredth as long, which vary more",
     {"counter_light.epoch": "1us"},
-    reruns_traces=True,
 )
 STREAMING = Cause(
     "A stream of reads and writes leaves no bandwidth to spare",
@@ -53,12 +54,10 @@ PREFETCHED = Cause(
     "Prefetches hide nearly all misses of our regular programs",
     "With no prefetchers",
     {"l1.prefetchers": "none", "l2.prefetchers": "none"},
-    about="counterless",
-    reruns_traces=True,
 )
 
 CAUSES = {
-    "cl-performance": [COSTLY_WRITES],
+    "cl-performance": [COSTLY_WRITES, LARGE_CACHE],
     "cl-latency": [COSTLY_WRITES],
     "cl-late": [COUNTER_MISSES],
     "cl-bandwidth": [HUNGRY, replace(SMALL_CACHE, about="Counter-light")],

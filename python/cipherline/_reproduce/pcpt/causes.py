@@ -5,10 +5,16 @@ from ..diagnosis import Cause
 COMPRESSIBLE = 80
 LARGE_CACHE = {"metadata_cache.size": "4MiB"}
 
-UPPER_LEVELS = Cause(
-    "Shrinking the tree cache does not shorten paths, so reads miss it at several levels",
-    "With eight times the cache, the paper's size in the full form",
+WIDE = Cause(
+    "Our programs miss at random over far more memory than the tree cache covers",
+    "With eight times the cache",
     LARGE_CACHE,
+)
+UNSHRUNK = Cause(
+    "Traces keep their footprints while the machine shrinks",
+    "With 64 times the caches of nodes and of compression bits",
+    {"metadata_cache.size": "32MiB", "compression.cache_size": "16MiB"},
+    only_traces=True,
 )
 INCOMPRESSIBLE = Cause(
     "Floating-point and random data do not compress",
@@ -18,9 +24,9 @@ INCOMPRESSIBLE = Cause(
     about="CPT",
 )
 STREAMS = Cause(
-    "Our learning kernels are streams, whose prefetches hide the tree's latency",
-    "With no prefetcher",
-    {"llc.prefetchers": "none"},
+    "Our learning kernels are streams, which nearly always find their nodes cached",
+    "With an eighth of the tree cache",
+    {"metadata_cache.size": "64KiB"},
     keep=lambda runs: runs.misses("main").index.to_series().isin(runs.suite("ML")),
     about="ML",
 )
@@ -36,11 +42,11 @@ SAME_SHARE = Cause(
 )
 
 CAUSES = {
-    "pcpt-depth": [UPPER_LEVELS],
-    "pcpt-leaves": [UPPER_LEVELS, INCOMPRESSIBLE],
-    "pcpt-time": [STREAMS, UPPER_LEVELS],
-    "pcpt-prefetch": [NODES_ONLY],
-    "pcpt-energy": [UPPER_LEVELS],
+    "pcpt-depth": [WIDE],
+    "pcpt-leaves": [UNSHRUNK, WIDE, INCOMPRESSIBLE],
+    "pcpt-time": [UNSHRUNK, WIDE, STREAMS],
+    "pcpt-prefetch": [NODES_ONLY, WIDE],
+    "pcpt-energy": [WIDE],
     "pcpt-scale": [SAME_SHARE],
-    "pcpt-others": [UPPER_LEVELS],
+    "pcpt-others": [WIDE],
 }

@@ -10,10 +10,17 @@ OVERLAP = Cause(
     {"core.miss_registers": 2},
 )
 CONVERGED = Cause(
-    "Our ageing leaves nearly every counter on a memoized value, and our runs are too short to"
-    " move many off",
+    "Our ageing leaves nearly all counters within the table's 128 values, so no group that is"
+    " still in use gets evicted",
+    "With a quarter of the table",
+    {"memo.entries": 32},
+)
+NONE_EVICTED = Cause(CONVERGED.reason, "With an eighth of the table", {"memo.entries": 16})
+NONE_ASTRAY = Cause(
+    "Our runs start with nearly every counter on a memoized value",
     "From counters that are all random",
     {"counters.start": "scattered"},
+    # Nearly every read then misses the table, which is slow to simulate.
     lambda workload: replace(workload, window=workload.window / 8),
 )
 SKIPPING = Cause(
@@ -26,10 +33,12 @@ SKIPPING = Cause(
 
 CAUSES = {
     "rmcc-speedup": [OVERLAP],
-    "rmcc-hits": [CONVERGED],
+    "rmcc-hits": [NONE_ASTRAY],
     "rmcc-latency": [OVERLAP],
     "rmcc-aes": [OVERLAP],
     "rmcc-cache": [OVERLAP],
-    "rmcc-budget": [CONVERGED],
+    "rmcc-budget": [CONVERGED, NONE_ASTRAY],
+    "rmcc-groups": [CONVERGED],
+    "rmcc-evicted": [NONE_EVICTED],
     "rmcc-growth": [SKIPPING],
 }

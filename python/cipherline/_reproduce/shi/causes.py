@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..diagnosis import Cause
+from .claims import hits
 
 ALL_PAGES = 1 << 18
 FAST_BUS = {"dram.bus_clock": "1GHz"}
@@ -15,24 +16,36 @@ SHORT_HISTORY = Cause(
 )
 WIDE = Cause(
     "Our programs roam more memory than the cache's numbers cover",
-    "With four times the cache",
-    {"sequence.cache_size": "512KiB"},
+    "With sixteen times the cache",
+    {"sequence.cache_size": "2MiB"},
     about="number cache",
 )
 MISSES = Cause(
-    "Our programs spend most of their time on misses",
-    "With a core a tenth as fast",
-    {"core.frequency": "100MHz"},
+    "All our programs are as bound by memory as the paper's worst five",
+    "With a core that needs 2 ns for each instruction",
+    {"core.frequency": "500MHz", "core.width": 1},
 )
 ROOTS_AND_BUS = Cause(
     "Prediction still fetches each number, and ours each page's root too, over a bus that is full",
     "With every root on the chip and a bus five times as fast",
     {"sequence.root_entries": ALL_PAGES} | FAST_BUS,
 )
+STREAMS = Cause(
+    "A cache of numbers spares a stream most fetches, and prediction spares it none",
+    "Without programs that hit a 128 KB cache on over half of their reads",
+    keep=lambda runs: hits(runs, "1M, 128KiB", "ctr-cached") <= 50,
+    about="lead",
+)
 RANGE_TABLE = Cause(
     "Our range table forgets the pages that leave it, and the paper does not say where they go",
     "With 4,096 entries",
     {"sequence.range_entries": 4096},
+)
+NOTHING_LEFT = Cause(
+    "After our short history, plain prediction leaves the refinements few misses to win",
+    "With one guess in place of six, and 4,096 range entries",
+    {"sequence.depth": 0, "sequence.range_entries": 4096},
+    about="gain",
 )
 REWRITTEN = Cause(
     "Lines that are rewritten at random keep resetting their roots",
@@ -47,7 +60,7 @@ REWRITTEN = Cause(
 CAUSES = {
     "shi-rate": [SHORT_HISTORY, WIDE],
     "shi-oracle": [MISSES],
-    "shi-ipc": [ROOTS_AND_BUS, replace(MISSES, about="gain, 1 MB")],
+    "shi-ipc": [ROOTS_AND_BUS, replace(MISSES, about="gain"), STREAMS],
     "shi-two-level": [RANGE_TABLE],
-    "shi-context": [REWRITTEN, RANGE_TABLE],
+    "shi-context": [REWRITTEN, RANGE_TABLE, NOTHING_LEFT],
 }

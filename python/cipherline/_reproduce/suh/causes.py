@@ -13,13 +13,31 @@ HEAVY = Cause(
     about="CHTree",
 )
 NEW_PAGES = Cause(
-    "In our short windows pages are still joining the log, and each writes all its stamps",
+    "Some programs keep touching new pages, and a page that joins the log writes all its stamps",
     "Without programs that write over 1.5 stamps for each read at 1 MB",
     keep=lambda runs: (
         runs.of("1M", "lhash", "traffic.counter.writes")
         <= 1.5 * runs.of("1M", "lhash", "traffic.data.reads")
     ),
     about="LHash",
+)
+FIRST_TOUCHES = Cause(
+    "In a large cache most of our misses are first touches, which cost LHash most",
+    "After six times the warm-up",
+    adapt=lambda workload: replace(workload, warmup=6 * workload.warmup),
+    about="lead",
+)
+JUST_FITTING = Cause(
+    "Like the paper's twolf and vpr, our programs reuse what 256 KB just holds; its mean also has"
+    " programs that fit or stream",
+    "With a cache of 4 MB",
+    {"llc.size": "4MiB"},
+)
+FEW_STREAMS = Cause(
+    "No program streams, so a beat of stamps often leaves the buffer before all are used",
+    "With sixteen times the buffer",
+    {"stamps.buffer_entries": 512},
+    about="least",
 )
 UNSHARED_STAMPS = Cause(
     "Random reads never share a beat of stamps, so each pays 8 B in and 8 B out",
@@ -32,11 +50,17 @@ METADATA_TLB = Cause(
     {"protection.addresses": "virtual"},
     about="pads",
 )
+OVERLAP = Cause(
+    "Our cores overlap misses, and with them the cipher's latency",
+    "With one miss in flight",
+    {"core.miss_registers": 1},
+    about="worst",
+)
 
 CAUSES = {
-    "suh-runtime": [HEAVY, NEW_PAGES],
-    "suh-pollution": [HEAVY],
-    "suh-bandwidth": [replace(NEW_PAGES, about="most"), UNSHARED_STAMPS],
-    "suh-encryption": [METADATA_TLB],
+    "suh-runtime": [HEAVY, NEW_PAGES, FIRST_TOUCHES],
+    "suh-pollution": [HEAVY, JUST_FITTING],
+    "suh-bandwidth": [replace(NEW_PAGES, about="most"), UNSHARED_STAMPS, FEW_STREAMS],
+    "suh-encryption": [METADATA_TLB, OVERLAP],
     "suh-both": [HEAVY, NEW_PAGES],
 }
