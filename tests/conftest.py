@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -30,6 +31,12 @@ class Command:
         assert "Traceback" not in done.stderr
         assert "panicked" not in done.stderr
         return done.stderr
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _children_heed_interrupts():
+    """A shell's background jobs ignore the signal, and their children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

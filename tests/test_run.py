@@ -104,8 +104,6 @@ def test_ctrl_c_ends_the_command_within_a_second(command, arguments):
         words,
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A shell's background jobs ignore the signal, and their children inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             time.sleep(1.5)
