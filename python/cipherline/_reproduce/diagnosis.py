@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .design import Form
-from .verdicts import AGREES, number
+from .verdicts import AGREES, number, range_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
@@ -79,7 +79,7 @@ def explanation(figures: list[Figure], retrials: Iterable[tuple[Cause, list[Figu
 def is_within_interval(figure: Figure) -> bool:
     if figure.interval is None:
         return False
-    (low, high), (least, most) = _paper_range(figure), figure.interval
+    (low, high), (least, most) = range_of(figure.paper), figure.interval
     return least < most and least <= high and low <= most
 
 
@@ -89,13 +89,9 @@ def accounts_for(old: Figure, new: Figure) -> bool:
         return False
     if new.verdict == AGREES or old.rule.startswith("ordering"):
         return new.verdict == AGREES
-    low, high = _paper_range(old)
+    low, high = range_of(old.paper)
     gap = min(max(old.ours, low), high) - old.ours
     return (new.ours - old.ours) / gap >= 0.5
-
-
-def _paper_range(figure: Figure) -> tuple[float, float]:
-    return figure.paper if isinstance(figure.paper, tuple) else (figure.paper, figure.paper)
 
 
 def _quoted(names: Iterable[str]) -> str:

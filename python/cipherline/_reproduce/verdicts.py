@@ -48,6 +48,10 @@ def weakest(figures: Iterable[Figure]) -> str:
     return max((figure.verdict for figure in figures), key=VERDICTS.index)
 
 
+def range_of(paper: float | tuple[float, float]) -> tuple[float, float]:
+    return paper if isinstance(paper, tuple) else (paper, paper)
+
+
 def number(value: float | None) -> str:
     if value is None:
         return "none"
@@ -111,7 +115,7 @@ def share_over(name: str, paper: float, ours: Estimate) -> Figure:
 
 def size(name: str, paper: float | tuple[float, float], ours: Estimate, unit: str = "%") -> Figure:
     """A gain, overhead or saving, which the paper gives as a positive value or range."""
-    low, high = paper if isinstance(paper, tuple) else (paper, paper)
+    low, high = range_of(paper)
     is_near = low * (1 - SIZE_TOLERANCE) <= ours.value <= high * (1 + SIZE_TOLERANCE)
     return _judged(name, "size", unit, paper, ours, is_near, ours.value > NEGLIGIBLE * low)
 

@@ -1,0 +1,16 @@
+"""The parts of the manual that scripts write."""
+
+import re
+from pathlib import Path
+
+from cipherline._output import write_atomically
+
+DOCS = Path(__file__).parent
+
+
+def rewrite(name: str, mark: str, words: str) -> None:
+    """Replaces what a page has between the comments `mark` and `end`."""
+    between_marks = rf"(?<=<!-- {mark} -->\n).*(?=<!-- end -->)"
+    page = DOCS / name
+    text = re.sub(between_marks, lambda _: f"{words}\n\n", page.read_text(), flags=re.DOTALL)
+    write_atomically(page, text.encode())
