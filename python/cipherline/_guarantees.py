@@ -22,3 +22,9 @@ def guarantee_of(result: Document) -> str:
     if result["scheme"]["detects_at_check"]:
         words.append("at checks")
     return ", ".join(words) or "no protection"
+
+
+def threats(document: Document) -> str:
+    stopped = ", ".join(document["scheme"]["protects_against"]) or "nothing"
+    late = " (tampering shows only at a check)" if document["scheme"]["detects_at_check"] else ""
+    return stopped + late

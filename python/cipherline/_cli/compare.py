@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 
 from .._compare import Comparison
-from .._guarantees import guarantee_of
+from .._guarantees import guarantee_of, threats
 from .._rows import size, traffic_shares
 from . import options as shared
 from . import program
-from .printing import figure, interval, print_json, print_table, print_warnings, provenance, threats
+from .printing import figure, interval, print_json, print_table, print_warnings, provenance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -62,12 +62,6 @@ def interval(row: Document) -> str:
     return f"{time - 1:+.1%}" + ("" if error is None else f" ±{100 * error:.1f}")
 
 
-def threats(document: Document) -> str:
-    stopped = ", ".join(document["scheme"]["protects_against"]) or "nothing"
-    late = " (tampering shows only at a check)" if document["scheme"]["detects_at_check"] else ""
-    return stopped + late
-
-
 def provenance(document: Document) -> str:
     """The format that was read, whether caches were applied, and what the records lack."""
     members = []

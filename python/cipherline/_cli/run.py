@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 
+from .._guarantees import threats
 from .._native import InputError
 from .._rows import size
 from .._run import simulate
 from . import options as shared
 from . import program
-from .printing import figure, print_json, print_table, print_warnings, provenance, threats
+from .printing import figure, print_json, print_table, print_warnings, provenance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from .._catalog import show
+from .._guarantees import threats
 from .._rows import size
 from . import options as shared
-from .printing import print_json, print_table, print_warnings, threats
+from .printing import print_json, print_table, print_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
