@@ -16,12 +16,14 @@ from ._run import run
 from ._sweep import load, sweep
 from ._traces import convert, inspect, trace
 from ._vectors import vectors
+from ._warnings import ResultWarning
 
 __all__ = [
     "InputError",
     "IntegrityError",
     "Program",
     "Result",
+    "ResultWarning",
     "SecureMemory",
     "SimulationError",
     "__version__",

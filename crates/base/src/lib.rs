@@ -8,6 +8,7 @@ mod set_associative;
 pub mod settings;
 mod timeline;
 mod units;
+pub mod versions;
 mod word_map;
 
 pub use checkpoint::{Archive, Saved};

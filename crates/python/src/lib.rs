@@ -4,6 +4,7 @@ mod campaigns;
 mod job;
 mod memory;
 mod traces;
+mod versions;
 
 use std::path::PathBuf;
 
@@ -78,6 +79,12 @@ fn plan(choices: Choices, workload: &str) -> PyResult<String> {
 }
 
 #[pyfunction]
+fn files_of(choices: Choices) -> PyResult<Vec<std::ffi::OsString>> {
+    let files = spec(choices).files(&Catalog::default()).map_err(exception)?;
+    Ok(files.into_iter().map(PathBuf::into_os_string).collect())
+}
+
+#[pyfunction]
 fn show(choices: Choices) -> PyResult<String> {
     Ok(cipherline_sim::show(&Catalog::default(), &spec(choices)).map_err(exception)?.to_string())
 }
@@ -96,9 +103,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     campaigns::register(module)?;
     memory::register(module)?;
     traces::register(module)?;
+    versions::register(module)?;
     module.add_function(wrap_pyfunction!(start_run, module)?)?;
     module.add_function(wrap_pyfunction!(start_explain, module)?)?;
     module.add_function(wrap_pyfunction!(plan, module)?)?;
+    module.add_function(wrap_pyfunction!(files_of, module)?)?;
     module.add_function(wrap_pyfunction!(show, module)?)?;
     module.add_function(wrap_pyfunction!(listing, module)?)
 }

@@ -33,7 +33,7 @@ pub use spec::Spec;
 use std::path::Path;
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Progress, Result};
+use cipherline_base::{Progress, Result, versions};
 use cipherline_engine::Catalog;
 use cipherline_workload::Plan;
 use serde_json::json;
@@ -44,7 +44,7 @@ use crate::spec::Resolved;
 use crate::timed::{Clockwork, Timing};
 
 /// The version of the documents that this crate writes.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = versions::RESULT.version();
 
 /// Simulates one scheme on one workload.
 pub fn run(catalog: &Catalog, spec: &Spec, workload: &str, progress: &Progress) -> Result<Json> {
@@ -77,12 +77,14 @@ pub fn run_with_checkpoint(
 /// Refuses at once what [`run`] would refuse before its first record, without building inputs.
 /// Otherwise says what the run depends on.
 pub fn plan(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<Json> {
-    let settings = spec.resolve(catalog)?.settings;
+    let Resolved { scheme, system, settings, .. } = spec.resolve(catalog)?;
     let machine = Machine::unaged(catalog, &settings)?;
     let plans = Plans::new(workload, &settings)?;
     plans.check_traces(&machine)?;
     let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
     Ok(json!({
+        "scheme": scheme,
+        "system": system,
         "settings": settings.resolved(),
         "warmup_settings": checkpoint::warmup_settings(&settings),
         "paths": plans.paths(),

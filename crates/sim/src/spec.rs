@@ -1,6 +1,6 @@
 //! What the user chose, and how it becomes one table of settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cipherline_base::settings::{Settings, SettingsFile};
 use cipherline_base::{Result, bad_input};
@@ -46,6 +46,13 @@ impl Spec {
     pub fn with(mut self, key: &str, value: impl ToString) -> Self {
         self.changes.push((key.trim().to_lowercase(), value.to_string()));
         self
+    }
+
+    /// The files that it reads.
+    pub fn files(&self, catalog: &Catalog) -> Result<Vec<PathBuf>> {
+        let system = SettingsFile::chain("system", &self.system, SYSTEMS)?;
+        let files = system.into_iter().chain(catalog.scheme_files(&self.scheme)?);
+        Ok(files.filter_map(|file| file.path).collect())
     }
 
     pub(crate) fn resolve(&self, catalog: &Catalog) -> Result<Resolved> {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -31,6 +32,11 @@ COMMANDS = [
     "reproduce",
     "completion",
 ]
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM or SIGHUP, which everything handles as it does Ctrl-C."""
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -39,6 +45,9 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A table may hold a name or a sign that the locale lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
     try:
         ours, traced = program.split(arguments)
         options = parser.parse_args(ours)
@@ -47,13 +56,19 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.flush()
     except InputError as error:
         return _fail(error, 2)
+    except _Terminated as ending:
+        return _fail("terminated", 128 + ending.args[0])
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (SimulationError, OSError, MemoryError) as error:
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
+    except SimulationError as error:
         return _fail(error, 1)
     return 0
 
@@ -66,6 +81,13 @@ def make_parser(chosen: str | None = None) -> tuple[Parser, Commands]:
     for name in [chosen] if chosen in COMMANDS else COMMANDS:
         import_module(f"{__name__}.{name}").declare(commands)
     return parser, commands
+
+
+def _terminate(number: int, _: object) -> None:
+    # `timeout` and Slurm may send it again, which must not cut the cleaning up short.
+    for ending in ENDING_SIGNALS:
+        signal.signal(ending, lambda *_: None)
+    raise _Terminated(number)
 
 
 def _fail(cause: object, status: int) -> int:

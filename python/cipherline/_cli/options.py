@@ -36,6 +36,11 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
+def add_force(parser: Parser) -> None:
+    meaning = "replace files that Cipherline did not write; never an input"
+    parser.add_argument("--force", action="store_true", help=meaning)
+
+
 def add_jobs(parser: Parser) -> None:
     meaning = "the most runs at once (default: as many as cores and memory allow)"
     parser.add_argument("--jobs", metavar="N", help=meaning)

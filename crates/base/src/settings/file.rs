@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use toml::de::{DeTable, DeValue};
 
 use super::Settings;
-use crate::{Result, bad_input, unknown_name};
+use crate::{Result, bad_input, unknown_name, versions};
 
-const FORMAT_VERSION: &str = "1";
 const LONGEST_CHAIN: usize = 32;
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -19,6 +18,8 @@ pub struct SettingsFile {
     pub extends: Option<String>,
     /// A line of description.
     pub description: Option<String>,
+    /// Where it was read from, unless it is a preset.
+    pub path: Option<PathBuf>,
     origin: String,
     assignments: Vec<Assignment>,
 }
@@ -72,7 +73,8 @@ impl SettingsFile {
         };
         // A byte-order mark overrides the guess. Stray legacy bytes can only sit in comments and
         // descriptions, since every key and value is checked afterwards.
-        Self::parse_as_saved(&origin, &encoding.decode(&bytes).0)
+        let file = Self::parse_as_saved(&origin, &encoding.decode(&bytes).0)?;
+        Ok(Self { path: Some(path.to_owned()), ..file })
     }
 
     /// Like [`SettingsFile::parse`], with any line endings and what else editors leave behind.
@@ -126,11 +128,8 @@ impl SettingsFile {
                 }
             };
             match key.as_str() {
-                "format_version" if text == FORMAT_VERSION => {}
                 "format_version" => {
-                    return Err(bad_input!(
-                        "{place}: format_version {text} is unknown; this release reads {FORMAT_VERSION}"
-                    ));
+                    versions::SETTINGS_FILE.require_known(text).map_err(|error| error.at(place))?;
                 }
                 "extends" => self.extends = Some(text),
                 "description" => self.description = Some(text),

@@ -10,11 +10,15 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._native import InputError
-from ._rows import row_of
+from .._native import InputError
+from .._rows import row_of
+from .files import OutputFile, Sources
 
 if TYPE_CHECKING:
-    from ._types import Document, Name
+    from .._types import Document, Name
+
+
+__all__ = ["OutputFile", "Sources", "csv_of", "make_folder", "write_atomically", "write_comparison"]
 
 
 def make_folder(name: Name) -> Path:
@@ -31,9 +35,9 @@ def make_folder(name: Name) -> Path:
 
 def write_comparison(groups: list[list[Document]], folder: Path) -> Path:
     """Writes the results, the report and the figure, and returns the figure's path."""
-    from ._report.view import View
-    from ._report.writing import write_overview, write_report
-    from ._study.folder import findings_of_comparison
+    from .._report.view import View
+    from .._report.writing import write_overview, write_report
+    from .._study.folder import findings_of_comparison
 
     results = [result for group in groups for result in group]
     write_atomically(folder / "results.json", json.dumps(results, indent=2).encode() + b"\n")
