@@ -8,7 +8,7 @@ from .harness import cipherline_run, fastest, parser_for, positive, print_header
 from .patterns import write_pattern
 
 # A final check would read all that the run touched, and outweigh the run. The share is for traces.
-SETTINGS = ["--set", "log_hash.check_at_end=false", "--set", "compression.assumed_share=50%"]
+SETTINGS = ["--set", "compression.assumed_share=50%"]
 
 
 def main() -> None:

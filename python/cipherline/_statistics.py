@@ -19,6 +19,8 @@ def normalize(result: Document, baseline: Document | None) -> None:
     result["normalized_time"] = result["normalized_time_ci95"] = None
     if baseline is None or not baseline["simulated_ns"] or result["simulated_ns"] is None:
         return
+    if result["workload"]["has_own_clock"]:
+        return
     result["normalized_time"] = result["simulated_ns"] / baseline["simulated_ns"]
     if result.get("sampling") and baseline.get("sampling"):
         periods = result["sampling"]["period_ns"], baseline["sampling"]["period_ns"]

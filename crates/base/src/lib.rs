@@ -4,6 +4,7 @@ mod checkpoint;
 mod error;
 mod host;
 mod progress;
+pub mod room;
 mod set_associative;
 pub mod settings;
 mod timeline;

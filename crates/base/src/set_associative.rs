@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use wide::u8x16;
 
 use crate::host::{prefetch, spread};
-use crate::{Result, bad_input, saved};
+use crate::{Result, bad_input, room, saved};
 
 const EMPTY: u64 = u64::MAX;
 const GROUP_WAYS: usize = 16;
@@ -41,6 +41,12 @@ struct Group {
 saved!(SetAssociative<T> { uses; each groups, slots, last_used; skip sets, ways, groups_per_set });
 saved!(Group { prints, order });
 
+fn filled<T>(len: usize, value: impl FnMut() -> T) -> Result<Vec<T>> {
+    let mut values = room::reserve(len)?;
+    values.resize_with(len, value);
+    Ok(values)
+}
+
 impl<T: Default> SetAssociative<T> {
     /// A table of `entries` in sets of `ways`. With fewer entries than ways it is one set.
     pub fn new(entries: usize, ways: usize) -> Result<Self> {
@@ -50,9 +56,9 @@ impl<T: Default> SetAssociative<T> {
         }
         let (sets, groups_per_set) = (entries / ways, ways.div_ceil(GROUP_WAYS));
         Ok(Self {
-            groups: vec![Group::FREE; sets * groups_per_set],
-            slots: std::iter::repeat_with(|| (EMPTY, T::default())).take(entries).collect(),
-            last_used: vec![0; if groups_per_set > 1 { entries } else { 0 }],
+            groups: filled(sets * groups_per_set, || Group::FREE)?,
+            slots: filled(entries, || (EMPTY, T::default()))?,
+            last_used: filled(if groups_per_set > 1 { entries } else { 0 }, || 0)?,
             uses: 0,
             sets: sets as u64,
             ways,

@@ -18,6 +18,8 @@ pub struct Stats {
     pub completed: u64,
     /// Bytes moved on the data buses, in whole bursts or beats.
     pub bytes: u64,
+    /// When the last of them was moved.
+    pub busy_until: Picos,
     /// Reads answered from a queued write.
     pub forwarded_reads: u64,
     /// Rows opened.
@@ -40,6 +42,7 @@ pub(crate) struct Ledger {
     accepted: [u64; 2],
     finished: [u64; 2],
     total_read_latency: u128,
+    busy_until: Picos,
 }
 
 impl Ledger {
@@ -55,6 +58,7 @@ impl Ledger {
     #[inline]
     pub fn finish(&mut self, access: &Access, arrival: Picos, last_byte: Picos) {
         self.finished[access.direction()] += 1;
+        self.busy_until = self.busy_until.max(last_byte);
         if !access.is_write {
             let time = last_byte + self.controller_latency;
             self.total_read_latency += u128::from((time - arrival).0);
@@ -74,6 +78,7 @@ impl Ledger {
             reads: self.accepted[Read],
             writes: self.accepted[Write],
             completed: self.finished[Read] + self.finished[Write],
+            busy_until: self.busy_until,
             read_latency_clocks: mean(clocks, self.finished[Read]),
             ..Stats::default()
         }

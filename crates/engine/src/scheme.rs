@@ -27,7 +27,8 @@ pub trait Scheme {
         Ok(())
     }
 
-    /// Starts its deferred checks, if it has any. The final ones are those that end a run.
+    /// Starts its deferred checks, if it has any. The final one ends a measurement, and does
+    /// only the share of a check that the requests since the last one account for.
     fn check(&mut self, _cx: &mut Cx, _is_final: bool) {}
 
     /// Does a slice of the work for which it called [`Cx::stall`], and returns the slice's end.

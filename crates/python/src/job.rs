@@ -3,28 +3,47 @@
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Error, Progress, Result};
+use cipherline_base::{Error, Progress, Result, room};
 use pyo3::prelude::*;
 
-use crate::exception;
+use crate::{allocator, exception};
+
+const WATCH_PERIOD: Duration = Duration::from_millis(100);
 
 #[pyclass(frozen, module = "cipherline._native")]
 pub(crate) struct Job {
     progress: Progress,
     outcome: Mutex<Receiver<Result<String>>>,
+    /// Those that came before it began.
+    shortages: usize,
+    watched_at: Mutex<Instant>,
 }
 
 impl Job {
     pub fn start(work: impl FnOnce(&Progress) -> Result<Json> + Send + 'static) -> PyResult<Self> {
         let (progress, (sender, receiver)) = (Progress::default(), channel());
-        let shared = progress.clone();
+        let (shared, shortages) = (progress.clone(), allocator::shortages());
         // Sending fails only if nobody wants the outcome any more.
         std::thread::Builder::new()
             .spawn(move || sender.send(work(&shared).map(|json| json.to_string())).ok())?;
-        Ok(Self { progress, outcome: Mutex::new(receiver) })
+        let watched_at = Mutex::new(Instant::now());
+        Ok(Self { progress, outcome: Mutex::new(receiver), shortages, watched_at })
+    }
+
+    /// What a trace will touch cannot be known beforehand, so a run is watched as it grows.
+    fn require_memory(&self) -> Result<()> {
+        let mut watched_at = self.watched_at.lock().unwrap_or_else(PoisonError::into_inner);
+        if watched_at.elapsed() < WATCH_PERIOD {
+            return Ok(());
+        }
+        *watched_at = Instant::now();
+        if allocator::shortages() > self.shortages {
+            return Err(room::exhausted());
+        }
+        room::require_margin()
     }
 }
 
@@ -38,7 +57,9 @@ impl Job {
         });
         match outcome {
             Ok(outcome) => outcome.map(Some).map_err(exception),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Timeout) => {
+                self.require_memory().map(|()| None).map_err(exception)
+            }
             Err(RecvTimeoutError::Disconnected) => Err(exception(Error::Failed(
                 "internal error; please report it with the command".to_owned(),
             ))),

@@ -1,5 +1,6 @@
 //! The Python module `cipherline._native`. Documents cross the boundary as JSON text.
 
+mod allocator;
 mod campaigns;
 mod job;
 mod memory;
@@ -16,10 +17,6 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::job::Job;
-
-/// Its huge pages spare the host most TLB misses on a simulation's large, sparse tables.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 create_exception!(
     cipherline,

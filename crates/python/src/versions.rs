@@ -13,6 +13,11 @@ fn version_of(format: &str) -> PyResult<u32> {
 }
 
 #[pyfunction]
+fn require_known(format: &str, version: &str) -> PyResult<()> {
+    Format::named(format).and_then(|it| it.require_known(version)).map(drop).map_err(exception)
+}
+
+#[pyfunction]
 fn upgraded(format: &str, document: &str) -> PyResult<String> {
     let mut document: Json =
         document.parse().map_err(|error| exception(bad_input!("damaged: {error}")))?;
@@ -22,5 +27,6 @@ fn upgraded(format: &str, document: &str) -> PyResult<String> {
 
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(version_of, module)?)?;
+    module.add_function(wrap_pyfunction!(require_known, module)?)?;
     module.add_function(wrap_pyfunction!(upgraded, module)?)
 }

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::rc::{Rc, Weak};
 
@@ -57,29 +58,54 @@ pub(crate) fn warmup_settings(settings: &Settings) -> Option<Json> {
     (settings.section::<RunSettings>().warmup > 0).then(|| shaping.into())
 }
 
-/// Resumes from the file at `path`, or else warms up and writes it. Says which it did.
-pub(crate) fn warm_up(
-    machine: &mut Machine,
-    (settings, plans): (&Settings, &Plans),
-    path: &Path,
-    progress: &Progress,
-) -> Result<Option<&'static str>> {
-    let Some(shaping) = warmup_settings(settings) else { return Ok(None) };
-    let version = env!("CARGO_PKG_VERSION");
-    let label = json!([FORMAT_VERSION, version, plans.name, shaping]).to_string().into_bytes();
-    progress.report("reading a checkpoint", None)?;
-    if let Ok(mut source) = open(path, &label) {
-        let failed = |error| Error::Failed(format!("{}: {error}", path.display()));
-        let mut calls = Vec::new();
-        Archive::load(&mut calls, &mut source).map_err(failed)?;
-        repeat(&calls, machine, progress)?;
-        Archive::load(machine, &mut source).map_err(failed)?;
-        return Ok(Some("resumed"));
+/// A file, and the label that it must have to serve this run.
+pub(crate) struct Checkpoint<'a> {
+    path: &'a Path,
+    label: Vec<u8>,
+}
+
+impl<'a> Checkpoint<'a> {
+    /// Call it before the traces are opened: any write from then on gives them stamps that this
+    /// label lacks, so state that was warmed on changed content serves no other run.
+    pub fn new(path: &'a Path, settings: &Settings, plans: &Plans) -> Option<Self> {
+        let stamp = |trace: String| {
+            let it = std::fs::metadata(trace).ok()?;
+            Some(json!([
+                it.size(),
+                it.mtime(),
+                it.mtime_nsec(),
+                it.ctime(),
+                it.ctime_nsec(),
+                it.ino()
+            ]))
+        };
+        let stamps: Vec<_> = plans.paths().into_iter().map(stamp).collect::<Option<_>>()?;
+        let (version, shaping) = (env!("CARGO_PKG_VERSION"), warmup_settings(settings)?);
+        let label = json!([FORMAT_VERSION, version, plans.name, stamps, shaping]);
+        Some(Self { path, label: label.to_string().into_bytes() })
     }
-    let journal = Journalled::attach(machine);
-    untimed::warm_up(machine, progress)?;
-    // A full disk costs later runs their short cut, and this one nothing.
-    Ok(save(path, label, journal.take(), machine).ok().map(|()| "saved"))
+
+    /// Resumes from the file, or else warms up and writes it. Says which it did.
+    pub fn warm_up(
+        self,
+        machine: &mut Machine,
+        progress: &Progress,
+    ) -> Result<Option<&'static str>> {
+        let Self { path, label } = self;
+        progress.report("reading a checkpoint", None)?;
+        if let Ok(mut source) = open(path, &label) {
+            let failed = |error| Error::Failed(format!("{}: {error}", path.display()));
+            let mut calls = Vec::new();
+            Archive::load(&mut calls, &mut source).map_err(failed)?;
+            repeat(&calls, machine, progress)?;
+            Archive::load(machine, &mut source).map_err(failed)?;
+            return Ok(Some("resumed"));
+        }
+        let journal = Journalled::attach(machine);
+        untimed::warm_up(machine, progress)?;
+        // A full disk costs later runs their short cut, and this one nothing.
+        Ok(save(path, label, journal.take(), machine).ok().map(|()| "saved"))
+    }
 }
 
 /// The file after its label, if it is whole and its label is this one.

@@ -8,6 +8,7 @@ mod contents;
 mod embedded;
 mod epochs;
 mod explain;
+mod invariants;
 mod listing;
 mod machine;
 mod miss_curve;
@@ -38,6 +39,7 @@ use cipherline_engine::Catalog;
 use cipherline_workload::Plan;
 use serde_json::json;
 
+use crate::checkpoint::Checkpoint;
 use crate::machine::{Machine, Plans};
 use crate::settings::RunMode;
 use crate::spec::Resolved;
@@ -52,7 +54,7 @@ pub fn run(catalog: &Catalog, spec: &Spec, workload: &str, progress: &Progress) 
 }
 
 /// Like [`run`], but resumes from the `checkpoint` file, or else writes it after the warm-up.
-/// The caller must name another file when a trace's content or the simulator's build changes.
+/// The caller must name another file when the simulator's build changes.
 pub fn run_with_checkpoint(
     catalog: &Catalog,
     spec: &Spec,
@@ -62,11 +64,10 @@ pub fn run_with_checkpoint(
 ) -> Result<Json> {
     let resolved = spec.resolve(catalog)?;
     let plans = Plans::new(workload, &resolved.settings)?;
+    let checkpoint = checkpoint.and_then(|path| Checkpoint::new(path, &resolved.settings, &plans));
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
     let used = match checkpoint {
-        Some(path) => {
-            checkpoint::warm_up(&mut machine, (&resolved.settings, &plans), path, progress)?
-        }
+        Some(checkpoint) => checkpoint.warm_up(&mut machine, progress)?,
         None => untimed::warm_up(&mut machine, progress).map(|()| None)?,
     };
     let mut result = measure(&resolved, &plans, &mut machine, progress)?;
@@ -104,12 +105,13 @@ fn measure(
         RunMode::Timed => Some(time(machine, Clockwork::default(), progress)?),
         RunMode::Lifetime => untimed::measure(machine, progress).map(|()| None)?,
     };
-    Ok(report::of_run(resolved, plans, machine, timing.as_ref()))
+    let result = report::of_run(resolved, plans, machine, timing.as_ref());
+    invariants::require(&result).map(|()| result)
 }
 
 fn time(machine: &mut Machine, clockwork: Clockwork, progress: &Progress) -> Result<Timing> {
     machine.begin_measuring();
-    if machine.sampling.period == 0 {
+    if !sampling::is_sampled(machine) {
         clockwork.measure(machine, progress)
     } else {
         sampling::measure(machine, clockwork, progress)

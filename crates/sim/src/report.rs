@@ -10,6 +10,7 @@ use crate::caches::CacheStats;
 use crate::machine::{Machine, Plans};
 use crate::show::scheme_summary;
 use crate::spec::Resolved;
+use crate::stream::Stream;
 use crate::timed::{Misses, Timing};
 use crate::{FORMAT_VERSION, miss_curve};
 
@@ -52,6 +53,7 @@ pub(crate) fn of_run(
             "name": plans.name,
             "members": members.collect::<Vec<_>>(),
             "touched_bytes": machine.caches.paging.footprint().map(|size| size.0),
+            "has_own_clock": machine.streams.iter().any(Stream::has_own_clock),
         },
         "warnings": warnings(resolved, machine, timing),
     });
@@ -155,7 +157,7 @@ pub(crate) fn cipher(machine: &Machine) -> Json {
 }
 
 fn link(machine: &Machine, timing: Option<&Timing>) -> Option<Json> {
-    let time = timing?.dram_time.as_ns();
+    let time = timing?.transfer_time.as_ns();
     let [down, up] = machine.link.as_ref()?.busy().map(|busy| ratio(busy.as_ns(), time));
     Some(json!({ "down_utilisation": down, "up_utilisation": up }))
 }
@@ -173,7 +175,7 @@ fn dram(machine: &Machine, timing: Option<&Timing>) -> Json {
     let counts = machine.engine.traffic();
     let stats = timing.map(|timing| &timing.dram);
     let bandwidth =
-        timing.and_then(|timing| ratio(timing.dram.bytes as f64, timing.dram_time.as_ns()));
+        timing.and_then(|timing| ratio(timing.dram.bytes as f64, timing.transfer_time.as_ns()));
     json!({
         "reads": Traffic::ALL.iter().map(|&kind| counts.reads(kind)).sum::<u64>(),
         "writes": Traffic::ALL.iter().map(|&kind| counts.writes(kind)).sum::<u64>(),
@@ -202,14 +204,17 @@ pub(crate) fn warnings(
                 format!("{name} ended before the {} that were to be measured", Count(asked)),
             );
         }
-        if timing.is_some() && stream.is_clocked {
+        if timing.is_none() || stream.has_own_clock() {
+            continue;
+        }
+        if stream.is_clocked {
             warn(
                 "no-core",
                 format!(
-                    "{name} has no instructions, so nothing waits for its reads: compare latency and traffic, not time"
+                    "{name} has neither instructions nor times, so its time is that of serving its requests back to back"
                 ),
             );
-        } else if timing.is_some() && !description.has_dependences {
+        } else if !description.has_dependences {
             warn(
                 "no-dependences",
                 format!(

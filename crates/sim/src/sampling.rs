@@ -16,14 +16,18 @@ use crate::untimed;
 
 section! {
     pub(crate) struct SamplingSettings in "sampling" {
-        /// Instructions per core in which one window is timed; 0 times them all.
+        /// Instructions per core in which one window is timed; 0, or no more than a window, times them all.
         period: u64 = "0", "0" ..= "1000T";
-        /// The share of each period that is timed.
+        /// The share of each period that is timed. A window has at least 10,000 instructions, and 20 times `core.window`.
         share: f64 = "10%", "0.000001" ..= "1";
         /// The share of each window that only fills the queues, and is not measured.
         lead_in: f64 = "10%", "0" ..= "0.9";
     }
 }
+
+/// A shorter window measures how the queues fill, and not how fast they drain.
+const SHORTEST_WINDOW: u64 = 10_000;
+const CORE_WINDOWS_TO_A_WINDOW: u64 = 20;
 
 pub(crate) struct Sampling {
     periods: Vec<Period>,
@@ -38,13 +42,24 @@ struct Period {
     laps: Vec<Lap>,
 }
 
+pub(crate) fn is_sampled(machine: &Machine) -> bool {
+    machine.sampling.period > shortest_window(machine)
+}
+
+fn shortest_window(machine: &Machine) -> u64 {
+    SHORTEST_WINDOW.max(CORE_WINDOWS_TO_A_WINDOW * machine.core.window)
+}
+
 pub(crate) fn measure(
     machine: &mut Machine,
     mut clockwork: Clockwork,
     progress: &Progress,
 ) -> Result<Timing> {
     let SamplingSettings { period, share, lead_in } = machine.sampling;
-    let window = ((period as f64 * share).round() as u64).clamp(1, period);
+    let window = ((period as f64 * share).round() as u64).clamp(shortest_window(machine), period);
+    let lead_in = (window as f64 * lead_in) as u64;
+    // A check that fell into a window would count many times, and any other not at all.
+    machine.engine.postpone_checks();
     let mut generator = Xoshiro256PlusPlus::seed_from_u64(machine.run.seed);
     let (mut periods, mut elapsed) = (Vec::<Period>::new(), Picos::ZERO);
     let mut instruction_ps = untimed::nominal_instruction_ps(machine);
@@ -54,14 +69,15 @@ pub(crate) fn measure(
         untimed::run_stretch(machine, instruction_ps, progress)?;
         let before = taken(machine);
         machine.allow(window);
-        let laps = clockwork.run_window(machine, (window as f64 * lead_in) as u64, progress)?;
+        let laps = clockwork.run_window(machine, lead_in, progress)?;
         let mut this = Period { timed: since(machine, &before), laps, all: Vec::new() };
         instruction_ps = this.instruction_ps().unwrap_or(instruction_ps);
         machine.allow(period - window - lead);
         untimed::run_stretch(machine, instruction_ps, progress)?;
         this.all = since(machine, &first);
-        if this.instruction_ps().is_none() {
-            // The workload has ended, and what came before the window joins the period before.
+        let is_cut_short = most(&this.all) < period && this.measured() < (window - lead_in) / 2;
+        if is_cut_short || this.measured() == 0 {
+            // The workload has ended, and this period joins the one before.
             let Some(last) = periods.last_mut() else {
                 return Err(bad_input!(
                     "sampling.period: the run ended before the first window; choose a period far below {}",
@@ -120,8 +136,11 @@ impl Period {
     /// The pace of the window, which lasts until its slowest core is done.
     fn instruction_ps(&self) -> Option<f64> {
         let time = self.laps.iter().map(|lap| lap.time).max()?;
-        let length = self.laps.iter().map(|lap| lap.instructions).max()?;
-        (length > 0).then(|| time.0 as f64 / length as f64)
+        (self.measured() > 0).then(|| time.0 as f64 / self.measured() as f64)
+    }
+
+    fn measured(&self) -> u64 {
+        self.laps.iter().map(|lap| lap.instructions).max().unwrap_or(0)
     }
 
     fn estimate(&self) -> Picos {

@@ -51,6 +51,11 @@ impl Stream {
         }
     }
 
+    /// Whether its records say when they happen, so that no scheme can delay them.
+    pub fn has_own_clock(&self) -> bool {
+        self.is_clocked && self.clock > 0
+    }
+
     /// The next record, cut short at the limit. `None` at the limit or the end.
     #[inline(always)]
     pub fn peek(&mut self, workload: &mut dyn Workload) -> Result<Option<Record>> {

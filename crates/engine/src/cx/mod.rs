@@ -96,6 +96,7 @@ pub struct Cx {
     /// The line of the current request, if that is a prefetch.
     pub(crate) prefetching: Option<Line>,
     pub(crate) is_stalled: bool,
+    pub(crate) postpones_checks: bool,
     pub(crate) lodgers: VecDeque<Line>,
     cipher: CipherSettings,
 }
@@ -103,7 +104,7 @@ pub struct Cx {
 saved!(Cx {
     now, epoch, packed, packed_words, transfers, throttle, lodgers;
     skip schedule, payloads, traffic, log, aes_blocks, repairs, is_free, granule, prefetching,
-        is_stalled, cipher
+        is_stalled, postpones_checks, cipher
 });
 
 impl Value {
@@ -164,6 +165,7 @@ impl Cx {
             throttle: Throttle::new(blueprint),
             prefetching: None,
             is_stalled: false,
+            postpones_checks: false,
             lodgers: VecDeque::new(),
             cipher: blueprint.section(),
         }

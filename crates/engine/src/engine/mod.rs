@@ -208,9 +208,15 @@ impl Engine {
         self.start_check(false)
     }
 
-    /// Runs the checks with which the scheme ends a run.
+    /// Does the part of the next deferred check that the requests so far have earned, so that a
+    /// run's cost does not depend on where it ends. With real bytes, only a whole check will do.
     pub fn finish(&mut self) -> Result<(), Fault> {
-        self.start_check(true)
+        self.start_check(self.cx.payloads.is_none())
+    }
+
+    /// Leaves all periodic checks to [`Engine::finish`].
+    pub fn postpone_checks(&mut self) {
+        self.cx.postpones_checks = true;
     }
 
     /// Starts or stops logging the bus.

@@ -1,6 +1,7 @@
 //! Scripted threads on a whole machine, against formulas and independent models.
 
 mod caches;
+mod invariants;
 mod link;
 mod papers;
 mod processor;

@@ -94,7 +94,7 @@ fn every_line_that_the_log_hash_reads_gets_a_stamp_when_it_leaves() {
         "suh-2003",
         "lhash",
         "chase:size=1MiB",
-        &[SMALL_CACHE, "run.instructions=40K stamps.buffer_entries=0"],
+        &[SMALL_CACHE, "run.instructions=40K stamps.buffer_entries=0 log_hash.check_at_end=true"],
     );
     let (reads, cached) = (number(&result, "/traffic/data/reads"), 4096.0);
     assert_eq!(number(&result, "/scheme/stats/clean_evictions"), reads - cached);

@@ -78,7 +78,7 @@ fn sampling_keeps_the_traffic_and_its_interval_covers_the_full_run() {
     let common = "llc.size=1MiB run.instructions=1500K";
     for workload in ["gups:size=64MiB", "pagerank:scale=16,threads=3,iterations=9"] {
         let full = run(&spec("sgx1", &[common]), workload, None).0;
-        let sampled = run(&spec("sgx1", &[common, "sampling.period=50K"]), workload, None).0;
+        let sampled = run(&spec("sgx1", &[common, "sampling.period=100K"]), workload, None).0;
         assert_eq!(sampled["instructions"], full["instructions"]);
         let reads = |result: &Json| result["dram"]["reads"].as_f64().unwrap();
         assert_near(reads(&sampled) / reads(&full), 1.0, 0.01);
@@ -92,15 +92,17 @@ fn sampling_keeps_the_traffic_and_its_interval_covers_the_full_run() {
 
 #[test]
 fn every_scheme_can_be_sampled() {
+    let sampled = "run.instructions=24K sampling.period=12K";
     for (scheme, _) in Catalog::default().presets {
-        let result = run(&spec(scheme, &[SMALL, "sampling.period=1K"]), MIX, None).0;
-        assert_eq!(result["instructions"], 4 * 6000, "{scheme}");
+        let result = run(&spec(scheme, &[SMALL, sampled]), "gups:size=1MiB,threads=2", None).0;
+        assert_eq!(result["instructions"], 2 * 24_000, "{scheme}");
+        assert_eq!(result["sampling"]["windows"], 2, "{scheme}");
     }
 }
 
 #[test]
 fn epochs_add_up_to_the_run() {
-    for mode in ["run.mode=timed", "run.mode=lifetime", "sampling.period=10K"] {
+    for mode in ["run.mode=timed", "run.mode=lifetime", "sampling.period=20K"] {
         let result =
             run(&spec("sgx1", &["run.instructions=777K", mode]), "gups:size=64MiB", None).0;
         let sum = |column: &str| numbers(&result["epochs"][column]).sum::<f64>();

@@ -15,8 +15,10 @@ pub(crate) struct Timing {
     pub end: Picos,
     pub misses: Misses,
     pub dram: cipherline_dram::Stats,
-    /// The time that `dram` covers.
+    /// The time that the energy in `dram` covers.
     pub dram_time: Picos,
+    /// The time in which its bytes were moved: queued writes drain after the cores have finished.
+    pub transfer_time: Picos,
     pub sampling: Option<Sampling>,
 }
 
@@ -88,7 +90,8 @@ impl Clockwork {
         }
         let end = last_core + (dram_time - self.last_core);
         machine.epochs.finish(&machine.streams, machine.engine.traffic(), Some(end));
-        Ok(Timing { ends, last_core, end, misses: self.misses, dram, dram_time, sampling: None })
+        let (transfer_time, misses) = (dram_time.max(self.now()).max(dram.busy_until), self.misses);
+        Ok(Timing { ends, last_core, end, misses, dram, dram_time, transfer_time, sampling: None })
     }
 
     fn simulate<T>(

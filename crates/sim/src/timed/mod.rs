@@ -91,6 +91,7 @@ fn too_long() -> Error {
 impl<'a> Simulation<'a> {
     /// Borrows the timeline and the misses of `clockwork`. Its cores are asleep.
     fn new(machine: &'a mut Machine, clockwork: &mut Clockwork) -> Self {
+        let is_sampled = crate::sampling::is_sampled(machine);
         let Machine { core: settings, streams, programs, caches, engine, dram, .. } = machine;
         let start = clockwork.now();
         let core = |stream: &Stream| Core {
@@ -121,7 +122,7 @@ impl<'a> Simulation<'a> {
             compressibility: machine.compressibility,
             miss_registers: settings.miss_registers,
             write_buffer: settings.write_buffer,
-            epochs: (machine.sampling.period == 0).then_some(&mut machine.epochs),
+            epochs: (!is_sampled).then_some(&mut machine.epochs),
             has_warmed_up: machine.run.warmup > 0,
             start,
             unawaited: VecDeque::new(),

@@ -6,7 +6,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Progress, Result, Size, bad_input, section, unknown_name};
 
 use super::runner::Runner;
-use super::{Program, Setup, host};
+use super::{Program, Setup};
 use crate::{Description, Pacing, Workload};
 
 section! {
@@ -81,7 +81,7 @@ impl Invocation {
         seed: u64,
         progress: &Progress,
     ) -> Result<(Rc<P>, Runner)> {
-        host::require_room(self.footprint)?;
+        cipherline_base::room::require(self.footprint)?;
         let mut setup = Setup::new(seed, self.threads, progress);
         let program = Rc::new(P::build(&self.settings, &mut setup)?);
         let parameters = self.settings.resolved().into_iter();

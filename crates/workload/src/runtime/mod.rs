@@ -1,6 +1,5 @@
 //! What built-in programs are written against: traced memory, threads and parameters.
 
-mod host;
 mod invocation;
 mod memory;
 mod reduction;

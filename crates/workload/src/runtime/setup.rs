@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use cipherline_base::{Progress, Result, Size, bad_input};
+use cipherline_base::{Progress, Result, room};
 use rand::{Rng, SeedableRng};
 
 use super::memory::{Memory, Scalar};
@@ -71,10 +71,7 @@ impl Setup {
 
     /// Builds a host vector, in the order of its indices.
     pub fn vector<T>(&self, len: usize, mut value: impl FnMut(usize) -> T) -> Result<Vec<T>> {
-        let mut values = Vec::new();
-        values.try_reserve_exact(len).map_err(|_| {
-            bad_input!("this host cannot allocate {}", Size((len * size_of::<T>()) as u64))
-        })?;
+        let mut values = room::reserve(len)?;
         self.in_pieces(len, |piece| values.extend(piece.map(&mut value)))?;
         Ok(values)
     }

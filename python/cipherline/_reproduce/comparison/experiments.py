@@ -71,7 +71,12 @@ def design() -> Design:
         full_shrink=8,
         quick_shrink=16,
         workloads=WORKLOADS,
-        settings={"counters.start": "aged"},
+        # One whole check gives the cost of any period, at the full footprint.
+        settings={
+            "counters.start": "aged",
+            "log_hash.check_period": 0,
+            "log_hash.check_at_end": True,
+        },
         also_shrunk=["stamps.buffer_entries"],
         experiments=experiments,
     )

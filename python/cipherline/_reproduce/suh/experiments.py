@@ -28,7 +28,7 @@ DESIGN = Design(
         Workload("cadical", None, 3, 1, "mcf"),
         Workload("lemon", None, 4, 1.5, "mcf"),
     ],
-    settings={"log_hash.check_at_end": False},
+    settings={"log_hash.check_period": 0},
     experiments={
         "256K": Experiment(ALL, {"llc.size": "256KiB"}),
         "1M": Experiment(ALL),

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Address, Size, Warning, saved, section};
+use cipherline_base::{Address, Count, Size, Warning, saved, section};
 
 use super::super::stamps::{Stamps, word_key};
 use super::{Integrity, KeyedHash, Make, Page, Pages, Store, Subject};
@@ -22,9 +22,9 @@ pub(super) const PART: Part<Make<dyn Integrity>> =
 section! {
     struct LogSettings in "log_hash" {
         /// Reads and write-backs between two checks; 0 makes no periodic checks.
-        check_period: u64 = "0";
-        /// Whether a run ends with a check, whose time and traffic count.
-        check_at_end: bool = "true";
+        check_period: u64 = "100M";
+        /// Whether a run ends with a whole check, and not with its share of the next periodic one.
+        check_at_end: bool = "false";
         /// Width of the timer. A check comes before it fills.
         timer_bits: u32 = "32", "2" ..= "32";
         /// The cache assumed in front where none reports its clean evictions, as with a filtered trace.
@@ -47,10 +47,19 @@ struct LogHash {
     /// Untracked lines in the order of their reads. The oldest counts as evicted.
     assumed: VecDeque<Subject>,
     accesses: u64,
-    /// The next entry of the page list that the running check will visit.
-    checking: Option<usize>,
+    checking: Option<Check>,
     counts: Counts,
 }
+
+/// A walk of the page list. One that stands for a share of a check stops short, or goes round.
+#[derive(Clone, Copy, Default)]
+struct Check {
+    visited: usize,
+    pages: usize,
+    is_whole: bool,
+}
+
+saved!(Check { visited, pages, is_whole });
 
 saved!(LogHash {
     stamps, logs, pages, list, assumed, accesses, checking;
@@ -189,18 +198,29 @@ impl Integrity for LogHash {
     }
 
     fn check(&mut self, cx: &mut Cx, is_final: bool) {
-        if !is_final || self.settings.check_at_end {
-            (self.checking, self.accesses) = (Some(0), 0);
+        let LogSettings { check_period, check_at_end, .. } = self.settings;
+        let (listed, accesses) = (self.pages.len(), std::mem::take(&mut self.accesses) as f64);
+        let owed = if check_period == 0 { 0.0 } else { accesses / check_period as f64 };
+        let rounds = match (is_final, check_at_end) {
+            (false, _) => 1.0,
+            (true, true) => owed.floor() + 1.0,
+            (true, false) => owed,
+        };
+        let pages = (rounds * listed as f64).round() as usize;
+        self.counts.checks += rounds as u64;
+        if rounds >= 1.0 || pages > 0 {
+            self.checking = Some(Check { visited: 0, pages, is_whole: rounds >= 1.0 });
             cx.stall();
         }
     }
 
     fn resume(&mut self, cx: &mut Cx, store: &mut Store) -> Result<Option<Value>, Fault> {
-        let Some(index) = self.checking.take() else { return Ok(None) };
-        if index == self.pages.len() {
-            return self.compare_logs(cx).map(Some);
+        let Some(check) = self.checking.take() else { return Ok(None) };
+        if check.visited == check.pages {
+            return check.is_whole.then(|| self.compare_logs(cx)).transpose();
         }
-        self.checking = Some(index + 1);
+        self.checking = Some(Check { visited: check.visited + 1, ..check });
+        let index = check.visited % self.pages.len();
         let (page, mut end) = self.listed_page(cx, &mut store.pages, index)?;
         let cached = self.pages[page.index].cached;
         for subject in
@@ -238,19 +258,18 @@ impl Integrity for LogHash {
     }
 
     fn reset_stats(&mut self) {
-        self.counts = Counts::default();
+        (self.counts, self.accesses) = (Counts::default(), 0);
         self.stamps.reset_stats();
     }
 
     fn warning(&self) -> Option<Warning> {
-        let last = if self.settings.check_at_end {
-            "the run includes a final one (final_check_ns)"
-        } else {
-            "the final one is left out"
+        let period = match self.settings.check_period {
+            0 => "and none is made until its timer fills".to_owned(),
+            period => format!("which comes every {} reads and write-backs", Count(period)),
         };
         Some(Warning {
             code: "deferred-check",
-            message: format!("a log hash detects tampering only at its next check; {last}"),
+            message: format!("a log hash detects tampering only at its next check, {period}"),
         })
     }
 }
@@ -264,7 +283,7 @@ impl LogHash {
     #[inline]
     fn count_access(&mut self, cx: &mut Cx, subject: Subject) {
         self.accesses += 1;
-        if self.accesses == self.settings.check_period
+        if self.accesses == self.settings.check_period && !cx.postpones_checks
             || self.logs[usize::from(subject.page.space.0)].timer >= self.full_timer() - 1
         {
             self.check(cx, false);
@@ -363,7 +382,6 @@ impl LogHash {
     }
 
     fn compare_logs(&mut self, cx: &mut Cx) -> Result<Value, Fault> {
-        self.counts.checks += 1;
         self.logs.iter_mut().try_fold(Value::NOTHING, |end, log| {
             let balance = cx.recall(&log.balance);
             let checked = cx

@@ -3,6 +3,8 @@
 //! Nothing else knows of earlier versions: a reader calls [`Format::upgrade`], or
 //! [`Format::require_known`] where each version only adds to the one before.
 
+mod results;
+
 use serde_json::{Value as Json, json};
 
 use crate::{Result, bad_input, unknown_name};
@@ -24,7 +26,7 @@ pub const SETTINGS_FILE: Format = Format { name: "settings file", steps: &[] };
 /// The native trace format.
 pub const TRACE: Format = Format { name: "trace", steps: &[] };
 /// What a run, `show` and `explain` give.
-pub const RESULT: Format = Format { name: "result", steps: &[] };
+pub const RESULT: Format = Format { name: "result", steps: &[results::to_2] };
 
 const FORMATS: &[Format] = &[
     SETTINGS_FILE,
@@ -32,7 +34,7 @@ const FORMATS: &[Format] = &[
     RESULT,
     Format { name: "study file", steps: &[] },
     Format { name: "study", steps: &[] },
-    Format { name: "run", steps: &[] },
+    Format { name: "run", steps: &[results::record_to_2] },
     Format { name: "ledger", steps: &[] },
 ];
 

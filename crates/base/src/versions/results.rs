@@ -1,0 +1,34 @@
+//! The steps between versions of results, and of the records in which a study keeps them.
+
+use serde_json::{Value as Json, json};
+
+/// The memory traces of version 1 that had no times of their own.
+const UNTIMED_FORMATS: [&str; 2] = ["ramulator-dram", "ramulator2-loadstore"];
+
+/// Version 2 says whether a trace's clock fixed the time, and has arguments under `host` alone.
+pub(super) fn to_2(result: &mut Json) -> Option<()> {
+    let workload = result.get_mut("workload")?.as_object_mut()?;
+    let formats = workload.get("members")?.as_array()?.iter().map(|member| &member["format"]);
+    let is_timed = |format: &Json| !UNTIMED_FORMATS.iter().any(|untimed| format == untimed);
+    let may_have_clock = formats.into_iter().any(is_timed);
+    let program = workload.get_mut("program").and_then(Json::as_object_mut);
+    if let Some(program) = program {
+        let command = program.shift_remove("command")?;
+        let name = command.get(0)?.as_str()?.rsplit('/').next()?.to_owned();
+        program.insert("name".to_owned(), json!(name));
+        workload.insert("name".to_owned(), json!(name));
+        for member in workload.get_mut("members")?.as_array_mut()? {
+            member.as_object_mut()?.insert("name".to_owned(), json!(name));
+        }
+        result.get_mut("host")?.as_object_mut()?.insert("command".to_owned(), command);
+    }
+    let has_no_core = result.get("warnings")?.as_array()?.iter().any(|it| it["code"] == "no-core");
+    result["workload"]["has_own_clock"] = json!(has_no_core && may_have_clock);
+    Some(())
+}
+
+/// Version 2 has a checksum.
+pub(super) fn record_to_2(record: &mut Json) -> Option<()> {
+    record.as_object_mut()?.insert("checksum".to_owned(), Json::Null);
+    Some(())
+}
