@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from cipherline._output import write_atomically
+from cipherline._output import OutputFile, Sources
 
 DOCS = Path(__file__).parent
 
@@ -13,4 +13,9 @@ def rewrite(name: str, mark: str, words: str) -> None:
     between_marks = rf"(?<=<!-- {mark} -->\n).*(?=<!-- end -->)"
     page = DOCS / name
     text = re.sub(between_marks, lambda _: f"{words}\n\n", page.read_text(), flags=re.DOTALL)
-    write_atomically(page, text.encode())
+    replace(page, text.encode())
+
+
+def replace(path: Path, contents: bytes) -> None:
+    with OutputFile(path, Sources(), is_ours=Path.is_file, force=False).writing() as file:
+        file.write(contents)

@@ -4,9 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from generated import DOCS, rewrite
+from generated import DOCS, replace, rewrite
 
-from cipherline._output import write_atomically
 from cipherline._reproduce import PARTS
 from cipherline._reproduce.scorecard import comparison_markdown, papers_markdown
 
@@ -18,4 +17,4 @@ if len(document["papers"]) == len(PARTS) - 1:
     rewrite("validation.md", "generated", papers_markdown(document, "###"))
 if document["comparison"]:
     rewrite("comparison.md", "generated", comparison_markdown(document["comparison"]))
-    write_atomically(DOCS / "comparison.png", (folder / "figures/comparison.png").read_bytes())
+    replace(DOCS / "comparison.png", (folder / "figures/comparison.png").read_bytes())

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import signal
 import sys
 import time
@@ -152,11 +153,11 @@ def test_a_killed_sweep_resumes_with_nothing_lost_or_repeated(sweep, serial):
     assert results == serial
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_local_sweep_listens_on_loopback_and_leaves_no_run_behind(sweep, number, status):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_a_local_sweep_opens_no_port_and_leaves_no_run_behind(sweep, number, status):
     running = sweep(ENDLESS)
     [run] = until(lambda: runs_of(running))
-    assert {link.laddr.ip for link in running.net_connections()} == {"127.0.0.1"}
+    assert not running.net_connections()
     running.send_signal(number)
     assert running.wait(60) == status
     until(lambda: has_ended(run))
@@ -200,7 +201,7 @@ def slurm(command, monkeypatch):
             grep -q -- '-p short' "$1" || {{ echo 'invalid partition' >&2; exit 1; }}
             cp "$1" job.sh
             command=$(tail -n 1 "$1")
-            $command {" ".join(LOCAL)} --no-nanny >/dev/null 2>&1 </dev/null &
+            eval "exec $command" {" ".join(LOCAL)} --no-nanny >/dev/null 2>&1 </dev/null &
             echo $! >>submitted
             echo "Submitted batch job $!"
         """,
@@ -221,6 +222,7 @@ def test_slurm_jobs_are_submitted_replaced_and_cancelled(sweep, slurm, serial):
     assert finished(running)[1] == serial
     jobs = Path("submitted").read_text().split()
     assert len(jobs) == 2
+    assert not [*Path("out/slurm").iterdir()]
     assert set(Path("cancelled").read_text().split()) == set(jobs)
     for words in ("--cpus-per-task=2", "--mem=3G", "--nthreads 2", "tls://127.0.0.1"):
         assert words in Path("job.sh").read_text()
@@ -230,3 +232,17 @@ def test_a_refused_slurm_job_ends_the_sweep(sweep, slurm):
     running = sweep(STUDY, *slurm, "queue=absent")
     assert running.wait(60) == 1
     assert running.errors.read_text() == "cipherline: Slurm refused a job: invalid partition\n"
+
+
+def test_names_in_a_job_script_stay_text(command, slurm):
+    Path("study.toml").write_text(STUDY)
+    Path("sbatch").write_text('#!/bin/sh\ncp "$1" job.sh; exit 1')
+    out = Path("my $(touch ran) 'results' 5%").absolute()
+    assert command("sweep", "study.toml", "--out", out, *slurm).returncode == 1
+    lines = [shlex.split(line) for line in Path("job.sh").read_text().splitlines()]
+    log = str(out / "slurm").replace("%", "%%") + "/cipherline-%J.out"
+    assert ["#SBATCH", "-o", log] in lines
+    assert Path(lines[-1][lines[-1].index("--tls-key") + 1]).is_relative_to(out)
+    assert not [*(out / "slurm").iterdir()]
+    for bad in (["--out", "two\nlines", *slurm], ["--out", "out", *slurm, "queue=a\ntouch ran"]):
+        assert "slurm: " in command.refusal("sweep", "study.toml", *bad)

@@ -12,9 +12,12 @@ import pytest
 
 import cipherline
 from cipherline._host import Room
+from cipherline._output import Sources
+from cipherline._output.folder import Folder
+from cipherline._output.kinds import STUDY as KIND
+from cipherline._study import runner
 from cipherline._study.file import read_study
 from cipherline._study.plan import UNREAD_WITHOUT_PROTECTION, plan_study
-from cipherline._study.runner import run_studies
 from cipherline._study.store import Store
 from cipherline._sweep import Sweep
 
@@ -41,6 +44,10 @@ def planned(study, folder):
     return plan_study(read_study(study), Store(folder / "out"))
 
 
+def run_studies(studies, path, **options):
+    return runner.run_studies(studies, Folder(path, KIND, Sources(), force=False), **options)
+
+
 def stamps(folder):
     return {
         path.name: path.stat().st_mtime_ns
@@ -63,7 +70,7 @@ def test_each_row_is_what_a_single_run_gives(command):
     frame = cipherline.load("out")
     assert frame["metadata_cache.size"].tolist() == ["16KiB"] * 4 + ["1MiB"] * 4
     for table in (pandas.read_parquet("out/results.parquet"), pandas.read_csv("out/results.csv")):
-        assert list(table.columns) == list(frame.columns)
+        assert list(table.columns) == [name for name in frame if not name.startswith("host.")]
         assert table["normalized_time"].tolist() == pytest.approx(frame["normalized_time"].tolist())
     one, two = frame.query("scheme == 'sgx1'")["normalized_time"][:2]
     summary = pandas.read_csv("out/summary.csv").query("scheme == 'sgx1'").iloc[0]
@@ -106,9 +113,10 @@ def test_keys_follow_the_build_and_not_the_folder(tmp_path, trace, monkeypatch):
 
 
 def test_a_trace_that_changes_after_planning_fails_its_runs(tmp_path, trace):
-    sweep = Sweep({"workloads": [trace], "schemes": ["none"]}, tmp_path, 1, None, None, None)
+    sweep = Sweep({"workloads": [trace], "schemes": ["none"]}, tmp_path, 1, None, None, None, False)
     trace.write_text("1 64\n")
-    assert "not what it was" in sweep.run(progress=False)["error"][0]
+    sweep.run(progress=False)
+    assert sweep.outcomes[0].error == "small.trace is not what it was when the sweep began"
 
 
 def test_a_failed_run_is_recorded_and_the_rest_go_on(command, trace):
@@ -250,6 +258,9 @@ def test_runs_at_once_are_bounded_by_cores_and_memory():
         ("workloads", "workload", 'mean "workloads"'),
         ("seeds = [1, 2]", "seeds = 3", "list"),
         ("[1, 2]", "[1, -2]", "run.seed"),
+        ("[1, 2]", f"[{'9' * 5000}]", "digits"),
+        ("[1, 2]", f"[0x{'9' * 5000}]", "digits"),
+        ("[vary]", f"[vary{'.a' * 5000}]", "nested"),
         ("seeds = [1, 2]", "format_version = 2", "format_version 2"),
         ("[vary]", '[vary]\nsystem = "default"', "above any"),
         ("[vary]", "[vary]\nrun.instructions = [1]", "both"),
@@ -304,7 +315,8 @@ def test_a_mangled_study_is_read_or_refused(tmp_path):
 
 
 def test_a_folder_takes_one_sweep_at_a_time(tmp_path):
-    with Store(tmp_path).writing(), pytest.raises(cipherline.InputError, match="another sweep"):
+    folder = Folder(tmp_path, KIND, Sources(), force=False)
+    with Store(tmp_path).writing(folder), pytest.raises(cipherline.InputError, match="another"):
         cipherline.sweep(WARMED, tmp_path)
 
 

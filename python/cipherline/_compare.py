@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import sys
 
+from . import _native
 from ._catalog import plan
 from ._choices import BASELINE, baseline_of, choices, text
 from ._host import Room, job_count, memory_need
-from ._native import InputError
+from ._native import InputError, SimulationError
 from ._program import Program
 from ._side_by_side import Task, simulate_all
 from ._statistics import normalize
+from ._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ._native import Choices
+    from ._report.comparison import ComparisonFolder
+    from ._side_by_side import Failure
     from ._types import Document, Name, Quantity, Settings
 
 
@@ -36,6 +40,7 @@ def compare(
     format: str | None = None,
     seed: int | None = None,
     out: Name | None = None,
+    force: bool = False,
     jobs: int | None = None,
     progress: bool = False,
 ) -> DataFrame:
@@ -43,8 +48,9 @@ def compare(
 
     At most `jobs` runs happen at once; by default, as many as cores and memory allow. With `out`,
     that folder gets the report, its figures, and the results as CSV and JSON.
+
+    A workload that fails raises its error once the others have run. Their rows are its `results`.
     """
-    from ._output import make_folder, write_comparison
     from ._rows import frame_of
 
     machine = choices(
@@ -59,11 +65,15 @@ def compare(
         seed=seed,
     )
     comparison = Comparison(workloads, schemes, machine, jobs)
-    folder = None if out is None else make_folder(out)
-    groups = comparison.run(progress)
-    if folder is not None:
-        write_comparison(groups, folder)
-    return frame_of([result for group in groups for result in group])
+    folder = None if out is None else comparison.folder(out, force)
+    results = [result for group in comparison.run(progress) for result in group]
+    if folder is not None and results:
+        folder.write(results)
+    issue_warnings(results)
+    if failure := comparison.failure():
+        vars(failure)["results"] = frame_of(results)
+        raise failure
+    return frame_of(results)
 
 
 class Comparison:
@@ -83,75 +93,113 @@ class Comparison:
         self._workloads = [*dict.fromkeys(w if isinstance(w, Program) else text(w) for w in given)]
         if not others or not self._workloads:
             raise InputError("a comparison needs at least one workload and one scheme")
-        self._schemes = [baseline_of(machine)]
-        self._schemes += [(n, system, changes) for n in _distinct(others) if n.lower() != BASELINE]
+        chosen = [baseline_of(machine)]
+        chosen += [(n, system, changes) for n in _distinct(others) if n.lower() != BASELINE]
         self._jobs = job_count(jobs)
-        self._facts: dict[str | Program, Document] = {}
+        self._files = {path for scheme in chosen for path in _native.files_of(scheme)}
+        self._failures: list[Failure] = []
+        # Files of settings are read here alone, so that an edit cannot reach half of the runs.
+        self._plans = [plan(scheme, "-") for scheme in chosen]
+        self._schemes = [choices(BASELINE, "default", it["settings"]) for it in self._plans]
+        self._facts: dict[str, Document] = {}
         for workload in self._workloads:
-            source = "-" if isinstance(workload, Program) else workload
-            for scheme in self._schemes:
-                self._facts[workload] = plan(scheme, source)
-            if self._is_pipe(workload) and workload != "-" and not os.path.exists(str(workload)):
-                raise InputError(f"{workload}: a pipe in a mix cannot be read once for each scheme")
+            if isinstance(workload, str):
+                for scheme in self._schemes:
+                    self._facts[workload] = plan(scheme, workload)
+                if self._is_pipe(workload) and workload != "-" and not os.path.exists(workload):
+                    cause = "a pipe in a mix cannot be read once for each scheme"
+                    raise InputError(f"{workload}: {cause}")
+
+    def folder(self, name: Name, force: bool) -> ComparisonFolder:
+        from ._output import Sources
+        from ._report.comparison import ComparisonFolder
+
+        traces = [path for facts in self._facts.values() for path in facts["paths"]]
+        pipes = [workload for workload in self._facts if self._is_pipe(workload)]
+        return ComparisonFolder(name, Sources([*self._files, *traces, *pipes]), force)
 
     def run(self, progress: bool) -> list[list[Document]]:
-        """For each workload, the result of each scheme, the baseline first."""
-        stored = [workload for workload in self._workloads if not isinstance(workload, Program)]
-        results = iter(self._run_stored(stored, progress))
-        groups = [
-            self._run_live(workload, progress)
-            if isinstance(workload, Program)
-            else [next(results) for _ in self._schemes]
-            for workload in self._workloads
-        ]
-        for group in groups:
-            for result in group:
+        """For each workload that does not fail, the result of each scheme, the baseline first."""
+        stored, groups = self._run_stored(progress), []
+        for workload in self._workloads:
+            if isinstance(workload, str):
+                group = stored[workload]
+            else:
+                group = self._run_live(workload, progress)
+            if isinstance(group, Exception):
+                self._failures.append(group)
+                continue
+            for result, facts in zip(group, self._plans, strict=True):
+                result["system"], result["scheme"]["name"] = facts["system"], facts["scheme"]
                 normalize(result, group[0])
+            groups.append(group)
         return groups
 
-    def _is_pipe(self, workload: str | Program) -> bool:
-        return not isinstance(workload, Program) and self._facts[workload]["is_stream"]
+    def failure(self) -> Failure | None:
+        if not self._failures:
+            return None
+        return type(self._failures[0])("\n".join(dict.fromkeys(map(str, self._failures))))
 
-    def _run_live(self, program: Program, progress: bool) -> list[Document]:
+    def _is_pipe(self, workload: str) -> bool:
+        return bool(self._facts[workload]["is_stream"])
+
+    def _run_live(self, program: Program, progress: bool) -> list[Document] | Failure:
         from ._tracer.live import simulate_live
 
-        return simulate_live(self._schemes, program, program._name if progress else None)
+        try:
+            return simulate_live(self._schemes, program, program._name if progress else None)
+        except (InputError, SimulationError) as error:
+            return error
 
-    def _run_stored(self, workloads: list[str], progress: bool) -> list[Document]:
+    def _run_stored(self, progress: bool) -> dict[str, list[Document] | Failure]:
+        import contextlib
         import tempfile
 
-        if not any(map(self._is_pipe, workloads)):
-            return self._run_all({workload: workload for workload in workloads}, progress)
-        # Each scheme needs the whole trace, so a pipe is first saved to a temporary file.
-        with tempfile.TemporaryDirectory() as folder:
-            places = {w: os.path.join(folder, str(n), "") for n, w in enumerate(workloads)}
-            sources = {w: _saved(w, places[w]) if self._is_pipe(w) else w for w in workloads}
-            try:
-                return self._run_all(sources, progress)
-            except InputError as error:
-                message = str(error)
-                for place in places.values():
-                    message = message.replace(place, "")
-                raise InputError(message) from None
+        with contextlib.ExitStack() as stack:
+            # Each scheme needs the whole trace, so a pipe is first saved to a temporary file.
+            sources = {
+                w: _saved(w, stack.enter_context(tempfile.TemporaryDirectory()))
+                if self._is_pipe(w)
+                else w
+                for w in self._facts
+            }
+            stamps = {workload: self._stamps(workload) for workload in sources}
+            tasks = [
+                Task(
+                    f"{facts['scheme']} on {os.path.basename(workload)}",
+                    scheme,
+                    source,
+                    memory_need(self._facts[workload]["data_bytes"]),
+                )
+                for workload, source in sources.items()
+                for scheme, facts in zip(self._schemes, self._plans, strict=True)
+            ]
+            done = simulate_all(tasks, Room(self._jobs), progress) if tasks else {}
+        found = {workload: done[source] for workload, source in sources.items()}
+        for workload, outcome in found.items():
+            if isinstance(outcome, Exception):
+                found[workload] = _named(outcome, workload, sources[workload])
+            elif self._stamps(workload) != stamps[workload]:
+                found[workload] = SimulationError(f"{workload} changed while it was compared")
+        return found
 
-    def _run_all(self, sources: dict[str, str], progress: bool) -> list[Document]:
-        tasks = [
-            Task(
-                f"{scheme[0]} on {os.path.basename(workload)}",
-                scheme,
-                source,
-                memory_need(self._facts[workload]["data_bytes"]),
-            )
-            for workload, source in sources.items()
-            for scheme in self._schemes
-        ]
-        return simulate_all(tasks, Room(self._jobs), progress) if tasks else []
+    def _stamps(self, workload: str) -> list[list[int] | None]:
+        from ._study.identity import stamp_of
+
+        paths = [] if self._is_pipe(workload) else self._facts[workload]["paths"]
+        return [stamp_of(os.stat(path)) if os.path.exists(path) else None for path in paths]
+
+
+def _named(error: Failure, workload: str, source: str) -> Failure:
+    """It says which workload failed, as the user knows it."""
+    name = workload if source == workload else os.path.basename(source)
+    cause = str(error).replace(source, name)
+    return type(error)(cause if os.path.basename(name) in cause else f"{name}: {cause}")
 
 
 def _saved(pipe: str, folder: str) -> str:
     import shutil
 
-    os.mkdir(folder)
     saved = os.path.join(folder, "stdin" if pipe == "-" else os.path.basename(pipe))
     source = sys.stdin.fileno() if pipe == "-" else pipe
     with open(source, "rb", closefd=pipe != "-") as stream, open(saved, "wb") as copy:

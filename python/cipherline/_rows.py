@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from ._types import Document
 
+PRIVATE = ("host.paths", "host.command")
 PATH_PARTS = {
     "dram": "DRAM",
     "metadata": "metadata wait",
@@ -34,7 +35,12 @@ def row_of(result: Document) -> Document:
         row[key] = json.dumps(value) if isinstance(value, list) else value
     row["scheme.protects_against"] = " ".join(result["scheme"]["protects_against"])
     row["warnings"] = " ".join(warning["code"] for warning in result["warnings"])
-    return row
+    return {key: value for key, value in row.items() if key not in PRIVATE}
+
+
+def shareable(row: Document) -> Document:
+    """For a file, which should say nothing of the machine that made it."""
+    return {key: value for key, value in row.items() if not key.startswith("host.")}
 
 
 def traffic_shares(result: Document) -> dict[str, float | None]:

@@ -11,6 +11,7 @@ from ._choices import choices, text
 from ._program import Program
 from ._progress import outcome_of
 from ._result import Result
+from ._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ def run(
         format=format,
         seed=seed,
     )
-    return Result(simulate(chosen, workload, chosen[0] if progress else None))
+    document = simulate(chosen, workload, chosen[0] if progress else None)
+    issue_warnings([document])
+    return Result(document)
 
 
 def simulate(chosen: Choices, workload: Name | Program, label: str | None) -> Document:

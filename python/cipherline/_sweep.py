@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from ._warnings import issue_warnings, one_of_each_kind
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from pandas import DataFrame
 
     from ._study.outcomes import Outcome
-    from ._types import Name, Quantity, Settings
+    from ._types import Document, Name, Quantity, Settings
 
 
 def sweep(
@@ -18,6 +22,7 @@ def sweep(
     scheduler: str | None = None,
     slurm: Settings | None = None,
     checkpoint_cap: Quantity | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> DataFrame:
     """Runs what the folder `out` still lacks of a study, and returns a row for each run.
@@ -28,18 +33,24 @@ def sweep(
     """
     import warnings
 
-    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap)
-    frame = job.run(progress)
+    from ._study.tables import frame_of, rows_of
+
+    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap, force)
+    job.run(progress)
+    issue_warnings([job.warnings()])
     if failure := job.failure():
         warnings.warn(failure, RuntimeWarning, stacklevel=2)
-    return frame
+    return frame_of(rows_of(job.outcomes))
 
 
 def load(folder: Name) -> DataFrame:
     """The results of a sweep, finished or not, or of a comparison: a row for each run."""
-    from ._study.folder import frame_of, read_folder, rows_of
+    from ._study.findings import document_in, read_findings
+    from ._study.tables import frame_of, rows_of
 
-    return frame_of(rows_of(read_folder(folder).outcomes))
+    outcomes = read_findings(document_in(folder)).outcomes
+    issue_warnings([one_of_each_kind(outcome.result for outcome in outcomes)])
+    return frame_of(rows_of(outcomes))
 
 
 class Sweep:
@@ -53,32 +64,49 @@ class Sweep:
         scheduler: str | None,
         slurm: Settings | None,
         checkpoint_cap: Quantity | None,
+        force: bool,
     ) -> None:
         from pathlib import Path
 
+        from ._output import Sources
+        from ._output.folder import Folder
+        from ._output.kinds import STUDY
         from ._study.checkpoints import Checkpoints
-        from ._study.cluster import Site
         from ._study.file import read_study
         from ._study.plan import plan_study
+        from ._study.site import Site
         from ._study.store import Store
 
-        self.store, self._site = Store(Path(out)), Site(jobs, scheduler, slurm)
-        self._checkpoints = Checkpoints(self.store.folder / "checkpoints", checkpoint_cap)
-        self.plan = plan_study(read_study(study), self.store)
+        self._store, self._site = Store(Path(out)), Site(jobs, scheduler, slurm)
+        self.plan = plan_study(read_study(study), self._store)
+        sources = Sources([*self.plan.files, *filter(None, [self.plan.study.file])])
+        self.folder = Folder(out, STUDY, sources, force=force)
+        self.folder.require_writable(*STUDY.globs)
+        self._checkpoints = Checkpoints(self.folder, checkpoint_cap)
         self.outcomes: list[Outcome] = []
         self.made = self.reused = 0
+        self.earlier: Path | None = None
+        """Where the study that this one replaced has gone."""
+        self.is_in_place = False
+        """Whether it is now the folder's study, with its tables."""
 
-    def run(self, progress: bool) -> DataFrame:
-        from ._study.folder import write_manifest, write_tables
+    def run(self, progress: bool) -> None:
+        from ._study.folder import Succession
         from ._study.outcomes import outcomes_of
         from ._study.runner import fill
 
-        store, plan = self.store, self.plan
-        with store.writing():
-            write_manifest(plan, store.folder)
-            self.made, self.reused = fill(store, [plan], self._site, self._checkpoints, progress)
+        store, folder, plan = self._store, self.folder, self.plan
+        with store.writing(folder):
+            succession = Succession(folder, plan)
+            succession.begin()
+            counts = fill(store, folder, [plan], self._site, self._checkpoints, progress)
+            self.made, self.reused = counts
             self.outcomes = outcomes_of(plan.cells, store)
-            return write_tables(self.outcomes, store.folder)
+            if not succession.falls_short(self.outcomes):
+                self.earlier, self.is_in_place = succession.finish(self.outcomes), True
+
+    def warnings(self) -> Document:
+        return one_of_each_kind(outcome.result for outcome in self.outcomes)
 
     def failure(self) -> str | None:
         cells = zip(self.plan.cells, self.outcomes, strict=True)
@@ -87,4 +115,7 @@ class Sweep:
             return None
         key, error = next(iter(errors.items()))
         count = f"{len(errors)} of {len(self.plan.runs)} runs failed"
-        return f"{count}, and results.csv has the causes. {self.plan.runs[key].label}: {error}"
+        rest = "and results.csv has the causes"
+        if not self.is_in_place:
+            rest = "so the study before stays in place; `load` reads this one from next.json"
+        return f"{count}, {rest}. {self.plan.runs[key].label}: {error}"

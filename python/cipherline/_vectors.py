@@ -7,6 +7,7 @@ import json
 from . import _native
 from ._choices import optional_text, target, text
 from ._progress import outcome_of
+from ._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,20 +27,28 @@ def vectors(
     size: Quantity | None = None,
     settings: Settings | None = None,
     seed: int | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Document:
     """Keys, seeded operations and the memory images before and after. `out` gets their files."""
-    from ._output import make_folder, write_atomically
+    from ._output import Sources
+    from ._output.folder import Folder
+    from ._output.kinds import VECTORS
 
-    chosen = target(scheme, settings, seed)
+    chosen, folder = target(scheme, settings, seed), None
+    if out is not None:
+        sources = Sources(_native.files_of((chosen[0], "default", [])))
+        folder = Folder(out, VECTORS, sources, force=force)
+        folder.require_writable(*VECTORS.globs)
     job = _native.start_vectors(chosen, optional_text(operations), optional_text(size))
     document: Document = outcome_of(job, text(scheme) if progress else None)
-    if out is not None:
-        folder = make_folder(out)
-        write_atomically(folder / "vectors.json", json.dumps(document, indent=1).encode() + b"\n")
+    if folder is not None:
+        files = {VECTORS.document: json.dumps(document, indent=1).encode() + b"\n"}
         for name, (about, words) in _hex_files(document).items():
             header = f"// Cipherline vectors, format {document['format_version']}: {about}"
-            write_atomically(folder / f"{name}.hex", "\n".join([header, *words, ""]).encode())
+            files[f"{name}.hex"] = "\n".join([header, *words, ""]).encode()
+        folder.write(files)
+    issue_warnings([document])
     return document
 
 

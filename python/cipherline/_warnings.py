@@ -24,3 +24,12 @@ def issue_warnings(documents: Iterable[Document]) -> None:
         warning = ResultWarning(f"{message} [{code}]")
         warning.code = code
         warnings.warn(warning, stacklevel=3)
+
+
+def one_of_each_kind(results: Iterable[Document | None]) -> Document:
+    """The first with each code: hundreds of runs would each word it a little differently."""
+    first: Document = {}
+    for result in filter(None, results):
+        for warning in result["warnings"]:
+            first.setdefault(warning["code"], warning)
+    return {"warnings": [*first.values()]}

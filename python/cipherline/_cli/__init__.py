@@ -6,9 +6,11 @@ import io
 import os
 import signal
 import sys
+import warnings
 from importlib import import_module
 
 from .._native import VERSION, InputError, SimulationError
+from .._warnings import ResultWarning
 from . import program
 from .options import Parser
 
@@ -48,6 +50,8 @@ def main(arguments: list[str] | None = None) -> int:
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _terminate)
+    # The commands print these in their own way.
+    warnings.simplefilter("ignore", ResultWarning)
     try:
         ours, traced = program.split(arguments)
         options = parser.parse_args(ours)

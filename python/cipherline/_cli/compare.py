@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from .._report.comparison import ComparisonFolder
     from .._types import Document
 
 DEFAULT_FOLDER = "cipherline-results"
@@ -36,39 +37,46 @@ def declare(commands: shared.Commands) -> None:
         metavar="DIR",
         help=f"folder for the report and results (default: {DEFAULT_FOLDER}; with --json, none)",
     )
-    for add in (shared.add_machine, shared.add_run, shared.add_jobs, shared.add_json):
+    for add in (shared.add_machine, shared.add_run, shared.add_jobs, shared.add_force):
         add(parser)
+    shared.add_json(parser)
     program.add_options(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(options: Namespace) -> None:
-    from .._output import make_folder, write_comparison
-
     schemes = ",".join(options.schemes)
     workloads = [*options.workloads, *filter(None, [program.program_of(options)])]
     comparison = Comparison(workloads, schemes, shared.choices_of(options), options.jobs)
     out = DEFAULT_FOLDER if options.out is None and not options.json else options.out
-    folder = None if out is None else make_folder(out)
-    groups = comparison.run(progress=sys.stderr.isatty())
-    results = [result for group in groups for result in group]
-    try:
-        print_warnings(results)
-        if options.json:
-            print_json(results)
-        else:
-            _print_tables(groups)
-    finally:
-        # A reader that leaves early, as `head` does, must not cost the results.
-        if folder is not None:
-            print(f"figure: {write_comparison(groups, folder)}", file=sys.stderr)
-            print(f"report: {folder / 'report.html'}", file=sys.stderr)
+    folder = None if out is None else comparison.folder(out, options.force)
+    if groups := comparison.run(progress=sys.stderr.isatty()):
+        results = [result for group in groups for result in group]
+        try:
+            print_warnings(results)
+            if options.json:
+                print_json(results)
+            else:
+                _print_tables(groups)
+        finally:
+            # A reader that leaves early, as `head` does, must not cost the results.
+            if folder is not None:
+                _keep(results, folder)
+    if failure := comparison.failure():
+        raise failure
+
+
+def _keep(results: list[Document], folder: ComparisonFolder) -> None:
+    if earlier := folder.write(results):
+        print(f"the comparison before: {earlier}", file=sys.stderr)
+    print(f"figure: {folder.path / 'comparison.png'}", file=sys.stderr)
+    print(f"report: {folder.path / 'report.html'}", file=sys.stderr)
 
 
 def _print_tables(groups: list[list[Document]]) -> None:
     for results in groups:
         _print_workload(results)
-    if len(groups) > 1:
+    if sum(results[0]["normalized_time"] is not None for results in groups) > 1:
         _print_means(groups)
     rows = [
         (
@@ -87,12 +95,13 @@ def _print_tables(groups: list[list[Document]]) -> None:
 
 
 def _print_means(groups: list[list[Document]]) -> None:
-    from .._study.folder import findings_of_comparison
+    from .._study.findings import findings_of_comparison
     from .._study.summary import summary_rows
 
     findings = findings_of_comparison([result for results in groups for result in results])
     means = summary_rows(findings.outcomes)[-len(groups[0]) :]
-    print("geometric mean over the workloads")
+    is_of_all = all(results[0]["normalized_time"] for results in groups)
+    print("geometric mean over the workloads" + " that have a slowdown" * (not is_of_all))
     rows = [(row["scheme"], interval(row)) for row in means]
     print_table(rows, ("scheme", "slowdown"), range(1, 2))
     print()
@@ -108,18 +117,18 @@ def _print_workload(results: list[Document]) -> None:
     print(f"({provenance(first)})")
     kinds = [kind for kind in first["traffic"] if kind != "data"]
     rows = [
-        (
-            result["scheme"]["name"],
-            interval(result),
-            figure(result["ipc"], "{:.3f}"),
-            figure(result["miss_latency_ns"]["mean"], "{:.1f}"),
-            figure(result["miss_latency_ns"]["p99"], "{:.0f}"),
-            *(figure(traffic_shares(result)[kind], "{:.2f}") for kind in kinds),
-        )
+        {
+            "scheme": result["scheme"]["name"],
+            "slowdown": interval(result),
+            "IPC": figure(result["ipc"], "{:.3f}"),
+            "miss ns": figure(result["miss_latency_ns"]["mean"], "{:.1f}"),
+            "p99": figure(result["miss_latency_ns"]["p99"], "{:.0f}"),
+            **{kind: figure(traffic_shares(result)[kind], "{:.2f}") for kind in kinds},
+        }
         for result in results
     ]
-    header = ("scheme", "slowdown", "IPC", "miss ns", "p99", *kinds)
-    if first["simulated_ns"] is None:
-        header, rows = (header[0], *kinds), [(row[0], *row[-len(kinds) :]) for row in rows]
-    print_table(rows, header, range(1, len(header)))
+    header = [name for name in rows[0] if name in kinds or any(row[name] != "-" for row in rows)]
+    print_table(([row[name] for name in header] for row in rows), header, range(1, len(header)))
+    if first["simulated_ns"] is not None and first["workload"]["has_own_clock"]:
+        print("(the trace's own clock fixes its time, so there is no slowdown)")
     print(f"({kinds[0]} to {kinds[-1]}: extra traffic per byte of data)\n")

@@ -27,14 +27,17 @@ def declare(commands: shared.Commands) -> None:
         help="which miss, counted from 1; repeatable (default: typical,slowest)",
     )
     parser.add_argument("--out", metavar="DIR", help="folder for a figure and a Perfetto trace")
-    for add in (shared.add_scheme, shared.add_machine, shared.add_run, shared.add_json):
+    for add in (shared.add_scheme, shared.add_machine, shared.add_run, shared.add_force):
         add(parser)
+    shared.add_json(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(options: Namespace) -> None:
     chosen, progress = shared.choices_of(options), sys.stderr.isatty()
-    document = explained(chosen, options.workload, options.miss, options.out, progress)
+    document = explained(
+        chosen, options.workload, options.miss, options.out, options.force, progress
+    )
     print_warnings([document])
     (print_json if options.json else _print_timelines)(document)
     if options.out is not None:

@@ -33,6 +33,7 @@ def declare(commands: shared.Commands) -> None:
         help=f"folder for results; those in it are reused (default: {DEFAULT_FOLDER})",
     )
     shared.add_jobs(parser)
+    shared.add_force(parser)
     shared.add_json(parser)
     parser.set_defaults(execute=execute)
 
@@ -40,7 +41,12 @@ def declare(commands: shared.Commands) -> None:
 def execute(options: Namespace) -> None:
     try:
         document = reproduce(
-            options.paper, quick=options.quick, out=options.out, jobs=options.jobs, progress=True
+            options.paper,
+            quick=options.quick,
+            out=options.out,
+            jobs=options.jobs,
+            force=options.force,
+            progress=True,
         )
     except KeyboardInterrupt:
         print("finished runs are kept; the same command resumes", file=sys.stderr)

@@ -41,6 +41,7 @@ def declare(commands: shared.Commands) -> None:
         metavar="SIZE",
         help="disk space for warmed states (default: 8GiB; 0 keeps none)",
     )
+    shared.add_force(parser)
     shared.add_json(parser)
     parser.set_defaults(execute=execute)
 
@@ -49,29 +50,27 @@ def execute(options: Namespace) -> None:
     import shlex
 
     slurm = None if options.slurm is None else dict(options.slurm)
-    sweep = Sweep(
-        options.study, options.out, options.jobs, options.scheduler, slurm, options.checkpoint_cap
-    )
+    places = options.jobs, options.scheduler, slurm
+    sweep = Sweep(options.study, options.out, *places, options.checkpoint_cap, options.force)
     try:
         sweep.run(progress=True)
     except KeyboardInterrupt:
         print("finished runs are kept; the same command resumes", file=sys.stderr)
         raise
-    # One of each kind: hundreds of runs would each word it a little differently.
-    warnings = [w for o in sweep.outcomes[::-1] if o.result for w in o.result["warnings"]]
-    print_warnings([{"warnings": {warning["code"]: warning for warning in warnings}.values()}])
+    print_warnings([sweep.warnings()])
     if options.json:
         runs = [{"status": outcome.status, **vars(outcome)} for outcome in sweep.outcomes]
         counts = {"made": sweep.made, "reused": sweep.reused}
         print_json({"format_version": FORMAT_VERSION, **counts, "runs": runs})
     else:
         _print_summary(sweep.outcomes)
-    print(
-        f"runs: {sweep.made} made, {sweep.reused} reused\n"
-        f"results: {sweep.store.folder / 'results.csv'}\n"
-        f"for figures: cipherline report {shlex.quote(options.out)}",
-        file=sys.stderr,
-    )
+    notes = [f"runs: {sweep.made} made, {sweep.reused} reused"]
+    if sweep.earlier:
+        notes.append(f"the study before: {sweep.earlier}")
+    if sweep.is_in_place:
+        notes.append(f"results: {sweep.folder.path / 'results.csv'}")
+        notes.append(f"for figures: cipherline report {shlex.quote(options.out)}")
+    print(*notes, sep="\n", file=sys.stderr)
     if failure := sweep.failure():
         raise SimulationError(failure)
 

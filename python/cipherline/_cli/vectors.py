@@ -24,6 +24,7 @@ def declare(commands: shared.Commands) -> None:
     )
     parser.add_argument("--operations", metavar="N", help="random operations (default: 400)")
     parser.add_argument("--size", metavar="BYTES", help="protected memory (default: 2MiB)")
+    shared.add_force(parser)
     shared.add_campaign(parser)
     parser.set_defaults(execute=execute)
 
@@ -37,6 +38,7 @@ def execute(options: Namespace) -> None:
         size=options.size,
         settings=dict(options.set),
         seed=options.seed,
+        force=options.force,
         progress=sys.stderr.isatty(),
     )
     print_warnings([document])

@@ -9,11 +9,11 @@ from .._choices import choices, text
 from .._native import InputError
 from .._progress import outcome_of
 from .._result import Result
+from .._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from pathlib import Path
 
     from .._native import Choices
     from .._types import Document, Name, Quantity, Settings
@@ -49,6 +49,7 @@ def explain(
     format: str | None = None,
     seed: int | None = None,
     out: Name | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Explanation:
     """Runs one scheme on one workload, and gives the steps of some last-level misses.
@@ -58,7 +59,9 @@ def explain(
     """
     run = {"mode": mode, "warmup": warmup, "instructions": instructions}
     chosen = choices(scheme, system, settings, **run, copies=copies, format=format, seed=seed)
-    return Explanation(explained(chosen, workload, misses, out, progress))
+    document = explained(chosen, workload, misses, out, force, progress)
+    issue_warnings([document])
+    return Explanation(document)
 
 
 def explained(
@@ -66,18 +69,23 @@ def explained(
     workload: Name,
     misses: Quantity | Iterable[Quantity] | None,
     out: Name | None,
+    force: bool,
     progress: bool,
 ) -> Document:
     picks, folder = _picks(DEFAULT_PICKS if misses is None else misses), None
     if out is not None:
-        from .._output import make_folder
+        from .._catalog import plan
+        from .._output import Sources
+        from .._output.folder import Folder
+        from .._output.kinds import EXPLANATION
 
-        _native.plan(chosen, text(workload))
-        folder = make_folder(out)
+        inputs = [*plan(chosen, text(workload))["paths"], *_native.files_of(chosen)]
+        folder = Folder(out, EXPLANATION, Sources(inputs), force=force)
+        folder.require_writable(*EXPLANATION.globs)
     job = _native.start_explain(chosen, text(workload), picks)
     document: Document = outcome_of(job, chosen[0] if progress else None)
     if folder is not None:
-        _write(document, folder)
+        folder.write(_files_of(document))
     return document
 
 
@@ -90,12 +98,11 @@ def _picks(misses: Quantity | Iterable[Quantity]) -> list[str]:
     return picks
 
 
-def _write(document: Document, folder: Path) -> None:
-    from .._output import write_atomically
+def _files_of(document: Document) -> dict[str, bytes]:
     from .figure import draw_misses
     from .perfetto import trace_of
 
-    write_atomically(folder / "explain.json", json.dumps(document, indent=2).encode() + b"\n")
-    write_atomically(folder / "explain.perfetto.json", json.dumps(trace_of(document)).encode())
-    for ending, image in draw_misses(document, ["png", "pdf", "svg"]).items():
-        write_atomically(folder / f"explain.{ending}", image)
+    files = draw_misses(document, ["png", "pdf", "svg"])
+    files["json"] = json.dumps(document, indent=2).encode() + b"\n"
+    files["perfetto.json"] = json.dumps(trace_of(document)).encode()
+    return {f"explain.{ending}": contents for ending, contents in files.items()}

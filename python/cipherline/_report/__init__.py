@@ -13,18 +13,37 @@ if TYPE_CHECKING:
     from .._types import Name, Settings
 
 
-def report(folder: Name, *, out: Name | None = None, at: Settings | None = None) -> Path:
+def report(
+    folder: Name, *, out: Name | None = None, at: Settings | None = None, force: bool = False
+) -> Path:
     """Makes the report of a sweep's or a comparison's folder, and returns the page's path.
 
     `out`, by default that folder, gets `report.html`, and in `figures` each figure as PDF and SVG
     with its data. `at` chooses the values of varied settings for figures that do not vary them.
     """
-    from .._output import make_folder
-    from .._study.folder import read_folder
+    import os
+
+    from .._native import InputError
+    from .._output import Sources
+    from .._output.folder import Folder
+    from .._output.kinds import PAGE, REPORT, REPORT_FILES, kind_of
+    from .._study.findings import document_in, read_findings
     from .view import View
 
-    view = View(read_folder(folder), at or {})
+    document = document_in(folder)
+    view = View(read_findings(document), at or {})
+    place = document.parent if out is None else out
+    is_beside = os.path.isdir(place) and document.parent.samefile(place)
+    kind = (is_beside and kind_of(document.parent)) or REPORT
+    target = Folder(place, kind, Sources([document]), force=force)
+    target.require_writable(PAGE)
     # Only now, so that a refusal does not wait for matplotlib.
-    from .writing import write_report
+    from .writing import report_files
 
-    return write_report(view, make_folder(folder if out is None else out))
+    try:
+        files = report_files(view)
+    except (LookupError, TypeError, ValueError) as error:
+        # A comparison has no checksum, since people cut and join them.
+        raise InputError(f"{document}: a result in it cannot be drawn ({error!r})") from None
+    target.write(files, outdating=REPORT_FILES)
+    return target.path / PAGE

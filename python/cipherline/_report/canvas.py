@@ -9,6 +9,7 @@ import contextlib
 import functools
 import io
 import math
+import re
 import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -58,6 +59,10 @@ STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cipherline",
 }
+LONGEST_LABEL = 200
+# A number with its sign and its unit, or any one character.
+UNIT = r" ?(?:%|[kMG]Hz|[kKMGT]i?B?|[pnum]s|B)(?![a-z])"
+PIECE = re.compile(rf"[-+]?\d+(?:(?:[.,]|e[-+]?)\d+)*(?:{UNIT})?|.", re.DOTALL)
 UNDATED: Document = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
@@ -197,21 +202,26 @@ def inches(words: str, points: float = POINTS) -> float:
 
 
 def fitted(words: str, width: float, points: float = POINTS) -> str:
-    """Shortened in the middle, since names differ at either end."""
-    kept = min(len(words), 200)
-    short = words[:kept]
-    while kept > 2 and inches(short, points) > width:
+    """Shortened in the middle, since names differ at either end. A number stays or goes whole."""
+    pieces = PIECE.findall(words)
+    short, kept = words, min(len(pieces), LONGEST_LABEL + 1)
+    while kept and (len(short) > LONGEST_LABEL or inches(short, points) > width):
         kept -= 1
-        short = f"{words[: kept - kept // 2]}…{words[-(kept // 2) :]}"
+        short = "".join([*pieces[: kept - kept // 2], "…", *pieces[len(pieces) - kept // 2 :]])
     return short
 
 
 def distinct(names: list[str]) -> list[str]:
-    """Numbers those that shortening has made alike."""
+    """Marks those that shortening has made alike, with letters, which pass for no value."""
     return [
-        f"{name[:-2]} {names[: at + 1].count(name)}" if names.count(name) > 1 else name
+        f"{name} ({_letters(names[:at].count(name))})" if names.count(name) > 1 else name
         for at, name in enumerate(names)
     ]
+
+
+def _letters(number: int) -> str:
+    rest, last = divmod(number, 26)
+    return (_letters(rest - 1) if rest else "") + chr(ord("a") + last)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from .._native import VERSION
-from .._output import csv_of
+from .._output.tables import csv_of
 from .._study.plan import describe
 from .._study.summary import summary_rows
 from .view import written
@@ -61,6 +61,7 @@ def page_of(view: View, drawn: list[Drawn]) -> str:
 def _facts(view: View) -> Iterator[tuple[str, str]]:
     results = [o.result for o in view.findings.outcomes if o.result]
     yield "Runs", view.conditions()
+    yield "Measured by", ", ".join({f"Cipherline {result['version']}": None for result in results})
     yield "Workloads", ", ".join(view.workloads)
     yield "Schemes", ", ".join(view.schemes)
     yield "Seeds", ", ".join(map(str, view.seeds))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import TypeAlias
 
-    from .._study.folder import Findings
+    from .._study.findings import Findings
     from .._study.outcomes import Outcome
     from .._types import Document, Settings
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
-from .._output import csv_of, make_folder, write_atomically
+from .._output.kinds import PAGE
+from .._output.tables import csv_of
 from . import costs, curves, trade_offs
 from .canvas import LINE, render
 from .page import page_of
@@ -16,8 +15,6 @@ from .style import FAINT
 from .view import printable
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from .canvas import Chart, Column
     from .view import View
 
@@ -35,21 +32,15 @@ CHARTS = [
 # The columns of a comparison's one figure.
 OVERVIEW = [("slowdown",), ("traffic", "critical-path"), ("guarantees", "tail-latency")]
 CONDITIONS_LETTERS = 58
-FORMAT_VERSION = 1
 
 
-def write_report(view: View, folder: Path) -> Path:
-    figures = make_folder(folder / "figures")
+def report_files(view: View) -> dict[str, bytes]:
     drawn = [(c, render([c.draw], ["pdf", "svg"]) | {"csv": csv_of(c.rows)}) for c in _charts(view)]
-    files = {f"{c.name}.{end}": data for c, formats in drawn for end, data in formats.items()}
-    for name, contents in files.items():
-        write_atomically(figures / name, contents)
-    _forget_earlier(figures, [*files])
-    write_atomically(folder / "report.html", page_of(view, drawn).encode())
-    return folder / "report.html"
+    files = {f"figures/{c.name}.{end}": data for c, forms in drawn for end, data in forms.items()}
+    return files | {PAGE: page_of(view, drawn).encode()}
 
 
-def write_overview(view: View, folder: Path) -> Path:
+def overview_files(view: View) -> dict[str, bytes]:
     """The main charts on one sheet."""
     charts = {chart.name: chart for chart in _charts(view)}
     columns = [[charts[name] for name in names if name in charts] for names in OVERVIEW]
@@ -69,21 +60,8 @@ def write_overview(view: View, folder: Path) -> Path:
                 column.y += LINE
 
     drawings = [partial(draw, stacked) for stacked in columns]
-    for ending, image in render(drawings, ["png", "pdf"]).items():
-        write_atomically(folder / f"comparison.{ending}", image)
-    return folder / "comparison.png"
+    return {f"comparison.{end}": image for end, image in render(drawings, ["png", "pdf"]).items()}
 
 
 def _charts(view: View) -> list[Chart]:
     return [chart for make in CHARTS for chart in make(view)]
-
-
-def _forget_earlier(figures: Path, names: list[str]) -> None:
-    """Removes the figures of an earlier report that this one lacks, and no file of the user's."""
-    index = figures / ".written.json"
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        stale = set(json.loads(index.read_bytes())["files"]) - set(names)
-        for path in figures.iterdir():
-            if path.name in stale:
-                path.unlink()
-    write_atomically(index, json.dumps({"format_version": FORMAT_VERSION, "files": names}).encode())

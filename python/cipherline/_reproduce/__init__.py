@@ -22,6 +22,7 @@ def reproduce(
     quick: bool = False,
     out: Name = DEFAULT_FOLDER,
     jobs: Quantity | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Document:
     """Runs one paper's experiments, or `"comparison"`, or all, and returns the scorecard.
@@ -34,7 +35,7 @@ def reproduce(
     from .design import Form
     from .driver import run_parts
 
-    return run_parts(parts, Form.QUICK if quick else Form.FULL, out, jobs, progress)
+    return run_parts(parts, Form.QUICK if quick else Form.FULL, out, jobs, force, progress)
 
 
 def _part(written: object) -> str:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 from .._host import job_count
 from .._native import VERSION
-from .._output import make_folder, write_atomically
+from .._output import Sources
+from .._output.folder import Folder
+from .._output.kinds import REPRODUCTION
 from . import COMPARISON, counter_light, pcpt, rmcc, shi, suh
 from .comparison import experiments as comparison_experiments
-from .comparison.figure import save_comparison
+from .comparison.figure import comparison_files
 from .comparison.ranking import compare_all
 from .design import SEED, Form
-from .plots import save
+from .plots import files_of
 from .real_programs import record_missing
 from .runs import Runs, fulfil
 from .scorecard import markdown
@@ -23,7 +25,6 @@ from .verdicts import least, mean, most
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
-    from pathlib import Path
 
     from .._types import Document, Name, Quantity
     from .design import Design
@@ -34,11 +35,20 @@ TRACE_LENGTH = "60M"
 
 
 def run_parts(
-    parts: Collection[str], form: Form, out: Name, jobs: Quantity | None, progress: bool
+    parts: Collection[str],
+    form: Form,
+    out: Name,
+    jobs: Quantity | None,
+    force: bool,
+    progress: bool,
 ) -> Document:
     job_count(jobs)
-    folder = make_folder(out)
-    traces, kinds = folder / "traces", (False, True) if form is Form.FULL else (False,)
+    folder = Folder(out, REPRODUCTION, Sources(), force=force)
+    folder.require_writable(REPRODUCTION.document, "scorecard.md")
+    traces, kinds = (
+        folder.place("traces/*").parent,
+        (False, True) if form is Form.FULL else (False,),
+    )
 
     def runs_of(design: Design) -> list[Runs]:
         return [Runs(design, form, traces, traced=traced) for traced in kinds]
@@ -66,9 +76,9 @@ def run_parts(
     # As a reader of the file would see it, with lists for tuples.
     written = json.dumps(found, indent=2, allow_nan=False)
     document: Document = json.loads(written)
-    write_atomically(folder / "scorecard.json", f"{written}\n".encode())
-    write_atomically(folder / "scorecard.md", markdown(document).encode())
-    _draw(trials, document, folder / "figures")
+    pages = {REPRODUCTION.document: f"{written}\n", "scorecard.md": markdown(document)}
+    folder.write({name: page.encode() for name, page in pages.items()})
+    folder.write(_figures(trials, document))
     return document
 
 
@@ -98,12 +108,13 @@ def _setting(trials: list[Trial]) -> Document:
     }
 
 
-def _draw(trials: list[Trial], document: Document, folder: Path) -> None:
+def _figures(trials: list[Trial], document: Document) -> dict[str, bytes]:
+    drawn: dict[str, dict[str, bytes]] = {}
     for trial in trials:
         kind = "traced" if trial.runs.is_traced else "built-in"
-        place = folder / trial.paper.name / ("quick" if document["indicative"] else kind)
-        for plot in trial.paper.plots(trial.runs):
-            save(plot, place)
+        place = f"{trial.paper.name}/{'quick' if document['indicative'] else kind}"
+        drawn |= {f"{place}/{plot.name}": files_of(plot) for plot in trial.paper.plots(trial.runs)}
     if document["comparison"]:
         name = "comparison-quick" if document["indicative"] else "comparison"
-        save_comparison(document["comparison"], folder / name)
+        drawn[name] = comparison_files(document["comparison"])
+    return {f"figures/{s}.{end}": data for s, files in drawn.items() for end, data in files.items()}

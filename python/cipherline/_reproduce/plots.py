@@ -10,14 +10,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from pandas import DataFrame
 
-from .._output import make_folder, write_atomically
 from .._report.canvas import LINE, brief, plain_ticks, render
 from .._report.marks import names_of
 from .._report.style import FAINT, PRESETS, TRAFFIC, Look, looks_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from pathlib import Path
 
     from .._report.canvas import Column
     from .runs import Values
@@ -50,21 +48,19 @@ def bars(
     return Plot(name, f"Figure {number}: {title}", label, table, "stack" if stack else "bars")
 
 
-def save(plot: Plot, folder: Path) -> None:
+def files_of(plot: Plot) -> dict[str, bytes]:
     def draw(column: Column) -> None:
         column.heading(plot.title)
         (_curves if plot.kind == "curves" else _bars)(column, plot)
 
-    save_drawing(draw, plot.table, folder / plot.name)
+    return drawing_files(draw, plot.table)
 
 
-def save_drawing(
-    draw: Callable[[Column], None], table: DataFrame, stem: Path, **size: float
-) -> None:
-    make_folder(stem.parent)
-    files = render([draw], ["png", "pdf"], **size) | {"csv": table.to_csv().encode()}
-    for ending, contents in files.items():
-        write_atomically(stem.with_name(f"{stem.name}.{ending}"), contents)
+def drawing_files(
+    draw: Callable[[Column], None], table: DataFrame, **size: float
+) -> dict[str, bytes]:
+    """By their endings."""
+    return render([draw], ["png", "pdf"], **size) | {"csv": table.to_csv().encode()}
 
 
 def _colours(names: list[str]) -> list[str]:

@@ -175,7 +175,7 @@ def record_missing(
     for number, name in enumerate(wanted, 1):
         if progress:
             print(f"[{number}/{len(wanted)}] tracing {name}", file=sys.stderr)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trace = trace_path(Path(scratch), name)
             program = RECIPES[name].prepare(Job(Path(scratch), scale, length))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from pathlib import Path
 
+    from .._output.folder import Folder
     from .._types import Document, Quantity
 
 Values: TypeAlias = "pandas.Series[float]"
@@ -140,7 +141,7 @@ def percent_of(part: float, whole: float) -> float | None:
     return 100 * part / whole if whole else None
 
 
-def fulfil(orders: Iterable[Order], folder: Path, jobs: Quantity | None, progress: bool) -> None:
+def fulfil(orders: Iterable[Order], folder: Folder, jobs: Quantity | None, progress: bool) -> None:
     orders = [*orders]
     studies = (order.study for order in orders)
     done = run_studies(studies, folder, jobs=jobs, checkpoint_cap=CHECKPOINT_CAP, progress=progress)

@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import shutil
 from typing import TYPE_CHECKING
 
 from .._native import InputError
-from .identity import KEY_DIGITS
+from .._output.cache import CACHE, ENDING, FINISHED, UNFINISHED, discard
 
 if TYPE_CHECKING:
     from collections.abc import Container
     from pathlib import Path
 
+    from .._output.folder import Folder
     from .._types import Quantity
 
 DEFAULT_CAP = "8GiB"
-ENDING = ".checkpoint"
 
 
 class Checkpoints:
-    def __init__(self, folder: Path, cap: Quantity | None) -> None:
-        self._folder = folder.absolute()
+    def __init__(self, folder: Folder, cap: Quantity | None) -> None:
+        self._folder = folder.place(f"{CACHE}/*").parent.absolute()
         self.cap_bytes = _bytes(DEFAULT_CAP if cap is None else cap)
 
     def claim(self, key: str | None) -> str | None:
         """The file for a run to resume from or to write, now the most recently used."""
         if key is None or not self.cap_bytes:
             return None
-        self._folder.mkdir(exist_ok=True)
-        if self.has(key):
-            self._path(key).touch()
+        # A run does without a checkpoint that it cannot write.
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(0o700, exist_ok=True)
+            os.utime(self._path(key), follow_symlinks=False)
         return str(self._path(key))
 
     def has(self, key: str) -> bool:
@@ -38,11 +41,15 @@ class Checkpoints:
     def trim(self, wanted: Container[str | None]) -> None:
         """Deletes down to the cap: the least recently used first, and the `wanted` last."""
         entries = []
-        for path in self._folder.glob("[0-9a-f]" * KEY_DIGITS + ENDING):
+        for path in self._folder.glob(FINISHED):
             with contextlib.suppress(OSError):
                 status = path.stat()
                 entries.append((path.stem in wanted, status.st_mtime_ns, status.st_size, path))
-        excess = sum(size for _, _, size, _ in entries) - self.cap_bytes
+        held = sum(size for _, _, size, _ in entries)
+        # Half of the space that they could have is left to others.
+        excess = held - min(
+            self.cap_bytes, (held + shutil.disk_usage(self._folder.parent).free) // 2
+        )
         for _, _, size, path in sorted(entries):
             if excess > 0:
                 path.unlink(missing_ok=True)
@@ -50,8 +57,7 @@ class Checkpoints:
 
     def discard_unfinished(self) -> None:
         """What killed runs left half written."""
-        for path in self._folder.glob(".*.partial"):
-            path.unlink(missing_ok=True)
+        discard(self._folder.parent, UNFINISHED)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}{ENDING}"

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import queue
-import threading
 import time
-import uuid
 from collections import Counter, deque
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._native import SimulationError
 from .cluster import LOST
-from .process import supervise
+from .store import put
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from .._output.folder import Folder
     from .._progress import Tally
     from .._types import Document
     from .checkpoints import Checkpoints
-    from .cluster import Workers
     from .plan import Run
-    from .store import Store
+    from .workers import Workers
 
 POLL_SECONDS = 0.1
 CENSUS_SECONDS = 2.0
@@ -75,12 +73,12 @@ class Backlog:
 
 class Dispatcher:
     def __init__(
-        self, workers: Workers, store: Store, checkpoints: Checkpoints, tally: Tally
+        self, workers: Workers, folder: Folder, checkpoints: Checkpoints, tally: Tally
     ) -> None:
-        self._workers, self._store, self._checkpoints = workers, store, checkpoints
+        self._workers, self._folder, self._checkpoints = workers, folder, checkpoints
         self._tally = tally
-        self._running: dict[Any, Run] = {}
-        self._finished: queue.SimpleQueue[tuple[Any, Document | None]] = queue.SimpleQueue()
+        self._running: dict[str, Run] = {}
+        self._finished: queue.SimpleQueue[tuple[Run, Document | None]] = queue.SimpleQueue()
         self._attempts: Counter[str] = Counter()
         self._threads, self._counted_at = 0, -CENSUS_SECONDS
 
@@ -92,10 +90,10 @@ class Dispatcher:
                 backlog.start(run)
                 self._submit(run)
             try:
-                future, record = self._finished.get(timeout=POLL_SECONDS)
+                run, record = self._finished.get(timeout=POLL_SECONDS)
             except queue.Empty:
                 continue
-            self._collect(future, record, backlog)
+            self._collect(run, record, backlog)
             in_use = {run.warmup_key for run in self._running.values()}
             self._checkpoints.trim({*backlog.groups, *in_use})
 
@@ -116,46 +114,17 @@ class Dispatcher:
     def _submit(self, run: Run) -> None:
         order = {name: getattr(run, name) for name in ("workload", "settings", "traces", "build")}
         order["checkpoint"] = self._checkpoints.claim(run.warmup_key)
-        name = f"cipherline-{uuid.uuid4().hex}"
-        future = self._workers.client.submit(supervise, order, key=name)
-        self._running[future] = run
-        future.add_done_callback(self._fetch)
+        self._running[run.key] = run
+        self._workers.start(order, lambda record: self._finished.put((run, record)))
 
-    def _fetch(self, future: Any) -> None:
-        """If the worker dies first, this waits for the run to be made again, so it has a thread."""
-
-        def fetch() -> None:
-            self._finished.put((future, _record_of(future)))
-
-        threading.Thread(target=fetch, daemon=True).start()
-
-    def _collect(self, future: Any, record: Document | None, backlog: Backlog) -> None:
+    def _collect(self, run: Run, record: Document | None, backlog: Backlog) -> None:
         if record is None:
             raise SimulationError(LOST)
-        run = self._running.pop(future)
-        future.release()
+        del self._running[run.key]
         self._attempts[run.key] += 1
         backlog.finish(run, "result" in record)
         if record.pop("was_killed", False) and self._attempts[run.key] < ATTEMPTS:
             backlog.add(run)
             return
-        self._store.put(run.key, record)
+        put(self._folder, run.key, record)
         self._tally.advance(run.label, record.get("error"))
-
-
-def _record_of(future: Any) -> Document | None:
-    """None if the scheduler has gone."""
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
-    try:
-        record: Document = future.result()
-    except KilledWorker:
-        # The scheduler has already tried it on other workers.
-        return {"error": "every worker that took it died, as happens when memory runs out"}
-    except CancelledError:
-        return None
-    except Exception as error:
-        return {"error": f"the worker could not run it: {type(error).__name__}: {error}"}
-    return record

@@ -12,13 +12,13 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import _native
 from .._choices import flatten, text
 from .._native import InputError
 
 if TYPE_CHECKING:
     from .._types import Document, Name, Settings
 
-FORMAT_VERSION = 1
 KEYS = (
     "format_version",
     "description",
@@ -39,6 +39,7 @@ class Study:
 
     origin: str
     """What errors call it."""
+    file: Path | None
     folder: Path
     """Where its relative paths start."""
     name: str
@@ -63,6 +64,11 @@ def read_study(source: Name | Settings) -> Study:
         return _study(source if isinstance(source, Mapping) else _parse(path), origin, path)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
+    except ValueError:
+        # Python converts no integer of over 4,300 digits, to text or from it.
+        raise InputError(f"{origin}: it holds a number of thousands of digits") from None
+    except RecursionError:
+        raise InputError(f"{origin}: its tables are nested too deeply") from None
 
 
 def _parse(path: Path) -> Document:
@@ -84,10 +90,7 @@ def _parse(path: Path) -> Document:
 
 def _study(given: Settings, origin: str, path: Path) -> Study:
     table = _lowered(given.items())
-    if (version := str(table.get("format_version", FORMAT_VERSION))) != str(FORMAT_VERSION):
-        raise InputError(
-            f"format_version {version} is unknown; this release reads {FORMAT_VERSION}"
-        )
+    _native.require_known("study file", str(table.get("format_version", 1)))
     for key in table:
         if key not in KEYS:
             close = difflib.get_close_matches(key, KEYS, 1)
@@ -107,6 +110,7 @@ def _study(given: Settings, origin: str, path: Path) -> Study:
         raise InputError("seeds must be a list, such as [1, 2, 3]")
     return Study(
         origin=origin,
+        file=path if path.is_file() else None,
         folder=path.parent,
         name=path.stem,
         description=_one("description", table.get("description", "")),

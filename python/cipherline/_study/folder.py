@@ -1,130 +1,79 @@
-"""A sweep's folder: the list of its cells, and its results as tables."""
+"""A sweep's folder. The study in it stays readable until the one that replaces it is whole."""
 
 from __future__ import annotations
 
-import io
+import contextlib
 import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from .._choices import BASELINE
-from .._native import VERSION, InputError
-from .._output import csv_of, write_atomically
-from .._rows import row_of
-from .outcomes import Outcome, outcomes_of
-from .plan import Cell
-from .store import Store
-from .summary import summary_rows
+from .. import _native
+from .._native import InputError
+from .._output.kinds import NEXT, REPORT_FILES, STUDY
+from .findings import read_findings
+from .identity import key_of
+from .store import name_of
+from .tables import files_of
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pathlib import Path
 
-    from .._types import Document, Name
+    from .._output.folder import Folder
+    from .outcomes import Outcome
     from .plan import Plan
 
-FORMAT_VERSION = 1
-MANIFEST, COMPARISON = "study.json", "results.json"
+
+class Succession:
+    """From the study that a folder holds, if any, to the planned one."""
+
+    def __init__(self, folder: Folder, plan: Plan) -> None:
+        self._folder, self._manifest = folder, _manifest_of(plan)
+        self._finished: dict[str, str] = {}
+        """The key of each stored result, by its cell."""
+        self._keys: tuple[str, ...] = ()
+        self._displaces = False
+        if (path := folder.path / STUDY.document).is_file():
+            # What cannot be read may be a later release's, and is kept as it is.
+            self._displaces = True
+            self._keys = tuple(run.stem for run in folder.path.glob(name_of("*")))
+            with contextlib.suppress(InputError):
+                held = read_findings(path)
+                cells = zip(held.outcomes, held.keys, strict=True)
+                self._finished = {_cell_of(it): key for it, key in cells if it.result}
+                self._keys = held.keys
+                self._displaces = not plan.runs.keys() >= {*self._finished.values()}
+
+    def begin(self) -> None:
+        """The list of cells comes before the runs, so that an unfinished sweep can be read."""
+        name = NEXT if self._displaces else STUDY.document
+        self._folder.write({name: self._manifest}, outdating=[NEXT])
+
+    def falls_short(self, outcomes: list[Outcome]) -> bool:
+        """Whether it failed where the stored study has a result."""
+        failed = (_cell_of(outcome) for outcome in outcomes if not outcome.result)
+        return self._displaces and not self._finished.keys().isdisjoint(failed)
+
+    def finish(self, outcomes: list[Outcome]) -> Path | None:
+        """Gives the folder to which the study before has gone, if it had to."""
+        files = files_of(outcomes) | {STUDY.document: self._manifest}
+        with self._folder.locked():
+            runs = [*map(name_of, self._keys)]
+            kept = self._folder.copy_aside(runs) if self._displaces else None
+            self._folder.write(files, outdating=[NEXT, *(REPORT_FILES if kept else ())])
+        return kept
 
 
-@dataclass(frozen=True)
-class Findings:
-    """All that a report is made from."""
-
-    title: str
-    description: str
-    outcomes: list[Outcome]
-    reference: Document
-    """The value of each varied setting at which figures are drawn unless they vary it."""
+def _cell_of(outcome: Outcome) -> str:
+    return key_of(outcome.workload, outcome.scheme, outcome.varied, outcome.seed)
 
 
-def write_manifest(plan: Plan, folder: Path) -> None:
-    """It comes before the runs, so that an unfinished sweep can be read."""
+def _manifest_of(plan: Plan) -> bytes:
     manifest = {
-        "format_version": FORMAT_VERSION,
-        "version": VERSION,
+        "format_version": _native.version_of("study"),
+        "version": _native.VERSION,
         "name": plan.study.name,
         "description": plan.study.description,
         "reference": plan.reference,
         "cells": [asdict(cell) for cell in plan.cells],
     }
-    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
-
-
-def write_tables(outcomes: list[Outcome], folder: Path) -> DataFrame:
-    rows = rows_of(outcomes)
-    write_atomically(folder / "results.csv", csv_of(rows))
-    write_atomically(folder / "summary.csv", csv_of(summary_rows(outcomes)))
-    frame, parquet = frame_of(rows), io.BytesIO()
-    frame.to_parquet(parquet, index=False)
-    write_atomically(folder / "results.parquet", parquet.getvalue())
-    return frame
-
-
-def read_folder(name: Name) -> Findings:
-    """The sweep or the comparison in a folder; of both, the later."""
-    folder = Path(name)
-    present = [path for path in (folder / MANIFEST, folder / COMPARISON) if path.is_file()]
-    if not present:
-        cause = f"it has no {MANIFEST} or {COMPARISON}" if folder.is_dir() else "no such folder"
-        raise InputError(f"{folder}: {cause}; name the --out of a sweep or a comparison")
-    path = max(present, key=lambda path: path.stat().st_mtime_ns)
-    try:
-        document = json.loads(path.read_bytes())
-        first = document if path.name == MANIFEST else document[0]
-        if (version := first["format_version"]) != FORMAT_VERSION:
-            known = f"this release reads {FORMAT_VERSION}"
-            raise InputError(f"{path}: format_version {version} is unknown; {known}")
-        if path.name == COMPARISON:
-            findings = findings_of_comparison(document)
-        else:
-            outcomes = outcomes_of([Cell(**cell) for cell in document["cells"]], Store(folder))
-            findings = Findings(
-                document["name"], document["description"], outcomes, document["reference"]
-            )
-        rows_of(findings.outcomes)
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{path}: damaged, or not written by Cipherline ({error!r})") from None
-    return findings
-
-
-def findings_of_comparison(results: list[Document]) -> Findings:
-    """Each workload's results start with the baseline's. Names that recur get a number."""
-    outcomes, workloads, schemes = [], list[str](), list[str]()
-    for result in results:
-        if result["scheme"]["name"] == BASELINE:
-            workload, schemes = _numbered(result["workload"]["name"], workloads), []
-        scheme = _numbered(result["scheme"]["name"], schemes)
-        outcomes.append(Outcome(workload, scheme, {}, result["settings"]["run.seed"], result))
-    return Findings("Comparison", "", outcomes, {})
-
-
-def rows_of(outcomes: list[Outcome]) -> list[Document]:
-    rows = []
-    for outcome in outcomes:
-        row = {"workload": outcome.workload, "scheme": outcome.scheme, **outcome.varied}
-        row |= {"seed": outcome.seed, "status": outcome.status, "error": outcome.error}
-        row |= {"normalized_time": None, "normalized_time_ci95": None}
-        figures = row_of(outcome.result) if outcome.result else {}
-        rows.append(row | figures | {"workload": outcome.workload, "scheme": outcome.scheme})
-    return rows
-
-
-def frame_of(rows: list[Document]) -> DataFrame:
-    import pandas
-
-    frame = pandas.DataFrame(rows).astype({"error": "string"})
-    for name in frame.columns[frame.dtypes == "object"]:
-        if frame[name].isna().all():
-            frame[name] = frame[name].astype(float)
-        elif not all(isinstance(value, bool) for value in frame[name].dropna()):
-            # A Parquet column has one type, and a setting may be "auto" here and 4 there.
-            frame[name] = frame[name].astype("string")
-    return frame
-
-
-def _numbered(name: str, earlier: list[str]) -> str:
-    earlier.append(name)
-    return name if (count := earlier.count(name)) == 1 else f"{name} ({count})"
+    return json.dumps(manifest, indent=1).encode() + b"\n"

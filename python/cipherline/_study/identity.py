@@ -18,11 +18,15 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:KEY_DIGITS]
 
 
+def stamp_of(status: os.stat_result) -> list[int]:
+    """Any write changes it."""
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
 def fingerprint(path: str, known: Document | None = None) -> Document:
-    """A file's `digest`, and a `stamp` that any write changes. `known` can spare the reading."""
+    """A file's `digest`, and its `stamp`. `known` can spare the reading."""
     with open(path, "rb") as file:
-        status = os.fstat(file.fileno())
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        stamp = stamp_of(os.fstat(file.fileno()))
         if known is not None and known["stamp"] == stamp:
             return known
         return {"stamp": stamp, "digest": hashlib.file_digest(file, "sha256").hexdigest()}

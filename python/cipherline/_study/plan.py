@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -75,6 +76,8 @@ class Plan:
     runs: dict[str, Run]
     reference: Document
     """For each varied setting, the system's own value if the study has it, or else the first."""
+    files: set[str]
+    """The traces, schemes and systems that it reads."""
 
 
 def plan_study(study: Study, store: Store) -> Plan:
@@ -121,7 +124,9 @@ class _Planner:
         for key in study.vary:
             values, own = [c.varied[key] for c in cells.values()], self._machine["settings"][key]
             reference[key] = own if own in values else values[0]
-        return Plan(study, [*cells.values()], self._runs, reference)
+        files = {path for run in self._runs.values() for path in run.traces}
+        files.update(*(_native.files_of((scheme, self._system, [])) for scheme in schemes))
+        return Plan(study, [*cells.values()], self._runs, reference, files)
 
     def _points(self) -> Iterator[dict[str, str]]:
         axes = self._study.vary | ({SEED: self._study.seeds} if self._study.seeds else {})
@@ -131,21 +136,18 @@ class _Planner:
     def _schemes(self) -> dict[str, str]:
         """Each scheme's name, by where it is."""
         study = self._study
-        written = {_locate(s, "schemes", study.folder): s for s in [BASELINE, *study.schemes]}
+        places = [_locate(scheme, "schemes", study.folder) for scheme in [BASELINE, *study.schemes]]
         presets = _presets("schemes")
         names = {}
-        for place in written:
+        for place in places:
             stem = os.path.splitext(file := os.path.basename(place))[0]
             names[place] = file if stem.lower() in presets else stem
-        return _unambiguous(names, written)
+        return _unambiguous(names, {place: [place] for place in names})
 
     def _workloads(self) -> dict[str, str]:
-        written, names = {}, {}
-        for given in self._study.workloads:
-            members = _members(given, self._study.folder)
-            place = text("+".join(members))
-            written[place], names[place] = given, "+".join(map(os.path.basename, members))
-        return _unambiguous(names, written)
+        mixes = [_members(given, self._study.folder) for given in self._study.workloads]
+        members = {text("+".join(mix)): mix for mix in mixes}
+        return _unambiguous({at: _tails(mix, 1) for at, mix in members.items()}, members)
 
     def _cell(
         self, workload: str, name: tuple[str, str], varied: Document, facts: Document
@@ -221,7 +223,13 @@ def _members(workload: str, folder: Path) -> list[str]:
     return members
 
 
-def _unambiguous(names: dict[str, str], written: dict[str, str]) -> dict[str, str]:
-    """Files of one name in several folders go by their paths."""
-    taken = [*names.values()]
-    return {at: name if taken.count(name) == 1 else written[at] for at, name in names.items()}
+def _unambiguous(names: dict[str, str], paths: dict[str, list[str]]) -> dict[str, str]:
+    """Files of one name get as few of their folders as tell them apart."""
+    for depth in range(1, max(place.count("/") for place in names) + 2):
+        taken = Counter(names.values())
+        names = {at: n if taken[n] == 1 else _tails(paths[at], depth) for at, n in names.items()}
+    return names
+
+
+def _tails(paths: list[str], depth: int) -> str:
+    return "+".join("/".join(path.split("/")[-depth:]) for path in paths)

@@ -22,14 +22,16 @@ from .identity import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .._types import Document
 
 POLL_SECONDS = 0.2
 START = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import main; main()"
 
 
-def supervise(order: Document) -> Document:
-    """The task that Dask runs. It gives a `result` or an `error`, and whether it `was_killed`."""
+def supervise(order: Document, is_unwanted: Callable[[], bool]) -> Document:
+    """Gives a `result` or an `error`, and whether the run `was_killed`."""
     import subprocess
 
     home = os.path.dirname(os.path.dirname(_native.__file__))
@@ -48,7 +50,7 @@ def supervise(order: Document) -> Document:
                 output, errors = child.communicate(timeout=POLL_SECONDS)
                 break
             except subprocess.TimeoutExpired:
-                if _is_unwanted():
+                if is_unwanted():
                     child.kill()
     finally:
         os.close(lifeline)
@@ -63,17 +65,20 @@ def supervise(order: Document) -> Document:
 
 def main() -> None:
     threading.Thread(target=_end_with_worker, daemon=True).start()
+    order = json.loads(sys.argv[2])
     try:
-        record = {"result": _simulate(json.loads(sys.argv[2]))}
+        json.dump({"result": _simulate(order)}, sys.stdout)
     except (InputError, SimulationError, OSError) as error:
-        json.dump({"error": str(error)}, sys.stdout)
-    else:
-        json.dump(record, sys.stdout)
+        # The cause goes into tables that are shared.
+        cause = str(error)
+        for path in sorted([*order["traces"], order["checkpoint"] or ""], key=len, reverse=True):
+            cause = cause.replace(path, os.path.basename(path))
+        json.dump({"error": cause}, sys.stdout)
 
 
 def _simulate(order: Document) -> Document:
     if fingerprint(_native.__file__, order["build"])["digest"] != order["build"]["digest"]:
-        raise SimulationError(f"{os.uname().nodename} has another build of Cipherline")
+        raise SimulationError("its worker has another build of Cipherline")
     traces = _unchanged(order["traces"])
     chosen, checkpoint = choices(BASELINE, "default", order["settings"]), order["checkpoint"]
     started = time.perf_counter()
@@ -98,15 +103,6 @@ def _unchanged(traces: Document) -> Document:
 def _end_with_worker() -> None:
     os.read(0, 1)
     os._exit(1)
-
-
-def _is_unwanted() -> bool:
-    """Dask cannot stop a running task, so the task looks whether its sweep has gone."""
-    from distributed import get_worker
-
-    worker = get_worker()
-    task = worker.state.tasks.get(worker.get_current_task())
-    return task is None or task.state == "cancelled" or worker.status.name.startswith("clos")
 
 
 def _ending(status: int) -> str:

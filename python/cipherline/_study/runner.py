@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._progress import Tally
 from .checkpoints import Checkpoints
-from .cluster import Site
 from .dispatch import Dispatcher
 from .file import read_study
 from .outcomes import outcomes_of
 from .plan import plan_study
+from .site import Site
 from .store import Store
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from .._output.folder import Folder
     from .._types import Name, Quantity, Settings
     from .outcomes import Outcome
     from .plan import Plan
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def run_studies(
     studies: Iterable[Name | Settings],
-    out: Name,
+    folder: Folder,
     *,
     jobs: Quantity | None = None,
     scheduler: str | None = None,
@@ -32,7 +32,7 @@ def run_studies(
     checkpoint_cap: Quantity | None = None,
     progress: bool = False,
 ) -> list[list[Outcome]]:
-    """Runs several studies on one cluster, with one store of results in the folder `out`.
+    """Runs several studies on one cluster, with one store of results in `folder`.
 
     Each study is a path or a mapping with the keys of a study file. All are validated before
     anything runs, and a bad one raises `InputError`. A run that several studies need, or that
@@ -43,16 +43,21 @@ def run_studies(
     `scheme`, `varied`, `seed`, `normalized_time` and the whole `result`. A failed run raises
     nothing: its `result` is None and its `error` gives the cause.
     """
-    store, site = Store(Path(out)), Site(jobs, scheduler, slurm)
-    checkpoints = Checkpoints(store.folder / "checkpoints", checkpoint_cap)
+    store, site = Store(folder.path), Site(jobs, scheduler, slurm)
+    checkpoints = Checkpoints(folder, checkpoint_cap)
     plans = [plan_study(read_study(study), store) for study in studies]
-    with store.writing():
-        fill(store, plans, site, checkpoints, progress)
+    with store.writing(folder):
+        fill(store, folder, plans, site, checkpoints, progress)
         return [outcomes_of(plan.cells, store) for plan in plans]
 
 
 def fill(
-    store: Store, plans: list[Plan], site: Site, checkpoints: Checkpoints, progress: bool
+    store: Store,
+    folder: Folder,
+    plans: list[Plan],
+    site: Site,
+    checkpoints: Checkpoints,
+    progress: bool,
 ) -> tuple[int, int]:
     """Makes the runs that have no result yet, and counts them and those that had one."""
     runs = {key: run for plan in plans for key, run in plan.runs.items()}
@@ -60,9 +65,12 @@ def fill(
     checkpoints.discard_unfinished()
     checkpoints.trim({run.warmup_key for run in missing})
     if missing:
-        with (
-            site.workers(len(missing), store.folder) as workers,
-            Tally(len(missing), progress) as tally,
-        ):
-            Dispatcher(workers, store, checkpoints, tally).run(missing)
+        try:
+            with (
+                site.workers(len(missing), folder) as workers,
+                Tally(len(missing), progress) as tally,
+            ):
+                Dispatcher(workers, folder, checkpoints, tally).run(missing)
+        finally:
+            checkpoints.discard_unfinished()
     return len(missing), len(runs) - len(missing)

@@ -5,8 +5,13 @@ from __future__ import annotations
 import contextlib
 import getpass
 import math
+import os
+import re
+import shlex
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +21,16 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
 
+    from .._output.folder import Folder
     from .._types import Document, Settings
 
 DEFAULT_RUNS = 16
 GIB_PER_CORE = 4
+LOGS, JOB_NAME = "slurm", "cipherline"
 WALLTIME = "04:00:00"
-TEXTS = ("queue", "account", "memory", "walltime", "interface", "host", "python")
+# These go into a job's script as they are, so each is one plain word.
+WORDS = ("queue", "account", "walltime", "interface", "host")
+TEXTS = (*WORDS, "memory", "python")
 LISTS = {"directive": "job_extra_directives", "prologue": "job_script_prologue"}
 # Asking Slurm often is a burden on everyone's controller.
 QUEUE_POLL_SECONDS = 30
@@ -33,6 +42,8 @@ class Slurm:
     def __init__(self, given: Settings) -> None:
         self._options: Document = {}
         for key, value in given.items():
+            if key in WORDS and not re.fullmatch(r"[\w.,:@+/\[\]-]+", str(value), re.ASCII):
+                raise InputError(f"slurm: {key} must be one plain word, got {value!r}")
             if key in TEXTS:
                 self._options[key] = str(value)
             elif key in LISTS:
@@ -48,37 +59,45 @@ class Slurm:
             raise InputError("slurm: there is no sbatch on the PATH; run this on a login node")
 
     @contextlib.contextmanager
-    def allocation(self, runs: int, folder: Path) -> Iterator[Allocation]:
+    def allocation(self, runs: int, folder: Folder) -> Iterator[Allocation]:
         from dask_jobqueue.slurm import SLURMCluster
 
-        logs = folder.absolute() / "slurm"
-        logs.mkdir(exist_ok=True)
-        options = self._completed()
-        options |= {"log_directory": str(logs), "job_name": "cipherline"}
+        options = self._completed(folder.path.absolute() / LOGS)
+        logs = folder.subfolder(LOGS).absolute()
         # The scheduler has to listen on the cluster's network, so only holders of its keys get in.
-        try:
-            cluster = SLURMCluster(security=True, shared_temp_directory=str(logs), **options)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"slurm: {error}") from None
-        try:
-            yield Allocation(cluster, math.ceil(runs / options["cores"]), logs)
-        finally:
-            # Closing cancels the jobs, and then complains of any that was never accepted.
-            with contextlib.suppress(AssertionError, RuntimeError):
-                cluster.close()
+        with tempfile.TemporaryDirectory(prefix=".keys-", dir=logs) as private:
+            try:
+                cluster = SLURMCluster(security=_keys_in(private), job_cls=_job_class(), **options)
+            except (TypeError, ValueError) as error:
+                raise InputError(f"slurm: {error}") from None
+            try:
+                yield Allocation(cluster, math.ceil(runs / options["cores"]), logs)
+            finally:
+                # Closing cancels the jobs, and then complains of any that was never accepted.
+                with contextlib.suppress(AssertionError, RuntimeError):
+                    cluster.close()
 
-    def _completed(self) -> Document:
+    def _completed(self, logs: Path) -> Document:
         import dask
 
         configured, options = dask.config.get("jobqueue.slurm"), dict(self._options)
         cores = options.setdefault("cores", configured["cores"] or 1)
         options.setdefault("memory", configured["memory"] or f"{GIB_PER_CORE * cores}GiB")
         options.setdefault("walltime", WALLTIME)
+        python = options.get("python") or configured.get("python") or sys.executable
+        options["python"] = _word(os.path.expanduser(python))
+        # Slurm fills in what follows a percent sign.
+        log = f"{str(logs).replace('%', '%%')}/{JOB_NAME}-%J"
+        options["job_extra_directives"] = [
+            f"-o {_word(log + '.out')}",
+            f"-e {_word(log + '.err')}",
+            *options.get("job_extra_directives", configured.get("job-extra-directives") or []),
+        ]
         scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
         scheduler |= configured.get("scheduler-options") or {}
         if "host" in options:
             scheduler["host"] = options.pop("host")
-        return options | {"processes": 1, "scheduler_options": scheduler}
+        return options | {"job_name": JOB_NAME, "processes": 1, "scheduler_options": scheduler}
 
 
 class Allocation:
@@ -112,3 +131,44 @@ class Allocation:
         except (OSError, subprocess.CalledProcessError):
             return False
         return not {job.job_id for job in self.cluster.workers.values()} & set(queued.split())
+
+
+def _word(path: str) -> str:
+    """Quoted for the shell and for `sbatch`, which differ on backslashes and line ends."""
+    if "\\" in path or not path.isprintable():
+        raise InputError(f"slurm: {path!r} holds a backslash or a control character; rename it")
+    return shlex.quote(path)
+
+
+def _keys_in(folder: str) -> Any:
+    """A key and its certificate, made for this sweep, in files that its jobs can read."""
+    from distributed.security import Security
+
+    made = Security.temporary()
+    key, certificate = os.path.join(folder, "key.pem"), os.path.join(folder, "certificate.pem")
+    for path, contents in ((key, made.tls_worker_key), (certificate, made.tls_worker_cert)):
+        with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(contents)
+    return _security(key, certificate)
+
+
+def _security(key: str, certificate: str) -> Any:
+    from distributed.security import Security
+
+    files = {"tls_ca_file": certificate}
+    for role in ("client", "scheduler", "worker"):
+        files |= {f"tls_{role}_key": key, f"tls_{role}_cert": certificate}
+    return Security(require_encryption=True, **files)
+
+
+def _job_class() -> Any:
+    from dask_jobqueue.slurm import SLURMJob
+
+    class Job(SLURMJob):
+        """The library joins the worker's command without quoting it."""
+
+        def __init__(self, *given: Any, security: Any, **options: Any) -> None:
+            quoted = _security(_word(security.tls_worker_key), _word(security.tls_worker_cert))
+            super().__init__(*given, security=quoted, **options)  # type: ignore[no-untyped-call]
+
+    return Job

@@ -1,82 +1,95 @@
-"""The folder that keeps the result of every run under its key."""
+"""The result of every run, under its key and with a checksum."""
 
 from __future__ import annotations
 
 import contextlib
-import errno
 import fcntl
 import json
 import time
 from typing import TYPE_CHECKING
 
+from .. import _native
 from .._native import InputError
-from .._output import make_folder, write_atomically
-from .identity import fingerprint
+from .._output.folder import lock
+from .identity import fingerprint, key_of
+from .stored import result_from, upgraded
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
 
+    from .._output.folder import Folder
     from .._types import Document
 
-FORMAT_VERSION = 1
+RUNS, DIGESTS = "runs", "digests"
 # A file written twice within one tick of its file system's clock keeps its stamp.
 COARSEST_TICK_NS = 2_000_000_000
 
 
 class Store:
-    """Nothing is written before `writing` begins."""
+    """It only reads. What it has seen of traces is kept once `writing` begins."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._remembered = (_read(folder / "runs" / "digests.json") or {}).get("files", {})
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._remembered = self.get(DIGESTS).get("by_path", {})
         self._seen: Document = {}
         self._began_ns = time.time_ns()
 
     def fingerprint(self, path: str) -> Document:
         """Traces can be huge, so an unchanged one is read by only the first sweep."""
-        if path not in self._seen:
+        # A folder gets shared, so it has no path of this machine.
+        if (key := key_of(path)) not in self._seen:
             try:
-                self._seen[path] = fingerprint(path, self._remembered.get(path))
+                self._seen[key] = fingerprint(path, self._remembered.get(key))
             except OSError as error:
                 raise InputError(f"{path}: cannot read it: {error.strerror}") from None
-        found: Document = self._seen[path]
+        found: Document = self._seen[key]
         return found
 
+    def get(self, key: str) -> Document:
+        """A run's `result` or its `error`, or neither if it has not run."""
+        try:
+            record = _verified(json.loads((self._path / name_of(key)).read_bytes()), key)
+            if "result" in record:
+                record["result"] = result_from(record["result"])
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError, RecursionError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            return {"error": f"{name_of(key)} cannot be used ({cause}); a sweep makes it again"}
+        return record
+
     @contextlib.contextmanager
-    def writing(self) -> Iterator[None]:
-        runs = make_folder(make_folder(self.folder) / "runs")
-        with (runs / "lock").open("w") as lock:
+    def writing(self, folder: Folder) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            runs = folder.subfolder(RUNS)
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError as error:
-                # Some cluster file systems have no locks; results are safe without one.
-                if error.errno in (errno.EAGAIN, errno.EACCES):
-                    raise InputError(f"{self.folder}: another sweep is using it") from None
+                stack.enter_context(lock(runs, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            except BlockingIOError:
+                raise InputError(f"{folder.path}: another sweep is using it") from None
             for leftover in runs.glob(".*.partial"):
                 leftover.unlink(missing_ok=True)
             settled = self._began_ns - COARSEST_TICK_NS
-            files = {path: seen for path, seen in self._seen.items() if seen["stamp"][2] < settled}
-            _write(runs / "digests.json", {"files": self._remembered | files})
+            known = {key: seen for key, seen in self._seen.items() if seen["stamp"][2] < settled}
+            put(folder, DIGESTS, {"by_path": self._remembered | known})
             yield
 
-    def get(self, key: str) -> Document:
-        """A run's `result` or its `error`; neither if it has not run or its file is damaged."""
-        record = _read(self.folder / "runs" / f"{key}.json") or {}
-        return record if record.get("key") == key else {}
 
-    def put(self, key: str, record: Document) -> None:
-        _write(self.folder / "runs" / f"{key}.json", {"key": key, **record})
+def name_of(key: str) -> str:
+    return f"{RUNS}/{key}.json"
 
 
-def _read(path: Path) -> Document | None:
-    try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None
-    is_ours = isinstance(document, dict) and document.get("format_version") == FORMAT_VERSION
-    return document if is_ours else None
+def put(folder: Folder, key: str, contents: Document) -> None:
+    record = {"format_version": _native.version_of("run"), "key": key, **contents}
+    folder.put(name_of(key), json.dumps(record | {"checksum": key_of(record)}).encode())
 
 
-def _write(path: Path, document: Document) -> None:
-    write_atomically(path, json.dumps({"format_version": FORMAT_VERSION, **document}).encode())
+def _verified(stored: object, key: str) -> Document:
+    if isinstance(stored, dict) and "checksum" in stored:
+        contents = {name: value for name, value in stored.items() if name != "checksum"}
+        if stored["checksum"] != key_of(contents):
+            raise InputError("damaged: its checksum is wrong")
+    record = upgraded("run", stored, {"key": str, "checksum": str | None})
+    if record["key"] != key:
+        raise InputError("it belongs to another run")
+    return record

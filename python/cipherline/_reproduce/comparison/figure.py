@@ -11,12 +11,10 @@ from matplotlib.patches import Patch
 from ..._report.canvas import SMALL_POINTS, plain_ticks
 from ..._report.marks import note
 from ..._report.style import INK
-from ..plots import TICKS, save_drawing
+from ..plots import TICKS, drawing_files
 from ..verdicts import number
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from matplotlib.axes import Axes
 
     from ..._report.canvas import Column
@@ -43,7 +41,7 @@ def by_guarantee(comparison: Document) -> dict[str, list[Document]]:
     return dict(reversed(groups.items()))
 
 
-def save_comparison(comparison: Document, stem: Path) -> None:
+def comparison_files(comparison: Document) -> dict[str, bytes]:
     groups = by_guarantee(comparison)
     slowdowns = {row["scheme"]: row["slowdown"]["all"] for row in comparison["schemes"]}
     # The few longest bars would squeeze all others, so they are cut.
@@ -76,7 +74,7 @@ def save_comparison(comparison: Document, stem: Path) -> None:
         column.label(f"Slowdown (%), geometric mean of {workloads} memory-bound workloads", NAMES)
 
     table = {row["scheme"]: row["slowdown"]["by_workload"] for row in comparison["schemes"]}
-    save_drawing(draw, pandas.DataFrame(table).T, stem, width=WIDTH)
+    return drawing_files(draw, pandas.DataFrame(table).T, width=WIDTH)
 
 
 def _bar(

@@ -1,0 +1,98 @@
+"""Reading a study or a comparison from its folder, whichever release wrote it."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._choices import BASELINE
+from .._native import InputError
+from .._output.kinds import COMPARISON, STUDY
+from .._statistics import normalize
+from .identity import KEY_DIGITS
+from .outcomes import Outcome, outcomes_of
+from .plan import Cell
+from .store import Store
+from .stored import NUMBER, result_from, upgraded
+
+if TYPE_CHECKING:
+    from .._types import Document, Name
+
+VALUES = {"*": str | NUMBER}
+CELL: Document = dict.fromkeys(("workload", "scheme", "system", "key"), str)
+CELL |= {"seed": int, "varied": VALUES, "unread": VALUES}
+MANIFEST = {"version": str, "name": str, "description": str, "reference": VALUES, "cells": [CELL]}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that a report is made from."""
+
+    title: str
+    description: str
+    outcomes: list[Outcome]
+    reference: Document
+    """The value of each varied setting at which figures are drawn unless they vary it."""
+    keys: tuple[str, ...] = ()
+    """Of the stored run behind each outcome, in a study."""
+
+
+def document_in(name: Name) -> Path:
+    """The file that lists a folder's results. It may itself be named."""
+    if (folder := Path(name)).is_file():
+        return folder
+    names = STUDY.document, COMPARISON.document
+    for path in (folder / each for each in names):
+        if path.is_file():
+            return path
+    cause = f"it has no {' or '.join(names)}" if folder.is_dir() else "no such folder"
+    raise InputError(f"{folder}: {cause}; name the --out of a sweep or a comparison")
+
+
+def read_findings(path: Path) -> Findings:
+    try:
+        document = json.loads(path.read_bytes())
+        if isinstance(document, list):
+            return findings_of_comparison([*map(result_from, document)])
+        return _of_study(upgraded("study", document, MANIFEST), Store(path.parent))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: damaged, or not written by Cipherline ({error})") from None
+
+
+def findings_of_comparison(results: list[Document]) -> Findings:
+    """Each workload's results start with the baseline's. Names that recur get a number."""
+    if not results or results[0]["scheme"]["name"] != BASELINE:
+        raise InputError(f"damaged: a comparison starts with the result of {BASELINE}")
+    outcomes, workloads = [], list[str]()
+    for result in results:
+        if result["scheme"]["name"] == BASELINE:
+            workload, schemes = _numbered(result["workload"]["name"], workloads), list[str]()
+            baseline = result
+        normalize(result, baseline)
+        scheme = _numbered(result["scheme"]["name"], schemes)
+        outcomes.append(Outcome(workload, scheme, {}, result["settings"]["run.seed"], result))
+    return Findings("Comparison", "", outcomes, {})
+
+
+def _of_study(manifest: Document, store: Store) -> Findings:
+    cells = [Cell(**{field: cell[field] for field in CELL}) for cell in manifest["cells"]]
+    reference = manifest["reference"]
+    # Both become names of files.
+    for key in reference:
+        if not re.fullmatch(r"\w+(\.\w+)+", key, re.ASCII):
+            raise InputError(f"damaged: {key!r} is not the name of a setting")
+    for cell in cells:
+        if not re.fullmatch("[0-9a-f]" * KEY_DIGITS, cell.key) or [*cell.varied] != [*reference]:
+            raise InputError(f"damaged: the entry for {cell.scheme} on {cell.workload}")
+    outcomes, keys = outcomes_of(cells, store), tuple(cell.key for cell in cells)
+    return Findings(manifest["name"], manifest["description"], outcomes, reference, keys)
+
+
+def _numbered(name: str, earlier: list[str]) -> str:
+    earlier.append(name)
+    return name if (count := earlier.count(name)) == 1 else f"{name} ({count})"

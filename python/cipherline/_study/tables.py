@@ -1,0 +1,50 @@
+"""A study's outcomes as rows, as a frame and as files."""
+
+from __future__ import annotations
+
+import io
+from typing import TYPE_CHECKING
+
+from .._output.tables import csv_of
+from .._rows import row_of, shareable
+from .summary import summary_rows
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from .._types import Document
+    from .outcomes import Outcome
+
+
+def files_of(outcomes: list[Outcome]) -> dict[str, bytes]:
+    rows, parquet = [*map(shareable, rows_of(outcomes))], io.BytesIO()
+    frame_of(rows).to_parquet(parquet, index=False)
+    return {
+        "results.csv": csv_of(rows),
+        "summary.csv": csv_of(summary_rows(outcomes)),
+        "results.parquet": parquet.getvalue(),
+    }
+
+
+def rows_of(outcomes: list[Outcome]) -> list[Document]:
+    rows = []
+    for outcome in outcomes:
+        row = {"workload": outcome.workload, "scheme": outcome.scheme, **outcome.varied}
+        row |= {"seed": outcome.seed, "status": outcome.status, "error": outcome.error}
+        row |= {"normalized_time": None, "normalized_time_ci95": None}
+        figures = row_of(outcome.result) if outcome.result else {}
+        rows.append(row | figures | {"workload": outcome.workload, "scheme": outcome.scheme})
+    return rows
+
+
+def frame_of(rows: list[Document]) -> DataFrame:
+    import pandas
+
+    frame = pandas.DataFrame(rows).astype({"error": "string"})
+    for name in frame.columns[frame.dtypes == "object"]:
+        if frame[name].isna().all():
+            frame[name] = frame[name].astype(float)
+        elif not all(isinstance(value, bool) for value in frame[name].dropna()):
+            # A Parquet column has one type, and a setting may be "auto" here and 4 there.
+            frame[name] = frame[name].astype("string")
+    return frame
