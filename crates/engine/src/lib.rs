@@ -42,7 +42,7 @@ pub use request::{
     Traffic,
 };
 pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
-pub use schemes::{CompressionSettings, compressed_size, entropy};
+pub use schemes::{CompressionSettings, entropy};
 pub use throttle::Verdict;
 pub use untrusted::UntrustedMemory;
 

@@ -1,8 +1,9 @@
 //! Whether a request's line compresses, for schemes that need to know.
 
+use cipherline_base::bdi::compressed_size;
 use cipherline_base::settings::Settings;
 use cipherline_base::{Result, Warning, bad_input};
-use cipherline_engine::{CompressionSettings, LINE_BYTES, Profile, Request, compressed_size};
+use cipherline_engine::{CompressionSettings, LINE_BYTES, Profile, Request};
 use cipherline_workload::{Description, Workload};
 
 #[derive(Clone, Copy)]

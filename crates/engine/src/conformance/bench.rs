@@ -1,12 +1,10 @@
 //! An engine in front of a memory with a fixed latency and no queues.
 
 use cipherline_base::Picos;
+use cipherline_base::bdi::compressed_size;
 
 use super::history::Operation;
-use crate::{
-    Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory,
-    compressed_size,
-};
+use crate::{Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory};
 
 /// The time between two requests of a history.
 const SPACING: Picos = Picos(20_000);

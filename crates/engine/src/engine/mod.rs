@@ -3,13 +3,14 @@
 mod followers;
 mod statistics;
 
+use cipherline_base::bdi::compressed_size;
 use cipherline_base::{Picos, StepId, saved};
 
 use crate::cx::{Occupant, Path, Payloads, Schedule};
 use crate::settings::{CipherSettings, EngineSettings, ReleasePolicy};
 use crate::{
     Blueprint, Bytes, Cx, Fault, Line, MemoryRequest, Request, Response, Scheme, Soon,
-    TrafficCounts, Transfer, UntrustedMemory, Verdict, compressed_size,
+    TrafficCounts, Transfer, UntrustedMemory, Verdict,
 };
 
 /// One of the four modes.

@@ -11,7 +11,7 @@ mod unprotected;
 use cipherline_base::{choice, section};
 
 pub use self::counter_light::entropy;
-pub use self::curtailed::{CompressionSettings, compressed_size};
+pub use self::curtailed::CompressionSettings;
 pub(crate) use self::layered::{layer_names, layer_settings};
 use crate::{Part, Scheme};
 

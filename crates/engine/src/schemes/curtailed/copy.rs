@@ -1,6 +1,7 @@
 //! A compressed line: 48 bytes under the pad, and 16 that hold its counter, encrypted.
 
-use super::bdi::{self, ROOM};
+use cipherline_base::bdi::{self, ROOM};
+
 use crate::crypto::Xts;
 use crate::lines::MAC_WORD;
 use crate::trees::Shape;

@@ -4,17 +4,15 @@
 //! As published, an old line replays together with its copy. `docs/schemes/pcpt.md` has that
 //! weakness, its repair and our other departures.
 
-mod bdi;
 mod copy;
 mod table;
 
 use std::rc::Rc;
 
 use cipherline_base::settings::{Auto, Section};
-use cipherline_base::{Archive, Picos, Saved, Size, Warning, bad_input, saved, section};
+use cipherline_base::{Archive, Picos, Saved, Size, Warning, bad_input, bdi, saved, section};
 use serde_json::json;
 
-pub use self::bdi::compressed_size;
 use self::copy::Copies;
 use self::table::{Status, Table};
 use super::{Kept, SchemeSettings, TreeKind};

@@ -4,10 +4,10 @@
 //! element, and a bit for each that is set if its delta is from the base and not from zero. The base
 //! is the first element that is too far from zero.
 
-use crate::LINE_BYTES;
+const LINE_BYTES: usize = 64;
 
 /// The room for a compressed line beside a 16-byte counter.
-pub(super) const ROOM: usize = 48;
+pub const ROOM: usize = 48;
 
 const ZEROS: u8 = 0;
 const REPEATED: u8 = 1;
@@ -30,7 +30,8 @@ pub fn compressed_size(line: &Line) -> Option<usize> {
     })
 }
 
-pub(super) fn compress(line: &Line) -> Option<[u8; ROOM]> {
+/// A line under its best encoding, or `None` if it does not compress.
+pub fn compress(line: &Line) -> Option<[u8; ROOM]> {
     let mut packed = [0; ROOM];
     packed[0] = code_of(line)?;
     let Some((size, delta)) = sizes_of(packed[0]) else {
@@ -53,7 +54,7 @@ pub(super) fn compress(line: &Line) -> Option<[u8; ROOM]> {
 }
 
 /// Any bytes decompress to something, since a line is decrypted before it is known to be sound.
-pub(super) fn decompress(packed: &[u8]) -> Line {
+pub fn decompress(packed: &[u8]) -> Line {
     let Some((size, delta)) = sizes_of(packed[0]) else {
         return std::array::from_fn(|at| packed[1 + at % 8]);
     };
@@ -116,6 +117,7 @@ fn fits(value: i64, size: usize, delta: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -145,7 +147,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(3000))]
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn every_line_comes_back_or_stays_raw(
