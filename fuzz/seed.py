@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 TEXT = b"0x40 R\n0x80 W\n"
+NOTES = b'{"program":{"name":"a"},"command":["a"],"warnings":[{"code":"b","message":"c"}]}'
 
 
 def archives() -> list[bytes]:
@@ -57,6 +58,8 @@ SEEDS = {
         bytes([2, 0, 12, 0, 0, 7, 2, 1, 64, 7, 0xE9, 2, 3, 8, 1, 11, 2, 16, 5, *range(64)])
         + bytes([0, 1, 11, 1, 0, 1, 15, 0, 1, 0x48, 0, 1, 23, 1, 19, 3, 9, 2, 0]),
         bytes([1, 2, 3, 0, 0, 3, 1, 1, 0, 0x4A, 0, 1, 2, 9]),
+        bytes([1, 0, 48, len(NOTES), *NOTES, 0, 0, 4, 2, 0, 10, 7, 0x51, 0, 8, 2, 16, 1, 0])
+        + struct.pack("<II", 2, 90),
     ],
 }
 

@@ -53,6 +53,20 @@ def trace(tmp_path):
     return path
 
 
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    """Gives the path of a program built from programs/."""
+    folder = tmp_path_factory.mktemp("programs")
+
+    def compiled(name, level="-O2"):
+        source, program = Path(__file__).parent / "programs" / f"{name}.c", folder / (name + level)
+        if not program.exists():
+            subprocess.run(["cc", level, "-pthread", source, "-o", program], check=True)
+        return str(program)
+
+    return compiled
+
+
 REFERENCE_DATA = os.environ.get("CIPHERLINE_REFERENCE_DATA")
 
 

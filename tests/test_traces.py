@@ -175,7 +175,8 @@ def test_a_converted_workload_runs_like_the_original(command, trace, workload):
 
 def test_a_failed_conversion_leaves_the_old_file_alone(command, saved):
     saved("kept", "old.clt")
-    assert ":3:" in command.refusal("convert", saved(TWO_REQUESTS + "0x40 Q\n"), "-o", "old.clt")
+    faulty = saved(TWO_REQUESTS + "0x40 Q\n")
+    assert ":3:" in command.refusal("convert", faulty, "-o", "old.clt", "--force")
     assert (sorted(os.listdir()), Path("old.clt").read_text()) == (["old.clt", "t.trace"], "kept")
     os.mkfifo("pipe")
     assert "regular file" in command.refusal("convert", saved(TWO_REQUESTS), "-o", "pipe")

@@ -15,6 +15,9 @@ extern void VG_(discard_translations)(Addr start, ULong length, const HChar *who
 Options options = {.fd = -1, .lanes = 1, .windows = 1};
 
 static Bool hooks_symbol;
+/* The file that the trace will replace, if there is one. */
+static Bool has_output;
+static struct vg_stat output;
 
 static Bool take_option(const HChar *argument)
 {
@@ -26,6 +29,8 @@ static Bool take_option(const HChar *argument)
            VG_INT_CLO(argument, "--every", options.every) ||
            VG_INT_CLO(argument, "--l1-filter", options.l1_filter) ||
            VG_STR_CLO(argument, "--start-at", options.start_at) ||
+           VG_STR_CLO(argument, "--output", options.output) ||
+           VG_BOOL_CLO(argument, "--parent-only", options.parent_only) ||
            VG_BOOL_CLO(argument, "--check-loads", options.check_loads);
 }
 
@@ -48,6 +53,7 @@ static void start(void)
     if (options.fd < 0)
         VG_(fmsg_bad_option)("--stream-fd", "Run this tool through `cipherline trace`.\n");
     options.fd = VG_(safe_fd)(options.fd);
+    has_output = options.output && !sr_isError(VG_(stat)(options.output, &output));
     /* Following branches would count instructions that never ran, and hide functions' entries. */
     VG_(clo_vex_control).guest_chase = False;
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
@@ -106,6 +112,13 @@ static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt 
         REPORT("exec");
 }
 
+static Bool is_output(Int fd)
+{
+    struct vg_stat file;
+    return has_output && VG_(fstat)(fd, &file) == 0 && file.dev == output.dev &&
+           file.ino == output.ino;
+}
+
 static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
 {
     windows_run_thread(thread);
@@ -113,6 +126,9 @@ static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt c
         order_futex(arguments[0], False);
     if (number == __NR_madvise && !sr_isError(result))
         contents_forget(arguments[0], VG_PGROUNDUP(arguments[1]));
+    Bool opens = number == __NR_open || number == __NR_openat || number == __NR_creat;
+    if (opens && !sr_isError(result) && is_output(sr_Res(result)))
+        REPORT("opened-output");
 }
 
 static void forget_written(CorePart part, ThreadId thread, Addr start, SizeT length)
@@ -133,11 +149,6 @@ static void forget_grown(Addr start, SizeT length, ThreadId thread)
 static void forget_moved(Addr from, Addr to, SizeT length)
 {
     contents_forget(to, length);
-}
-
-static void in_parent(ThreadId thread)
-{
-    REPORT("forked");
 }
 
 static void in_child(ThreadId thread)
@@ -165,7 +176,7 @@ static void declare(void)
     VG_(track_new_mem_brk)(forget_grown);
     VG_(track_new_mem_stack_signal)(forget_grown);
     VG_(track_copy_mem_remap)(forget_moved);
-    VG_(atfork)(NULL, in_parent, in_child);
+    VG_(atfork)(children_before_fork, NULL, in_child);
 }
 
 VG_DETERMINE_INTERFACE_VERSION(declare)

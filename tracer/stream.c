@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later
  *
- * Codes records as bare chunks. Cipherline compresses them, in a process of its own. */
+ * Codes records as bare chunks. Cipherline takes the values out and compresses them, in a process
+ * of its own. */
 
 #include "stream.h"
 
 Chunk chunk;
 static UChar sections[SECTIONS][CHUNK_BYTES + RECORDS_PER_CHECK * LONGEST_RECORD];
 static UInt chunk_lane, chunk_number;
+static Bool is_finishing;
 
 static void send(const void *bytes, Int count)
 {
@@ -14,7 +16,9 @@ static void send(const void *bytes, Int count)
         Int sent = VG_(write)(options.fd, bytes, count);
         if (sent == -VKI_EINTR)
             continue;
-        /* The reader has all that it wants. */
+        /* The reader has all that it wants. A program that has ended keeps its own status. */
+        if (sent <= 0 && is_finishing)
+            return;
         if (sent <= 0)
             VG_(exit)(0);
         bytes = (const UChar *)bytes + sent;
@@ -81,8 +85,8 @@ void stream_make_room(void)
 
 void stream_start(void)
 {
-    UInt words[] = {0x544c4389, 0x0a1a0a0d, 1 | options.lanes << 16,
-                    (HAS_DEPENDENCES | HAS_CONTENTS) << 8, options.l1_filter};
+    UInt words[] = {0x544c4389, 0x0a1a0a0d, VERSION | options.lanes << 16,
+                    (HAS_DEPENDENCES | HAS_VALUES) << 8, options.l1_filter};
     send_sealed(words, 5);
     start_chunk();
 }
@@ -131,6 +135,7 @@ void stream_wait(UInt other, ULong signals)
 
 void stream_finish(void)
 {
+    is_finishing = True;
     flush();
     send_chunk_header(END_CHUNK, 0);
     VG_(close)(options.fd);

@@ -12,7 +12,7 @@
 enum { IS_REST = 1 << 2, BASE_SHIFT = 3, NEW_PC = 1 << 5, NEW_SHAPE = 1 << 6 };
 enum { NEW_DEPENDENCE = 1 << 7, IS_FURTHER = 1 << 7 };
 enum { COMPUTE = 3, LINE = 7, SIGNAL = 11, WAIT = 15, LOADED = 23 };
-enum { BARE_CHUNK = 0, END_CHUNK = 2, HAS_DEPENDENCES = 4, HAS_CONTENTS = 8 };
+enum { VERSION = 2, BARE_CHUNK = 0, END_CHUNK = 2, HAS_DEPENDENCES = 4, HAS_VALUES = 8 };
 enum { CODES, ADDRESSES, VALUES, BYTES, SECTIONS };
 
 typedef struct {

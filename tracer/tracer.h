@@ -42,8 +42,8 @@ typedef struct {
 /* main.c */
 typedef struct {
     Long fd, lanes, skip, length, windows, every, l1_filter;
-    const HChar *start_at;
-    Bool check_loads;
+    const HChar *start_at, *output;
+    Bool parent_only, check_loads;
 } Options;
 
 extern Options options;
@@ -61,7 +61,12 @@ void windows_reach_symbol(void);
 Bool windows_await_symbol(void);
 void windows_run_thread(ThreadId thread);
 void windows_finish(void);
+void windows_stop(void);
 void windows_abandon(void);
+
+/* children.c: other processes, whose work cannot be recorded. */
+void children_before_fork(ThreadId thread);
+void children_refuse_running(void);
 
 /* instrument.c */
 extern Bool is_recording;

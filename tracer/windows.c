@@ -60,6 +60,7 @@ void windows_run_thread(ThreadId thread)
 
 static void open_lane(void)
 {
+    children_refuse_running();
     if (!thread_numbers[running]) {
         thread_numbers[running] = ++threads_seen;
         REPORT("threads %u", threads_seen);
@@ -88,14 +89,20 @@ static void end_stream(void)
     stream_finish();
 }
 
+/* Ends the program, whose own status then stays unknown. */
+void windows_stop(void)
+{
+    REPORT("stopped");
+    end_stream();
+    VG_(exit)(0);
+}
+
 static void end_window(void)
 {
     open_lane();
     account_up_to(end);
-    if (++windows_ended == options.windows) {
-        end_stream();
-        VG_(exit)(0);
-    }
+    if (++windows_ended == options.windows)
+        windows_stop();
     order_end_window(threads_seen < options.lanes ? threads_seen : options.lanes);
     accesses_end_window();
     place_window(start + options.every);

@@ -4,7 +4,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::LazyLock;
 
 use cipherline_base::{Error, Progress, Result};
-use cipherline_workload::{Kind, Plan};
+use cipherline_workload::{Keep, Kind, Output, Plan, convert};
 use tempfile::NamedTempFile;
 
 /// A few compressed bytes may hold any number of records.
@@ -21,11 +21,23 @@ macro_rules! target {
 }
 
 pub fn read(bytes: &[u8], format: Option<&str>) {
-    FILE.as_file().write_all_at(bytes, 0).unwrap();
-    FILE.as_file().set_len(bytes.len() as u64).unwrap();
-    let plan = Plan::parse(FILE.path().to_str().unwrap(), format).unwrap().remove(0);
+    let plan = Plan::parse(saved(bytes), format).unwrap().remove(0);
     let outcome = drain(&plan);
     assert!(matches!(outcome, Ok(()) | Err(Error::BadInput(_))), "{outcome:?}");
+}
+
+/// Takes the values out of a native trace.
+pub fn rewrite(bytes: &[u8]) {
+    let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
+    let (format, progress) = (Some("cipherline"), Progress::default());
+    let outcome = convert(saved(bytes), format, 0, Keep::default(), &output, &progress);
+    assert!(matches!(outcome, Ok(_) | Err(Error::BadInput(_))), "{outcome:?}");
+}
+
+fn saved(bytes: &[u8]) -> &'static str {
+    FILE.as_file().write_all_at(bytes, 0).unwrap();
+    FILE.as_file().set_len(bytes.len() as u64).unwrap();
+    FILE.path().to_str().unwrap()
 }
 
 fn drain(plan: &Plan) -> Result<()> {

@@ -2,36 +2,59 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from . import _native
 from ._choices import text
 from ._program import Program
 from ._progress import outcome_of
+from ._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
+    from pathlib import Path
+    from typing import Any, BinaryIO
 
-    from ._native import Job, Source
+    from ._native import Source
     from ._types import Document, Name
 
 MOST_THREADS = 64
-MILLISECONDS_TO_CLEAN_UP = 1000
+MAGIC = b"\x89CLT\r\n\x1a\n"
 
 
-def trace(program: Program | Iterable[Name], output: Name, *, progress: bool = False) -> Document:
-    """Records a `Program`, or all of a command, as a native trace, and says what it wrote."""
-    chosen = program if isinstance(program, Program) else Program(program)
-    return record(chosen, output, progress=progress, keeps_stdout=True)
+def trace(
+    program: Program | Iterable[Name],
+    output: Name,
+    *,
+    contents: bool = False,
+    force: bool = False,
+    progress: bool = False,
+    **options: Any,
+) -> Document:
+    """Records a `Program` or a command as a native trace, and says what it wrote.
+
+    `options` are those of `Program`. With `contents` the trace holds memory's values, secrets
+    included. `force` replaces a file that is not a trace, but never one that the program uses.
+    """
+    if not isinstance(program, Program):
+        program = Program(program, **options)
+    elif options:
+        program = Program(program.command, **program._keywords() | options)
+    summary = record(
+        program, output, contents=contents, force=force, progress=progress, keeps_stdout=True
+    )
+    issue_warnings([summary])
+    return summary
 
 
 def inspect(
     workload: Name, *, format: str | None = None, seed: int | str = 1, progress: bool = False
 ) -> Document:
     """Reads a trace or a built-in program to its end, and gives its format and counts."""
-    job = _native.start_inspect(_source(workload, format, seed))
-    document: Document = outcome_of(job, _label(workload, progress))
+    document = count(workload, format, seed, progress=progress)
+    issue_warnings([document])
     return document
 
 
@@ -41,33 +64,100 @@ def convert(
     *,
     format: str | None = None,
     seed: int | str = 1,
+    contents: bool = False,
+    keep_arguments: bool = False,
+    force: bool = False,
     progress: bool = False,
 ) -> Document:
-    """Writes a trace or a built-in program as a native trace, and says what it wrote."""
-    job = _native.start_convert(_source(workload, format, seed), os.fspath(output))
-    return _written(job, _label(workload, progress))
+    """Writes a trace or a built-in program as a native trace, and says what it wrote.
 
-
-def record(program: Program, output: Name, *, progress: bool, keeps_stdout: bool) -> Document:
-    from ._tracer.tracee import Tracee
-
-    with Tracee.running(program, readers=1, lanes=MOST_THREADS, keeps_stdout=keeps_stdout) as run:
-        summary = convert(run.paths[0], output, progress=progress)
-        summary["warnings"] += run.conclude()
+    Memory's values are left out without `contents`, and a traced program's arguments without
+    `keep_arguments`. `force` replaces a file that is not a trace, but never the input.
+    """
+    keeps = {"contents": contents, "keep_arguments": keep_arguments}
+    summary = rewrite(workload, output, format, seed, **keeps, force=force, progress=progress)
+    issue_warnings([summary])
     return summary
 
 
-def _written(job: Job, label: str | None) -> Document:
-    import contextlib
-
-    try:
-        document: Document = outcome_of(job, label)
-    except KeyboardInterrupt:
-        # The job removes its unfinished file as it stops.
-        with contextlib.suppress(Exception, KeyboardInterrupt):
-            job.wait(MILLISECONDS_TO_CLEAN_UP)
-        raise
+def count(workload: Name, format: str | None, seed: int | str, *, progress: bool) -> Document:
+    job = _native.start_inspect(_source(workload, format, seed))
+    document: Document = outcome_of(job, _label(workload, progress))
     return document
+
+
+def rewrite(
+    workload: Name,
+    output: Name,
+    format: str | None,
+    seed: int | str,
+    *,
+    contents: bool,
+    keep_arguments: bool,
+    force: bool,
+    progress: bool,
+) -> Document:
+    from ._output.files import OutputFile, Sources
+
+    source = _source(workload, format, seed)
+    # A name that does not exist is read without the spaces around it.
+    sources = Sources([source[0], source[0].strip()])
+    target = OutputFile(output, sources, is_ours=_is_trace, force=force)
+    with target.writing(private=contents or keep_arguments) as file:
+        job = _native.start_convert(source, _destination(file, output), contents, keep_arguments)
+        summary: Document = outcome_of(job, _label(workload, progress))
+    return summary
+
+
+def record(
+    program: Program,
+    output: Name,
+    *,
+    contents: bool,
+    force: bool,
+    progress: bool,
+    keeps_stdout: bool,
+    environment: Mapping[str, str] = os.environ,
+) -> Document:
+    from ._output.files import OutputFile, require_writable
+    from ._tracer.inputs import inputs_of
+    from ._tracer.tracee import Tracee
+
+    target = OutputFile(output, inputs_of(program.command), is_ours=_is_trace, force=force)
+    label = program._name if progress else None
+    with target.writing(private=contents or program._keeps_arguments) as file:
+        destination = _destination(file, output)
+        with Tracee.running(
+            program,
+            readers=1,
+            lanes=MOST_THREADS,
+            keeps_stdout=keeps_stdout,
+            output=target.path,
+            environment=environment,
+        ) as run:
+            job = _native.start_convert(
+                _source(run.paths[0], None, 1), destination, contents, False
+            )
+            summary: Document = outcome_of(job, label)
+            summary["warnings"] = run.conclude()
+        notes = {
+            "program": program._facts(),
+            "command": program._kept_command(),
+            "warnings": summary["warnings"],
+        }
+        summary["bytes"] = outcome_of(_native.start_annotate(destination, json.dumps(notes)), label)
+        # The program may have made a file that its arguments name.
+        require_writable(target.path, inputs_of(program.command), _is_trace, force)
+    return summary
+
+
+def _destination(file: BinaryIO, name: Name) -> tuple[int, str]:
+    return file.fileno(), os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _is_trace(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def _source(workload: Name, format: str | None, seed: int | str) -> Source:

@@ -105,7 +105,7 @@ fn sample_lines(argument: &str, seed: u64, progress: &Progress) -> Result<Vec<[u
                     .contents(address, lines.entry((member, address)).or_insert([0; LINE_BYTES]))
                 {
                     return Err(bad_input!(
-                        "{argument} does not hold whole lines of data; use a built-in program"
+                        "{argument} holds no memory values; use a built-in program, or trace with --contents"
                     ));
                 }
             }

@@ -220,8 +220,8 @@ impl Workload for Journalled {
         self.inner.fraction_done()
     }
 
-    fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
-        self.inner.contents(address, bytes)
+    fn compresses(&self, address: u64) -> Option<bool> {
+        self.inner.compresses(address)
     }
 
     fn warnings(&self) -> Vec<Warning> {

@@ -1,10 +1,9 @@
 //! Whether a request's line compresses, for schemes that need to know.
 
-use cipherline_base::bdi::compressed_size;
 use cipherline_base::settings::Settings;
 use cipherline_base::{Result, Warning, bad_input};
 use cipherline_engine::{CompressionSettings, LINE_BYTES, Profile, Request};
-use cipherline_workload::{Description, Workload};
+use cipherline_workload::{Contents, Description, Workload};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Compressibility {
@@ -24,7 +23,7 @@ impl Compressibility {
     pub fn judge(&self, workload: &Description) -> Result<Option<Warning>> {
         let name = &workload.name;
         match self.assumed_share {
-            _ if !self.is_needed || workload.has_contents => Ok(None),
+            _ if !self.is_needed || workload.contents != Contents::Unknown => Ok(None),
             Some(share) => Ok(Some(Warning {
                 code: "assumed-compressibility",
                 message: format!(
@@ -42,15 +41,13 @@ impl Compressibility {
     #[inline]
     pub fn mark(&self, programs: &[Box<dyn Workload>], mut request: Request) -> Request {
         if self.is_needed {
-            let (program, mut bytes) = (&programs[usize::from(request.space.0)], [0; LINE_BYTES]);
-            request.is_compressible =
-                if program.contents(request.virtual_line * LINE_BYTES as u64, &mut bytes) {
-                    compressed_size(&bytes).is_some()
-                } else {
-                    // A line keeps its class, and neighbours are spread evenly over both.
-                    let spread = request.virtual_line.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 11;
-                    (spread as f64) < self.assumed_share.unwrap_or(0.0) * (1u64 << 53) as f64
-                };
+            let program = &programs[usize::from(request.space.0)];
+            let known = program.compresses(request.virtual_line * LINE_BYTES as u64);
+            request.is_compressible = known.unwrap_or_else(|| {
+                // A line keeps its class, and neighbours are spread evenly over both.
+                let spread = request.virtual_line.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 11;
+                (spread as f64) < self.assumed_share.unwrap_or(0.0) * (1u64 << 53) as f64
+            });
         }
         request
     }

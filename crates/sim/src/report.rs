@@ -57,6 +57,11 @@ pub(crate) fn of_run(
         },
         "warnings": warnings(resolved, machine, timing),
     });
+    if plans.members.len() == 1
+        && let Some(program) = &machine.programs[0].description().notes.program
+    {
+        result["workload"]["program"] = json!(program);
+    }
     extend(&mut result, pace(machine, (0..machine.streams.len()).map(instructions_of).sum(), end));
     extend(
         &mut result,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::source::drain;
-use crate::{FORMAT_VERSION, Kind, Pacing, Part, Plan, Record};
+use crate::{Contents, FORMAT_VERSION, Kind, Pacing, Part, Plan, Record};
 
 /// Reads a trace or a built-in program to its end, and gives the document of `inspect`.
 pub fn inspect(
@@ -43,6 +43,9 @@ pub fn inspect(
         "longest_chain": if_known(chains.iter().map(|chains| chains.longest).max()),
         "filtered": description.filtered,
         "lacks": description.lacks(),
+        "has_values": description.contents == Contents::Values,
+        "program": description.notes.program,
+        "command": description.notes.command,
         "warnings": workload.warnings(),
     }))
 }

@@ -12,12 +12,13 @@ mod runtime;
 mod source;
 mod trace;
 
-pub use convert::convert;
+pub use convert::{Keep, Output, annotate, convert};
 pub use inspect::inspect;
+pub use native::Notes;
 pub use plan::{Listing, Plan, formats, programs};
 pub use record::{Kind, Part, Record};
 pub use recording::tracer_arguments;
-pub use source::{Description, Pacing, Workload};
+pub use source::{Contents, Description, Pacing, Workload};
 
 /// The version of the documents of [`inspect()`] and [`convert()`].
 const FORMAT_VERSION: u32 = 1;

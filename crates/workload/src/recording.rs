@@ -37,7 +37,9 @@ pub fn tracer_arguments(choices: &[(String, String)]) -> Result<Vec<String>> {
         ("lanes", count("threads", "1", "64")?),
     ];
     let numbers = numbers.iter().filter_map(|&(name, value)| Some(format!("--{name}={}", value?)));
-    Ok(numbers.chain(text("start-at").map(|name| format!("--start-at={}", name.trim()))).collect())
+    let symbol = text("start-at").map(|name| format!("--start-at={}", name.trim()));
+    let parent_only = text("parent-only").map(|_| "--parent-only=yes".to_owned());
+    Ok(numbers.chain(symbol).chain(parent_only).collect())
 }
 
 fn within<T: Setting>(

@@ -1,8 +1,9 @@
 //! The interface between a workload and the simulator.
 
+use cipherline_base::bdi::compressed_size;
 use cipherline_base::{Progress, Result, Size, Warning};
 
-use crate::{Kind, Record};
+use crate::{Kind, Notes, Record};
 
 /// One program or trace: threads that share an address space.
 pub trait Workload {
@@ -32,6 +33,11 @@ pub trait Workload {
         false
     }
 
+    /// Whether the 64 bytes that start at `address` compress at present, if that is known.
+    fn compresses(&self, address: u64) -> Option<bool> {
+        values_compress(self, address)
+    }
+
     /// What to be careful of, given the records handed out so far.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
@@ -57,10 +63,23 @@ pub struct Description {
     pub physical: bool,
     /// Whether loads carry dependences.
     pub has_dependences: bool,
-    /// Whether it knows the contents of memory.
-    pub has_contents: bool,
+    /// What it knows of the contents of memory.
+    pub contents: Contents,
+    /// What a native trace says of its own making.
+    pub notes: Notes,
     /// The memory that it allocates, if that is known before it runs.
     pub footprint: Option<Size>,
+}
+
+/// What a workload knows of the contents of memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    /// Nothing.
+    Unknown,
+    /// Whether each line compresses, which is all that a simulation needs.
+    Compressibility,
+    /// Every byte.
+    Values,
 }
 
 /// What spaces a workload's records in time.
@@ -83,7 +102,7 @@ impl Description {
         let carried = [
             ("instructions", self.pacing == Pacing::Instructions),
             ("dependences", self.has_dependences),
-            ("contents", self.has_contents),
+            ("contents", self.contents != Contents::Unknown),
         ];
         carried.iter().filter(|what| !what.1).map(|what| what.0).collect()
     }
@@ -94,6 +113,12 @@ impl Pacing {
     pub fn is_clocked(self) -> bool {
         matches!(self, Self::DramClock | Self::Time)
     }
+}
+
+/// Whether the line at `address` compresses, if `workload` has its values.
+pub(crate) fn values_compress(workload: &(impl Workload + ?Sized), address: u64) -> Option<bool> {
+    let mut line = [0; 64];
+    workload.contents(address, &mut line).then(|| compressed_size(&line).is_some())
 }
 
 /// Runs all threads to their end, a batch each in turn, and shows each batch to `visit`.

@@ -5,21 +5,24 @@ mod common;
 use std::path::Path;
 
 use cipherline_base::Progress;
-use cipherline_workload::{Kind, Plan, Record, Workload, convert, inspect};
+use cipherline_base::bdi::compressed_size;
+use cipherline_workload::{Contents, Keep, Kind, Output, Plan, Record, Workload, convert, inspect};
 use common::*;
 use proptest::prelude::*;
 
-fn converted(workload: &str, folder: &Path) -> String {
-    let output = folder.join("converted.clt");
-    convert(workload, None, 1, &output, &Progress::default()).unwrap();
-    output.to_str().unwrap().to_owned()
+fn converted(workload: &str, values: bool, folder: &Path) -> String {
+    let (file, path) = tempfile::NamedTempFile::new_in(folder).unwrap().keep().unwrap();
+    let output = Output { file, name: path.to_str().unwrap().to_owned() };
+    let keep = Keep { values, arguments: false };
+    convert(workload, None, 1, keep, &output, &Progress::default()).unwrap();
+    output.name
 }
 
 fn native(text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let input = folder.path().join("input");
     std::fs::write(&input, text).unwrap();
-    std::fs::read(converted(input.to_str().unwrap(), folder.path())).unwrap()
+    std::fs::read(converted(input.to_str().unwrap(), false, folder.path())).unwrap()
 }
 
 fn open(workload: &str) -> Box<dyn Workload> {
@@ -39,31 +42,71 @@ fn records(workload: &mut dyn Workload) -> Vec<Record> {
 
 /// A file written from the specification, of bare chunks: a thread and its codes, each.
 fn specified(version: u8, threads: u8, chunks: &[(u8, &[u8])]) -> Vec<u8> {
+    let chunks = chunks.iter().map(|&(thread, codes)| (thread, payload([codes, &[], &[], &[]])));
+    file_of([version, 0, threads, 0, 0, 0], chunks.collect())
+}
+
+fn payload(sections: [&[u8]; 4]) -> Vec<u8> {
+    [words(&sections.map(|section| section.len() as u32)[..3]), sections.concat()].concat()
+}
+
+fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// `fields` are the header's from the version to the flags.
+fn file_of(fields: [u8; 6], chunks: Vec<(u8, Vec<u8>)>) -> Vec<u8> {
     let sealed = |bytes: Vec<u8>| [&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat();
-    let words =
-        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-    let mut file = sealed([&b"\x89CLT\r\n\x1a\n"[..], &[version, 0, threads], &[0; 9]].concat());
-    for (number, (thread, codes)) in (0..).zip(chunks) {
-        let length = codes.len() as u32;
-        file.extend(sealed(words(&[
-            u32::from(*thread) << 16,
-            number,
-            length + 12,
-            length + 12,
-            0,
-            0,
-            0,
-        ])));
-        file.extend(words(&[length, 0, 0]).iter().chain(*codes));
+    let mut file = sealed([&b"\x89CLT\r\n\x1a\n"[..], &fields, &[0; 6]].concat());
+    for (number, (thread, payload)) in (0..).zip(&chunks) {
+        let length = payload.len() as u32;
+        file.extend(sealed(words(&[u32::from(*thread) << 16, number, length, length, 0, 0, 0])));
+        file.extend(payload);
     }
     [file, sealed(words(&[2, chunks.len() as u32, 0, 0, 0, 0, 0]))].concat()
+}
+
+fn saved(bytes: Vec<u8>, folder: &Path) -> String {
+    let path = folder.join("saved.clt");
+    std::fs::write(&path, bytes).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+fn put_difference(section: &mut Vec<u8>, number: u64, base: u64) {
+    let difference = number.wrapping_sub(base) as i64;
+    let mut left = (difference << 1 ^ difference >> 63) as u64;
+    while left >= 128 {
+        section.push(left as u8 | 128);
+        left >>= 7;
+    }
+    section.push(left as u8);
+}
+
+/// Each store, of a size, an address and a value, in a chunk of its own. Its address is the last
+/// plus a difference, and it has a new shape.
+fn stores_in_version_1(stores: &[(u8, u64, u64)], is_clocked: bool) -> Vec<u8> {
+    let chunk = |&(size, address, value): &(u8, u64, u64)| {
+        let (mut addresses, mut values, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        put_difference(&mut addresses, address, 0);
+        if is_clocked {
+            put_difference(&mut values, 1000 + address, 0);
+        }
+        match size {
+            ..=8 => put_difference(&mut values, value, 0),
+            _ => bytes = value.to_le_bytes().repeat(usize::from(size) / 8),
+        }
+        (0, payload([&[0b0101_0001, 0, size], &addresses, &values, &bytes]))
+    };
+    let [pacing, flags] = if is_clocked { [2, 9] } else { [0, 8] };
+    file_of([1, 0, 1, 0, pacing, flags], stores.iter().map(chunk).collect())
 }
 
 #[test]
 fn a_converted_program_gives_the_same_records_values_and_final_contents() {
     let folder = tempfile::tempdir().unwrap();
     for program in ["gups:size=1MiB,updates=200K", "bfs:size=1MiB"] {
-        let (mut original, mut copy) = (open(program), open(&converted(program, folder.path())));
+        let (mut original, mut copy) =
+            (open(program), open(&converted(program, true, folder.path())));
         let expected = records(original.as_mut());
         assert!(records(copy.as_mut()) == expected, "{program}");
         for record in expected.iter().step_by(97) {
@@ -78,7 +121,7 @@ fn a_converted_program_gives_the_same_records_values_and_final_contents() {
 #[test]
 fn threads_and_their_barriers_survive_conversion() {
     let (folder, program) = (tempfile::tempdir().unwrap(), "bfs:size=2MiB,threads=3");
-    let [original, copy] = [program, &converted(program, folder.path())]
+    let [original, copy] = [program, &converted(program, false, folder.path())]
         .map(|workload| inspect(workload, None, 1, &Progress::default()).unwrap());
     for key in ["threads", "instructions", "reads", "writes", "lines", "longest_chain"] {
         assert_eq!(original[key], copy[key], "{key}");
@@ -107,7 +150,34 @@ fn a_thread_passes_a_wait_only_after_the_signal_has_been_reached() {
 
 #[test]
 fn a_later_version_is_refused_by_name() {
-    assert_refused(specified(2, 1, &[]), None, "format version 2 needs a newer Cipherline");
+    assert_refused(specified(3, 1, &[]), None, "version 3 is unknown; this release reads 1 to 2");
+}
+
+#[test]
+fn missing_spare_and_unknown_marks_are_refused() {
+    // One line event, which needs one mark.
+    let with = |marks: &[u8], weight| {
+        let trailer = words(&[marks.len() as u32, weight]);
+        let payload = [&payload([&[7], &[2], &[], &[]]), marks, &trailer].concat();
+        file_of([2, 0, 1, 0, 0, 16], vec![(0, payload)])
+    };
+    read(with(&[1], 78));
+    for (marks, weight) in [(&[][..], 78), (&[1, 1], 78), (&[2], 78), (&[1], 0)] {
+        assert_refused(with(marks, weight), None, "malformed");
+    }
+}
+
+#[test]
+fn a_readers_warnings_are_stored_and_known_before_the_first_record() {
+    let folder = tempfile::tempdir().unwrap();
+    // Long enough that making room for the notes moves several blocks.
+    let lines = (0..700_000u64).map(|line| format!("0 {} R\n", line.pow(3) % 999_999_937));
+    let text = format!("Trace of a run\n{}", lines.collect::<String>());
+    let once = converted(&saved(text.into_bytes(), folder.path()), false, folder.path());
+    assert!(std::fs::metadata(&once).unwrap().len() > 2 << 20);
+    let mut twice = open(&converted(&once, false, folder.path()));
+    assert_eq!(Vec::from_iter(twice.warnings().iter().map(|it| it.code)), ["title-skipped"]);
+    assert_eq!(records(twice.as_mut()).len(), 700_000);
 }
 
 #[test]
@@ -142,8 +212,36 @@ proptest! {
     }
 
     #[test]
+    fn marks_follow_every_store_as_its_values_would(
+        stores in prop::collection::vec((0..7u32, 0..256u64, number(64)), 1..60),
+        is_clocked: bool,
+    ) {
+        let aligned = |&(log, address, value): &(u32, u64, u64)| (1 << log, address >> log << log, value);
+        let (folder, stores) = (tempfile::tempdir().unwrap(), Vec::from_iter(stores.iter().map(aligned)));
+        let original = saved(stores_in_version_1(&stores, is_clocked), folder.path());
+        let whole = converted(&original, true, folder.path());
+        let redacted = converted(&whole, false, folder.path());
+        let mut traces = [&original, &whole, &redacted].map(|path| open(path));
+        prop_assert_eq!(traces[2].description().contents, Contents::Compressibility);
+        let (mut memory, mut batch) = ([[0; 64]; 4], Vec::new());
+        for (size, address, value) in stores {
+            let bytes = &mut memory.as_flattened_mut()[address as usize..][..usize::from(size)];
+            bytes.iter_mut().zip(value.to_le_bytes().repeat(8)).for_each(|(byte, new)| *byte = new);
+            for trace in &mut traces {
+                trace.fill(0, &mut batch).unwrap();
+                let clock = if is_clocked { 1000 + address } else { 0 };
+                prop_assert_eq!((batch.len(), batch[0].address, batch[0].clock), (1, address, clock));
+                for (start, line) in (0..).step_by(64).zip(&memory) {
+                    prop_assert_eq!(trace.compresses(start), Some(compressed_size(line).is_some()));
+                }
+            }
+            prop_assert_eq!(batch[0].value, 0);
+        }
+    }
+
+    #[test]
     fn no_changed_or_missing_byte_goes_unnoticed(at: prop::sample::Index, flip in 1..=255u8) {
-        let mut bytes = native("3 4096\n0 0x2040 8256\n17 -64\n");
+        let mut bytes = native("A title\n3 4096\n0 0x2040 8256\n17 -64\n");
         prop_assert!(read_as(&bytes[..at.index(bytes.len())], Some("cipherline")).is_err());
         *at.get_mut(&mut bytes) ^= flip;
         prop_assert!(read_as(bytes, Some("cipherline")).is_err());

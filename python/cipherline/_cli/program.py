@@ -20,6 +20,11 @@ OPTIONS = {
     "windows": ("N", "stop after this many windows"),
     "l1_filter": ("SIZE", "leave out the hits of an L1 of this size, such as 32KiB"),
     "threads": ("N", "cores that its threads share (default: 1; for trace, one each)"),
+    "expect_status": ("N", "the exit status with which it has done its work (default: 0)"),
+}
+SWITCHES = {
+    "parent_only": "record it although the work of its child processes is left out",
+    "keep_arguments": "store its arguments, which may be secret",
 }
 
 
@@ -35,14 +40,16 @@ def add_options(parser: Parser) -> None:
     group = parser.add_argument_group("tracing a program, given last as -- PROGRAM ARG...")
     for name, (metavar, meaning) in OPTIONS.items():
         group.add_argument(_flag(name), metavar=metavar, help=meaning)
+    for name, meaning in SWITCHES.items():
+        group.add_argument(_flag(name), action="store_true", help=meaning)
 
 
 def program_of(options: Namespace) -> Program | None:
-    chosen = {name: getattr(options, name) for name in OPTIONS}
+    chosen = {name: getattr(options, name) for name in [*OPTIONS, *SWITCHES]}
     if options.program is not None:
         return Program(options.program, **chosen)
     for name, value in chosen.items():
-        if value is not None:
+        if value not in (None, False):
             raise InputError(f"{_flag(name)} applies only to a program, given after --")
     return None
 

@@ -6,7 +6,7 @@ import sys
 
 from .._native import InputError
 from .._rows import size
-from .._traces import convert, inspect, record
+from .._traces import count, record, rewrite
 from . import options as shared
 from . import program
 from .printing import figure, print_json, print_table, print_warnings
@@ -35,6 +35,8 @@ def declare(commands: shared.Commands) -> None:
     about = "write a trace or a built-in program in the native format"
     parser = commands.add_parser("convert", help=about, description=about)
     _add_output(parser)
+    meaning = "keep a traced program's arguments, which may be secret"
+    parser.add_argument("--keep-arguments", action="store_true", help=meaning)
     _add_source(parser)
     parser.set_defaults(execute=_convert)
 
@@ -42,6 +44,9 @@ def declare(commands: shared.Commands) -> None:
 def _add_output(parser: shared.Parser) -> None:
     meaning = "the trace to write, such as sort.clt"
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=meaning)
+    meaning = "store memory's values, secrets included; no simulation needs them"
+    parser.add_argument("--contents", action="store_true", help=meaning)
+    shared.add_force(parser)
 
 
 def _add_source(parser: shared.Parser) -> None:
@@ -57,16 +62,26 @@ def _trace(options: Namespace) -> None:
     if traced is None:
         raise InputError("the program is missing: cipherline trace -o FILE -- PROGRAM ARG...")
     # The program has the terminal, so a progress bar would garble its output.
-    summary = record(traced, options.output, progress=False, keeps_stdout=not options.json)
+    summary = record(
+        traced,
+        options.output,
+        contents=options.contents,
+        force=options.force,
+        progress=False,
+        keeps_stdout=not options.json,
+    )
     _report_written(summary, options)
 
 
 def _convert(options: Namespace) -> None:
-    summary = convert(
+    summary = rewrite(
         options.workload,
         options.output,
-        format=options.format,
-        seed=options.seed,
+        options.format,
+        options.seed,
+        contents=options.contents,
+        keep_arguments=options.keep_arguments,
+        force=options.force,
         progress=sys.stderr.isatty(),
     )
     _report_written(summary, options)
@@ -87,13 +102,14 @@ def _report_written(summary: Document, options: Namespace) -> None:
 
 def _inspect(options: Namespace) -> None:
     progress = sys.stderr.isatty()
-    found = inspect(options.workload, format=options.format, seed=options.seed, progress=progress)
+    found = count(options.workload, options.format, options.seed, progress=progress)
     print_warnings([found])
     if options.json:
         print_json(found)
         return
     counts = ("threads", "instructions", "reads", "writes", "dependent_reads", "longest_chain")
     footprint = f"{size(found['footprint_bytes'])} in {found['lines']:,} lines of 64 B"
+    private = {"memory values": found["has_values"], "arguments": found["command"]}
     print_table(
         [
             ("format", found["format"]),
@@ -101,5 +117,6 @@ def _inspect(options: Namespace) -> None:
             ("footprint", f"{footprint}, on {found['pages']:,} pages of 4 KiB"),
             ("caches", "already applied" if found["filtered"] else "applied when it is run"),
             ("lacks", ", ".join(found["lacks"]) or "nothing"),
+            ("private data", ", ".join(what for what in private if private[what]) or "none"),
         ]
     )

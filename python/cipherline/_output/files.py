@@ -100,7 +100,7 @@ class Partial:
             group = folder.st_gid if folder.st_mode & stat.S_ISGID else os.getegid()
             # What its owner has made private stays so.
             mode = self._sources.mode_for(group) & Sources([self._path]).mode_for(group)
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            flags = os.O_RDWR | os.O_CREAT | os.O_EXCL
             number = os.open(self._hidden, flags, OWNER if self._is_private else mode)
         self.file: BinaryIO = os.fdopen(number, "wb")
         return self

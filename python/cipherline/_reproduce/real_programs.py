@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import random
 import shutil
 import sys
@@ -19,6 +20,10 @@ from .._traces import record
 SEED = 1
 # Python calls this function of the C library nowhere else, so it marks where a kernel begins.
 MARK = "getppid"
+# What a program needs to start. The rest of the environment may be secret.
+STARTING_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
+# Counter-light's entropy test reads the values of these.
+WITH_VALUES = ("cadical", "lemon", "networkit-bfs", "igraph-colouring")
 
 
 @dataclass(frozen=True)
@@ -172,6 +177,7 @@ def record_missing(
     """Traces each program that has no trace in `folder` yet. Inputs are shrunk by `scale`."""
     wanted = [name for name in names if not trace_path(folder, name).exists()]
     _require([RECIPES[name] for name in wanted])
+    starting = {name: os.environ[name] for name in STARTING_VARIABLES if name in os.environ}
     for number, name in enumerate(wanted, 1):
         if progress:
             print(f"[{number}/{len(wanted)}] tracing {name}", file=sys.stderr)
@@ -179,9 +185,17 @@ def record_missing(
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trace = trace_path(Path(scratch), name)
             program = RECIPES[name].prepare(Job(Path(scratch), scale, length))
-            summary = record(program, trace, progress=progress, keeps_stdout=False)
+            summary = record(
+                program,
+                trace,
+                contents=name in WITH_VALUES,
+                force=False,
+                progress=progress,
+                keeps_stdout=False,
+                environment=starting if name in WITH_VALUES else os.environ,
+            )
             for warning in summary["warnings"]:
-                if warning["code"] in ("program-failed", "short-program"):
+                if warning["code"] == "short-program":
                     raise SimulationError(f"tracing {name}: {warning['message']}")
             trace.replace(trace_path(folder, name))
 

@@ -25,9 +25,11 @@ def simulate_live(schemes: list[Choices], program: Program, label: str | None) -
         results: list[Document] = outcome_of(_Together(schemes, tracee), label)
         warnings = tracee.conclude()
     for result in results:
-        result["workload"]["program"] = {"command": program.command, **program._options}
+        result["workload"]["program"] = program._facts()
         result["warnings"] += warnings
         result["host"]["paths"] = []
+        if command := program._kept_command():
+            result["host"]["command"] = command
         note_host(result, started)
     return results
 

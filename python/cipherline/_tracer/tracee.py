@@ -8,9 +8,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from .._native import InputError, SimulationError
@@ -22,13 +23,15 @@ PIPE_BYTES = 1 << 20
 REPORT = "cipherline: "
 VALGRIND = ["--tool=cipherline", "--command-line-only=yes", "-q", "--vgdb=no", "--fair-sched=yes"]
 SECONDS_TO_EXIT = 5
+# A shell adds this to the number of the signal that ended a program.
+SIGNALLED = 128
 
 
 class Tracee:
     """The running program. Each of `paths` gives its whole stream to one reader."""
 
-    def __init__(self, program: Program, folder: Path, lanes: int) -> None:
-        self._program, self._folder = program, folder
+    def __init__(self, program: Program, folder: Path, lanes: int, output: Path | None) -> None:
+        self._program, self._folder, self._output = program, folder, output
         given = [word for word in program._arguments if word.startswith("--lanes=")]
         self._lanes = int(given[0].partition("=")[2]) if given else lanes
         self._ends: dict[int, int] = {}
@@ -37,14 +40,24 @@ class Tracee:
     @classmethod
     @contextlib.contextmanager
     def running(
-        cls, program: Program, *, readers: int, lanes: int, keeps_stdout: bool
+        cls,
+        program: Program,
+        *,
+        readers: int,
+        lanes: int,
+        keeps_stdout: bool,
+        output: Path | None = None,
+        environment: Mapping[str, str] = os.environ,
     ) -> Iterator[Tracee]:
-        """`lanes` applies if the program does not choose its number of threads."""
+        """`lanes` applies if the program does not choose its number of threads.
+
+        `output` is watched, since a file that the program opens must not be replaced.
+        """
         if shutil.which(program.command[0]) is None:
             raise InputError(_not_runnable(program.command[0]))
         with tempfile.TemporaryDirectory(prefix="cipherline-") as folder:
-            tracee = cls(program, Path(folder), lanes)
-            tracee._start(readers, keeps_stdout)
+            tracee = cls(program, Path(folder), lanes, output)
+            tracee._start(readers, keeps_stdout, environment)
             try:
                 yield tracee
             except InputError as error:
@@ -61,13 +74,15 @@ class Tracee:
             os.close(self._ends.pop(reader))
 
     def conclude(self) -> list[Document]:
-        """The warnings of a run whose readers have finished. Raises if it recorded nothing."""
-        if failure := self._emptiness():
+        """The warnings of a run whose readers have finished. Raises if it must give no result."""
+        for reader in [*self._ends]:
+            self.hang_up(reader)
+        facts = self._facts()
+        if failure := self._failure(facts) or self._emptiness(facts):
             raise failure
-        name, facts = self._program._name, self._facts()
-        warnings = {}
-        if "executed" in facts and (status := self._status()):
-            warnings["program-failed"] = f"{name} {self._fate(status)}"
+        name, warnings = self._program._name, {}
+        if status := self._own_status(facts):
+            warnings["program-failed"] = f"{name} {_fate(status)}, as was expected"
         if "forked" in facts:
             warnings["program-forked"] = f"{name} started other processes, which are not recorded"
         if (threads := int(facts["threads"])) > self._lanes:
@@ -82,7 +97,7 @@ class Tracee:
             )
         return [{"code": code, "message": message} for code, message in warnings.items()]
 
-    def _start(self, readers: int, keeps_stdout: bool) -> None:
+    def _start(self, readers: int, keeps_stdout: bool, inherited: Mapping[str, str]) -> None:
         tracer = built_tracer()
         for file in tracer.files:
             (self._folder / file.name).symlink_to(file)
@@ -90,8 +105,10 @@ class Tracee:
         log = str(self._folder / "log").replace("%", "%%")
         options = [f"--log-file={log}", "--child-silent-after-fork=yes", f"--stream-fd={sink}"]
         options += [f"--lanes={self._lanes}", *self._program._arguments]
+        if self._output is not None:
+            options.append(f"--output={self._output}")
         # A thread that spins would be recorded spinning for as long as Valgrind lets it run.
-        environment = {"OMP_WAIT_POLICY": "passive", **os.environ}
+        environment = {"OMP_WAIT_POLICY": "passive", **inherited}
         try:
             self._process = subprocess.Popen(
                 [tracer.valgrind, *VALGRIND, *options, "--", *self._program.command],
@@ -108,7 +125,7 @@ class Tracee:
             threading.Thread(target=_fan_out, args=(source, sinks), daemon=True).start()
         for reader, end in enumerate(ends):
             # A workload is named after its file.
-            path = self._folder / str(reader) / self._program._name
+            path = self._folder / str(reader) / self._program._label()
             path.parent.mkdir()
             path.symlink_to(f"/dev/fd/{end}")
             self._ends[reader] = end
@@ -116,48 +133,69 @@ class Tracee:
 
     def _explained(self, error: InputError) -> Exception:
         """Prefers the reason why a stream is empty or cut short to the reader's complaint."""
-        message = str(error)
-        if not any(message.startswith(path) for path in self.paths):
-            return error
-        name, facts = self._program._name, self._facts()
+        name, facts, message = self._program._name, self._facts(), str(error)
+        for reader in [*self._ends]:
+            self.hang_up(reader)
+        if failure := self._failure(facts):
+            return failure
+        is_of_stream = any(message.startswith(path) for path in self.paths)
+        for path in self.paths:
+            message = message.replace(path, name)
         if "executed" in facts:
-            for path in self.paths:
-                message = message.replace(path, name)
-            return self._emptiness() or InputError(message)
+            return self._emptiness(facts) or InputError(message)
+        if not is_of_stream:
+            return InputError(message)
         if "exec" in facts:
             return InputError(
                 f"{name} replaced itself with another program (exec), which the tracer cannot"
                 " follow; name that program itself"
             )
-        status = self._status()
-        fate = message if status is None else f"it {self._fate(status)}"
-        remarks = "".join(f"\n{line}" for line in self._log() if not line.startswith(REPORT))
-        return SimulationError(f"tracing {name} failed: {fate}{remarks[-2000:]}")
-
-    def _emptiness(self) -> InputError | None:
-        name, facts, options = self._program._name, self._facts(), self._program._options
-        if "threads" in facts:
-            return None
-        ran = f"{name} ran {int(facts.get('executed', 0)):,} instructions"
-        if status := self._status():
-            ran += f" and {self._fate(status)}"
-        if "symbol-missed" in facts:
-            return InputError(
-                f"nothing was recorded: {ran}, but no function {options['start-at']!r}."
-                " It may be misspelt, inlined or stripped"
-            )
-        return InputError(f"nothing was recorded: {ran}, and --skip is {options.get('skip', 0)}")
-
-    def _fate(self, status: int) -> str:
-        if status >= 0:
-            return f"exited with status {status}"
-        hint = " (Valgrind has no AVX-512)" if -status == signal.SIGILL else ""
-        return f"was ended by a signal: {signal.strsignal(-status)}{hint}"
-
-    def _status(self) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(SECONDS_TO_EXIT)
-        return self._process.returncode
+        # Valgrind's remarks name paths, so they stay out of an error that may be stored.
+        remarks = "".join(f"{line}\n" for line in self._log() if not line.startswith(REPORT))
+        sys.stderr.write(remarks[-2000:])
+        status = self._process.returncode
+        cause = f"it {_fate(status)}" if status else message
+        return SimulationError(f"tracing {name} failed: {cause}")
+
+    def _failure(self, facts: dict[str, str]) -> Exception | None:
+        """Why what was recorded does not stand for the program, or must not be saved."""
+        name, expected = self._program._name, self._program._expected_status
+        if "child-in-window" in facts:
+            return InputError(
+                f"{name} runs another process, whose work the tracer cannot follow. Name the"
+                " program that does the work, or start after that process has ended, with"
+                " --start-at or --skip; --parent-only records without it"
+            )
+        if "opened-output" in facts:
+            return InputError(
+                f"{self._output}: {name} opens it, so it is never replaced; name another"
+            )
+        status = self._own_status(facts)
+        if status is None or (number := SIGNALLED - status if status < 0 else status) == expected:
+            return None
+        advice = f"if that is normal, give --expect-status {number}"
+        cause = f"--expect-status is {expected}" if expected else advice
+        return SimulationError(f"{name} {_fate(status)}, so there is no result; {cause}")
+
+    def _emptiness(self, facts: dict[str, str]) -> InputError | None:
+        name, options = self._program._name, self._program._texts
+        if "threads" in facts:
+            return None
+        ran = f"nothing was recorded: {name} ran {int(facts.get('executed', 0)):,} instructions"
+        if "forked" in facts:
+            ran += " beside those of its child processes, which are not followed"
+        if "symbol-missed" in facts:
+            return InputError(
+                f"{ran}, but no function {options['start-at']!r}."
+                " It may be misspelt, inlined or stripped"
+            )
+        return InputError(f"{ran}, and --skip is {options.get('skip', 0)}")
+
+    def _own_status(self, facts: dict[str, str]) -> int | None:
+        """None unless the program ended by itself."""
+        return self._process.wait() if "executed" in facts and "stopped" not in facts else None
 
     def _facts(self) -> dict[str, str]:
         reports = (line.removeprefix(REPORT) for line in self._log() if line.startswith(REPORT))
@@ -168,12 +206,20 @@ class Tracee:
         return log.read_text(errors="replace").splitlines() if log.exists() else []
 
 
+def _fate(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    hint = " (Valgrind has no AVX-512)" if -status == signal.SIGILL else ""
+    return f"was ended by a signal: {signal.strsignal(-status)}{hint}"
+
+
 def _not_runnable(program: str) -> str:
+    name = os.path.basename(program.rstrip("/"))
     if not os.path.exists(program):
-        return f"{program}: no such program"
+        return f"{name}: no such program"
     if os.path.isfile(program) and os.access(program, os.X_OK):
-        return f"{program}: not on the PATH; write ./{program}"
-    return f"{program}: not an executable file"
+        return f"{name}: not on the PATH; write ./{name}"
+    return f"{name}: not an executable file"
 
 
 def _pipe() -> tuple[int, int]:

@@ -23,8 +23,8 @@ pub struct Format {
 
 /// System and scheme files.
 pub const SETTINGS_FILE: Format = Format { name: "settings file", steps: &[] };
-/// The native trace format.
-pub const TRACE: Format = Format { name: "trace", steps: &[] };
+/// The native trace format. Version 2 adds marks and notes, each under a flag that 1 leaves clear.
+pub const TRACE: Format = Format { name: "trace", steps: &[|_| Some(())] };
 /// What a run, `show` and `explain` give.
 pub const RESULT: Format = Format { name: "result", steps: &[results::to_2] };
 

@@ -1,14 +1,17 @@
-//! The container: a header, checksummed chunks, and a mark at the end.
+//! The container: a header, notes, checksummed chunks, and a mark at the end.
 
+use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
 
-use cipherline_base::{Error, Result, bad_input};
+use cipherline_base::versions::TRACE;
+use cipherline_base::{Error, Progress, Result, bad_input};
 
+use super::{Notes, Payload};
 use crate::trace::{Input, integer};
-use crate::{Description, Pacing};
+use crate::{Contents, Description, Pacing};
 
 const MAGIC: &[u8; 8] = b"\x89CLT\r\n\x1a\n";
-const VERSION: u64 = 1;
 const HEADER_BYTES: usize = 24;
 const CHUNK_HEADER_BYTES: usize = 32;
 const LARGEST_CHUNK: usize = 4 << 20;
@@ -19,6 +22,7 @@ const PACINGS: [Pacing; 4] =
 /// What a chunk holds. Kind 0, for the tracer's pipe, is neither compressed nor checksummed.
 const ZSTD: u8 = 1;
 const END: u8 = 2;
+const NOTES: u8 = 3;
 
 pub fn has_magic(head: &[u8]) -> bool {
     head.starts_with(&MAGIC[..4])
@@ -31,17 +35,31 @@ pub struct Header {
     pub filtered: bool,
     pub physical: bool,
     pub has_dependences: bool,
-    pub has_contents: bool,
+    pub has_values: bool,
+    pub has_marks: bool,
+    pub has_notes: bool,
     /// The bytes of the cache whose hits the tracer left out, or 0.
     pub l1_filter: u32,
 }
 
 impl Header {
     pub fn of(description: &Description) -> Self {
-        let &Description {
-            threads, pacing, filtered, physical, has_dependences, has_contents, ..
-        } = description;
-        Self { threads, pacing, filtered, physical, has_dependences, has_contents, l1_filter: 0 }
+        Self {
+            threads: description.threads,
+            pacing: description.pacing,
+            filtered: description.filtered,
+            physical: description.physical,
+            has_dependences: description.has_dependences,
+            has_values: description.contents == Contents::Values,
+            has_marks: false,
+            has_notes: false,
+            l1_filter: 0,
+        }
+    }
+
+    /// Whether marks stand in for values.
+    pub fn is_redacted(&self) -> bool {
+        self.has_marks && !self.has_values
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
@@ -53,12 +71,12 @@ impl Header {
         }
         let (version, threads, flags) =
             (integer(&bytes[8..10]), integer(&bytes[10..12]), bytes[13]);
-        if is_sealed(bytes) && version != VERSION {
-            return Err(bad_input!("format version {version} needs a newer Cipherline"));
+        if is_sealed(bytes) {
+            TRACE.require_known(version)?;
         }
         let pacing = PACINGS.get(usize::from(bytes[12]));
         let pacing =
-            pacing.filter(|_| is_sealed(bytes) && (1..=64).contains(&threads) && flags < 16);
+            pacing.filter(|_| is_sealed(bytes) && (1..=64).contains(&threads) && flags < 64);
         let pacing = pacing.filter(|pacing| !pacing.is_clocked() || threads == 1 && flags & 1 != 0);
         Ok(Self {
             threads: threads as usize,
@@ -66,18 +84,27 @@ impl Header {
             filtered: flags & 1 != 0,
             physical: flags & 2 != 0,
             has_dependences: flags & 4 != 0,
-            has_contents: flags & 8 != 0,
+            has_values: flags & 8 != 0,
+            has_marks: flags & 16 != 0,
+            has_notes: flags & 32 != 0,
             l1_filter: integer(&bytes[16..20]) as u32,
         })
     }
 
     fn to_bytes(self) -> Vec<u8> {
         let pacing = PACINGS.iter().take_while(|&&pacing| pacing != self.pacing).count();
-        let flags = [self.filtered, self.physical, self.has_dependences, self.has_contents];
+        let flags = [
+            self.filtered,
+            self.physical,
+            self.has_dependences,
+            self.has_values,
+            self.has_marks,
+            self.has_notes,
+        ];
         let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
         sealed(&[
             MAGIC,
-            &(VERSION as u16).to_le_bytes(),
+            &(TRACE.version() as u16).to_le_bytes(),
             &(self.threads as u16).to_le_bytes(),
             &[pacing as u8, flags, 0, 0],
             &self.l1_filter.to_le_bytes(),
@@ -102,25 +129,22 @@ pub struct Chunk {
     pub number: u32,
     pub thread: usize,
     pub instructions: u64,
-    /// The length of its payload, once that is decompressed.
-    pub length: usize,
-    is_compressed: bool,
-    stored: Vec<u8>,
+    pub payload: Payload,
 }
 
-impl Chunk {
-    /// None if it is damaged.
-    pub fn into_payload(self) -> Option<Vec<u8>> {
-        let payload = match self.is_compressed {
-            true => zstd::bulk::decompress(&self.stored, self.length).ok()?,
-            false => self.stored,
-        };
-        (payload.len() == self.length).then_some(payload)
-    }
+/// A chunk of any kind.
+struct Frame {
+    kind: u8,
+    thread: usize,
+    instructions: u64,
+    unpacked: Vec<u8>,
+    /// The bytes that it takes in the file.
+    span: u64,
 }
 
 pub struct ChunkReader {
     pub header: Header,
+    pub notes: Notes,
     input: Input,
     /// What has been found sound.
     chunks: u32,
@@ -134,8 +158,16 @@ impl ChunkReader {
         let mut bytes = Vec::new();
         input.read_up_to(HEADER_BYTES, &mut bytes)?;
         let header = Header::parse(&bytes).map_err(|error| error.at(&input.place))?;
-        let bytes = HEADER_BYTES as u64;
-        Ok(Self { header, input, chunks: 0, bytes, instructions: 0, has_ended: false })
+        let (bytes, notes) = (HEADER_BYTES as u64, Notes::default());
+        let mut reader =
+            Self { header, notes, input, chunks: 0, bytes, instructions: 0, has_ended: false };
+        if header.has_notes {
+            let frame = reader.frame()?;
+            let notes = Notes::parse(&frame.unpacked).filter(|_| frame.kind == NOTES);
+            reader.notes = notes.ok_or_else(|| reader.fault("damaged in its notes"))?;
+            reader.bytes += frame.span;
+        }
+        Ok(reader)
     }
 
     pub fn place(&self) -> &str {
@@ -150,20 +182,8 @@ impl ChunkReader {
         if self.has_ended {
             return Ok(None);
         }
-        let header = self.take(CHUNK_HEADER_BYTES)?;
-        let field = |start: usize, end: usize| integer(&header[start..end]);
-        let (kind, thread) = (header[0], field(2, 4) as usize);
-        let (stored, length) = (field(8, 12) as usize, field(12, 16) as usize);
-        if !is_sealed(&header)
-            || kind > END
-            || thread >= self.header.threads
-            || field(4, 8) != u64::from(self.chunks)
-            || stored.max(length) > LARGEST_CHUNK
-        {
-            return Err(self.fault("damaged"));
-        }
-        let stored = self.take(stored)?;
-        if kind == ZSTD && u64::from(crc32fast::hash(&stored)) != field(24, 28) {
+        let Frame { kind, thread, instructions, unpacked, span } = self.frame()?;
+        if kind == NOTES {
             return Err(self.fault("damaged"));
         }
         if kind == END {
@@ -175,18 +195,45 @@ impl ChunkReader {
             self.has_ended = true;
             return Ok(None);
         }
-        let (number, instructions) = (self.chunks, field(16, 24));
+        let number = self.chunks;
+        let payload =
+            Payload::parse(unpacked, &self.header).ok_or_else(|| self.malformed(number))?;
         self.chunks = self.chunks.wrapping_add(1);
-        self.bytes += (CHUNK_HEADER_BYTES + stored.len()) as u64;
+        self.bytes += span;
         self.instructions = self.instructions.saturating_add(instructions);
-        Ok(Some(Chunk {
-            number,
-            thread,
-            instructions,
-            length,
-            is_compressed: kind == ZSTD,
-            stored,
-        }))
+        Ok(Some(Chunk { number, thread, instructions, payload }))
+    }
+
+    pub fn malformed(&self, number: u32) -> Error {
+        bad_input!("{}: the chunk after the first {number} is malformed", self.place())
+    }
+
+    fn frame(&mut self) -> Result<Frame> {
+        let header = self.take(CHUNK_HEADER_BYTES)?;
+        let field = |start: usize, end: usize| integer(&header[start..end]);
+        let (kind, thread) = (header[0], field(2, 4) as usize);
+        let (stored, length) = (field(8, 12) as usize, field(12, 16) as usize);
+        // Marks may double a payload.
+        let largest = LARGEST_CHUNK << u8::from(self.header.has_marks);
+        if !is_sealed(&header)
+            || kind > NOTES
+            || thread >= self.header.threads
+            || field(4, 8) != u64::from(self.chunks)
+            || stored.max(length) > largest
+        {
+            return Err(self.fault("damaged"));
+        }
+        let mut unpacked = self.take(stored)?;
+        if matches!(kind, ZSTD | NOTES) {
+            let is_sound = u64::from(crc32fast::hash(&unpacked)) == field(24, 28);
+            let whole = is_sound.then(|| zstd::bulk::decompress(&unpacked, length).ok()).flatten();
+            unpacked = whole.ok_or_else(|| self.fault("damaged"))?;
+        }
+        if unpacked.len() != length {
+            return Err(self.fault("damaged"));
+        }
+        let span = (CHUNK_HEADER_BYTES + stored) as u64;
+        Ok(Frame { kind, thread, instructions: field(16, 24), unpacked, span })
     }
 
     fn take(&mut self, count: usize) -> Result<Vec<u8>> {
@@ -217,6 +264,7 @@ pub struct ChunkWriter<W> {
 
 impl<W: Write + Seek> ChunkWriter<W> {
     pub fn new(mut output: W, header: Header) -> io::Result<Self> {
+        let header = Header { has_notes: false, ..header };
         output.write_all(&header.to_bytes())?;
         let compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
         Ok(Self { output, header, compressor, chunks: 0, instructions: 0, threads: 0 })
@@ -234,13 +282,10 @@ impl<W: Write + Seek> ChunkWriter<W> {
     }
 
     /// Marks the end, and corrects the number of threads, which a tracer cannot know at first.
-    pub fn finish(&mut self) -> io::Result<u64> {
+    pub fn finish(&mut self) -> io::Result<()> {
         self.write_chunk(END, 0, 0, 0, &[])?;
-        let length = self.output.stream_position()?;
         self.output.rewind()?;
-        self.output
-            .write_all(&Header { threads: self.threads.max(1), ..self.header }.to_bytes())?;
-        Ok(length)
+        self.output.write_all(&Header { threads: self.threads.max(1), ..self.header }.to_bytes())
     }
 
     fn write_chunk(
@@ -251,16 +296,51 @@ impl<W: Write + Seek> ChunkWriter<W> {
         length: usize,
         stored: &[u8],
     ) -> io::Result<()> {
-        self.output.write_all(&sealed(&[
-            &[kind, 0],
-            &(thread as u16).to_le_bytes(),
-            &self.chunks.to_le_bytes(),
-            &(stored.len() as u32).to_le_bytes(),
-            &(length as u32).to_le_bytes(),
-            &instructions.to_le_bytes(),
-            &crc32fast::hash(stored).to_le_bytes(),
-        ]))?;
+        let header = chunk_header(kind, thread, self.chunks, instructions, length, stored);
+        self.output.write_all(&header)?;
         self.chunks = self.chunks.wrapping_add(1);
         self.output.write_all(stored)
     }
+}
+
+/// Notes are known only at the end, but a run of a trace's beginning needs them too. So the chunks
+/// of the finished file move up to make room.
+pub fn insert_notes(file: &File, notes: &Notes, progress: &Progress) -> io::Result<()> {
+    let text = serde_json::to_vec(notes)?;
+    if text.len() > LARGEST_CHUNK {
+        return Err(io::Error::other("the arguments are too long to keep"));
+    }
+    let stored = zstd::bulk::compress(&text, ZSTD_LEVEL)?;
+    let mut head = [0; HEADER_BYTES];
+    file.read_exact_at(&mut head, 0)?;
+    let header = Header { has_notes: true, ..Header::parse(&head).map_err(io::Error::other)? };
+    let inserted = [chunk_header(NOTES, 0, 0, 0, text.len(), &stored), stored].concat();
+    let (mut end, mut block) = (file.metadata()?.len(), vec![0; 1 << 20]);
+    while let left @ 1.. = end - HEADER_BYTES as u64 {
+        progress.report("finishing", None).map_err(io::Error::other)?;
+        block.truncate(left as usize);
+        end -= block.len() as u64;
+        file.read_exact_at(&mut block, end)?;
+        file.write_all_at(&block, end + inserted.len() as u64)?;
+    }
+    file.write_all_at(&[header.to_bytes(), inserted].concat(), 0)
+}
+
+fn chunk_header(
+    kind: u8,
+    thread: usize,
+    number: u32,
+    instructions: u64,
+    length: usize,
+    stored: &[u8],
+) -> Vec<u8> {
+    sealed(&[
+        &[kind, 0],
+        &(thread as u16).to_le_bytes(),
+        &number.to_le_bytes(),
+        &(stored.len() as u32).to_le_bytes(),
+        &(length as u32).to_le_bytes(),
+        &instructions.to_le_bytes(),
+        &crc32fast::hash(stored).to_le_bytes(),
+    ])
 }

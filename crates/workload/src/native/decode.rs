@@ -4,7 +4,8 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::codes::*;
-use super::{Header, Image};
+use super::marks::Marks;
+use super::{Header, Image, Payload};
 use crate::formats::accesses::{LAST_CLOCK, LAST_PICOSECOND};
 use crate::trace::integer;
 use crate::{BATCH, Kind, Pacing, Part, Record};
@@ -27,10 +28,16 @@ pub enum Pause {
 }
 
 pub struct Cursor {
-    payload: Vec<u8>,
-    /// What is left of the codes, addresses, values and bytes.
-    sections: [Range<usize>; 4],
+    pub payload: Payload,
+    /// What is left of each section.
+    sections: [Range<usize>; 5],
     predictor: Predictor,
+}
+
+/// What accumulates across chunks.
+pub struct Memory<'a> {
+    pub image: &'a mut Image,
+    pub marks: &'a mut Marks,
 }
 
 struct Section<'a>(&'a [u8]);
@@ -81,50 +88,41 @@ struct Sections<'a> {
     addresses: Section<'a>,
     values: Section<'a>,
     bytes: Section<'a>,
+    marks: Section<'a>,
 }
 
 /// Here and below, None means that the payload is malformed.
 impl Cursor {
-    pub fn new(payload: Vec<u8>) -> Option<Self> {
-        let mut sections: [Range<usize>; 4] = Default::default();
-        let mut start = 12;
-        for (section, length) in sections.iter_mut().zip(payload.get(..12)?.chunks(4)) {
-            *section = start..start + integer(length) as usize;
-            start = section.end;
-        }
-        sections[3] = start..payload.len();
-        (start <= payload.len()).then(|| Self {
-            payload,
-            sections,
-            predictor: Predictor::default(),
-        })
+    pub fn new(payload: Payload) -> Self {
+        Self { sections: payload.sections.clone(), payload, predictor: Predictor::default() }
     }
 
     #[inline(never)]
     pub fn decode(
         &mut self,
         header: &Header,
-        image: &mut Image,
+        mut memory: Memory,
         records: &mut Vec<Record>,
     ) -> Option<Pause> {
-        let [codes, addresses, values, bytes] =
-            self.sections.clone().map(|range| Section(&self.payload[range]));
-        let mut left = Sections { codes, addresses, values, bytes };
+        let [codes, addresses, values, bytes, marks] =
+            self.sections.clone().map(|range| Section(&self.payload.bytes[range]));
+        let mut left = Sections { codes, addresses, values, bytes, marks };
         let pause = loop {
             if records.len() >= BATCH {
                 break Pause::BatchFull;
             }
             let Some(tag) = left.codes.byte() else { break Pause::ChunkEnded };
             if tag & 3 != EVENT {
-                records.push(left.access(tag, header, &mut self.predictor, image)?);
+                records.push(left.access(tag, header, &mut self.predictor, &mut memory)?);
             } else if let Some(pause) =
-                left.event(tag, header, &mut self.predictor, image, records)?
+                left.event(tag, header, &mut self.predictor, &mut memory, records)?
             {
                 break pause;
             }
         };
-        let Sections { codes, addresses, values, bytes } = left;
-        for (range, section) in self.sections.iter_mut().zip([codes, addresses, values, bytes]) {
+        let Sections { codes, addresses, values, bytes, marks } = left;
+        let left = [codes, addresses, values, bytes, marks];
+        for (range, section) in self.sections.iter_mut().zip(left) {
             range.start = range.end - section.0.len();
         }
         (pause != Pause::ChunkEnded || self.sections.iter().all(Range::is_empty)).then_some(pause)
@@ -138,7 +136,7 @@ impl Sections<'_> {
         tag: u8,
         header: &Header,
         predictor: &mut Predictor,
-        image: &mut Image,
+        Memory { image, marks }: &mut Memory,
     ) -> Option<Record> {
         let pc = match tag & NEW_PC {
             0 => predictor.expected_pc(),
@@ -170,7 +168,7 @@ impl Sections<'_> {
             return None;
         }
         let kind = [Kind::Load, Kind::Store, Kind::Writeback, Kind::Compute][usize::from(tag & 3)];
-        let value = if !header.has_contents {
+        let value = if !header.has_values {
             0
         } else if kind != Kind::Store {
             image.load(address, size)
@@ -183,6 +181,9 @@ impl Sections<'_> {
             image.write(address, bytes);
             integer(&bytes[..8])
         };
+        if kind == Kind::Store {
+            marks.follow(address, image, &mut self.marks.0)?;
+        }
         let part = match (tag & IS_REST, site.shape & IS_FURTHER) {
             (0, 0) => Part::First,
             (0, _) => Part::Further,
@@ -198,7 +199,7 @@ impl Sections<'_> {
         tag: u8,
         header: &Header,
         predictor: &mut Predictor,
-        image: &mut Image,
+        Memory { image, marks }: &mut Memory,
         records: &mut Vec<Record>,
     ) -> Option<Option<Pause>> {
         Some(match tag {
@@ -212,7 +213,10 @@ impl Sections<'_> {
             LINE => {
                 predictor.line = self.addresses.offset_from(predictor.line)?;
                 let address = predictor.line.wrapping_mul(LINE_BYTES as u64);
-                image.write(address, self.bytes.bytes(LINE_BYTES)?);
+                if !header.is_redacted() {
+                    image.write(address, self.bytes.bytes(LINE_BYTES)?);
+                }
+                marks.follow(address, image, &mut self.marks.0)?;
                 None
             }
             SIGNAL => Some(Pause::Signal),
@@ -222,6 +226,7 @@ impl Sections<'_> {
                 Some(Pause::Wait { thread, signals: self.codes.number()? })
             }
             BARRIER => Some(Pause::Barrier),
+            LOADED if header.is_redacted() => self.codes.byte().map(|_| None)?,
             LOADED => {
                 let loaded = self.bytes.bytes(self.codes.byte()?.into())?;
                 let (address, mut replayed) = (predictor.recent[0], [0; LINE_BYTES]);

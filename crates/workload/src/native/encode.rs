@@ -2,6 +2,7 @@
 
 use super::Header;
 use super::codes::*;
+use super::payload::joined;
 use crate::{Kind, Part, Record};
 
 pub struct Encoder {
@@ -29,8 +30,7 @@ impl Encoder {
     pub fn take(&mut self) -> (u64, Vec<u8>) {
         let Self { codes, addresses, values, bytes, instructions, .. } =
             std::mem::replace(self, Self::new(self.header));
-        let lengths = [&codes, &addresses, &values].map(|part| (part.len() as u32).to_le_bytes());
-        (instructions, [lengths.concat(), codes, addresses, values, bytes].concat())
+        (instructions, joined([&codes, &addresses, &values, &bytes]))
     }
 
     /// Sets the contents of the line that starts at `address`.
@@ -91,7 +91,7 @@ impl Encoder {
             put(codes, dependence.into());
         }
         codes[tag_at] = tag;
-        if kind == STORE && self.header.has_contents {
+        if kind == STORE && self.header.has_values {
             assert!(record.size <= 8, "a store's value does not fit its record");
             put_difference(&mut self.values, record.value, site.value);
             site.value = record.value;
@@ -99,7 +99,7 @@ impl Encoder {
     }
 }
 
-fn put_difference(section: &mut Vec<u8>, number: u64, base: u64) {
+pub fn put_difference(section: &mut Vec<u8>, number: u64, base: u64) {
     put(section, zigzag(number.wrapping_sub(base)));
 }
 

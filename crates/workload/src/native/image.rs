@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::codes::LINE_BYTES;
 use crate::trace::integer;
 
 /// For each size, the bits of a value.
@@ -44,6 +45,12 @@ impl Image {
     #[inline]
     pub fn write(&mut self, address: u64, bytes: &[u8]) {
         self.bytes_from(address)[..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The line that holds `address`.
+    #[inline(always)]
+    pub fn line(&mut self, address: u64) -> Option<&[u8; LINE_BYTES]> {
+        self.bytes_from(address - address % LINE_BYTES as u64).first_chunk()
     }
 
     /// The first eight bytes at most of an access within one line.

@@ -5,11 +5,18 @@ mod codes;
 mod decode;
 mod encode;
 mod image;
+mod marks;
+mod notes;
+mod payload;
+mod redact;
 mod threads;
 
-pub use chunks::{ChunkReader, ChunkWriter, Header};
+pub use chunks::{ChunkReader, ChunkWriter, Header, insert_notes};
 pub use encode::Encoder;
 pub use image::Image;
+pub use notes::Notes;
+pub use payload::Payload;
+pub use redact::Redactor;
 
 use crate::Pacing;
 use crate::trace::{Codec, Fit, Format};

@@ -6,17 +6,18 @@
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Error, Result, Size, Warning, bad_input};
+use cipherline_base::{Result, Size, Warning, bad_input};
 
 use super::chunks::Chunk;
-use super::decode::{Cursor, Pause};
+use super::decode::{Cursor, Memory, Pause};
+use super::marks::Marks;
 use super::{ChunkReader, Image};
 use crate::source::threads_in;
 use crate::trace::{Decoder, Input};
-use crate::{Description, Kind, Record};
+use crate::{Contents, Description, Kind, Record};
 
-/// Bytes of payload that may wait for their threads. Counting them uncompressed makes a live run
-/// and a recorded one interleave alike.
+/// The weight of the payloads that may wait for their threads. It is the same in a live run and a
+/// recorded one, so they interleave alike.
 const LOOK_AHEAD: usize = 64 << 20;
 const CHUNK_OVERHEAD: usize = 128;
 
@@ -26,9 +27,15 @@ pub fn open(input: Input, description: &mut Description) -> Result<Box<dyn Decod
     (description.threads, description.pacing) = (header.threads, header.pacing);
     (description.filtered, description.physical) = (header.filtered, header.physical);
     description.has_dependences = header.has_dependences;
-    description.has_contents = header.has_contents;
+    description.contents = match (header.has_values, header.has_marks) {
+        (true, _) => Contents::Values,
+        (false, true) => Contents::Compressibility,
+        (false, false) => Contents::Unknown,
+    };
+    description.notes = chunks.notes.clone();
+    let marks = if header.has_marks { Marks::Read(Default::default()) } else { Marks::Absent };
     let threads = (0..header.threads).map(|_| Thread::default()).collect();
-    Ok(Box::new(Threads { chunks, threads, queued: 0, image: Image::default() }))
+    Ok(Box::new(Threads { chunks, threads, queued: 0, image: Image::default(), marks }))
 }
 
 struct Threads {
@@ -36,6 +43,7 @@ struct Threads {
     threads: Vec<Thread>,
     queued: usize,
     image: Image,
+    marks: Marks,
 }
 
 #[derive(Default)]
@@ -70,7 +78,7 @@ impl Threads {
                 return Ok(false);
             }
             if let Some(chunk) = self.chunks.next()? {
-                self.queued += chunk.length + CHUNK_OVERHEAD;
+                self.queued += chunk.payload.weight + CHUNK_OVERHEAD;
                 self.threads[chunk.thread].queue.push_back(chunk);
             }
         }
@@ -89,10 +97,8 @@ impl Threads {
                     thread.has_ended = true;
                     return Ok(None);
                 };
-                self.queued -= chunk.length + CHUNK_OVERHEAD;
-                let (number, cursor) = (chunk.number, chunk.into_payload().and_then(Cursor::new));
-                let cursor = cursor.ok_or_else(|| self.malformed(number))?;
-                self.threads[index].cursor = Some((number, cursor));
+                self.queued -= chunk.payload.weight + CHUNK_OVERHEAD;
+                thread.cursor = Some((chunk.number, Cursor::new(chunk.payload)));
                 // Only at a barrier does the caller ask whether the others may go on.
                 if self.threads.iter().any(|thread| thread.awaits == Awaited::Room) {
                     return Ok(Some(Awaited::Nothing));
@@ -100,8 +106,9 @@ impl Threads {
                 continue;
             };
             let number = *number;
-            let pause = cursor.decode(&self.chunks.header, &mut self.image, records);
-            match pause.ok_or_else(|| self.malformed(number))? {
+            let memory = Memory { image: &mut self.image, marks: &mut self.marks };
+            let pause = cursor.decode(&self.chunks.header, memory, records);
+            match pause.ok_or_else(|| self.chunks.malformed(number))? {
                 Pause::BatchFull => return Ok(None),
                 Pause::ChunkEnded => {
                     self.threads[index].cursor = None;
@@ -124,10 +131,6 @@ impl Threads {
                 }
             }
         }
-    }
-
-    fn malformed(&self, number: u32) -> Error {
-        bad_input!("{}: the chunk after the first {number} is malformed", self.chunks.place())
     }
 
     fn those(&self, set: u64, condition: impl Fn(&Thread) -> bool) -> u64 {
@@ -173,7 +176,11 @@ impl Decoder for Threads {
 
     fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
         self.image.read(address, bytes);
-        self.chunks.header.has_contents
+        self.chunks.header.has_values
+    }
+
+    fn compresses(&self, address: u64) -> Option<bool> {
+        self.marks.compresses(address)
     }
 
     fn warnings(&self) -> Vec<Warning> {
@@ -182,6 +189,7 @@ impl Decoder for Threads {
             "hits in an L1 of {size} were left out of the trace: they take no time, and the L1's \
              figures do not describe the program"
         );
-        Vec::from_iter((size.0 > 0).then_some(Warning { code: "l1-filtered", message }))
+        let filtered = (size.0 > 0).then_some(Warning { code: "l1-filtered", message });
+        self.chunks.notes.warnings().into_iter().chain(filtered).collect()
     }
 }

@@ -7,7 +7,7 @@ use cipherline_base::{Progress, Result, Size, bad_input, section, unknown_name};
 
 use super::runner::Runner;
 use super::{Program, Setup};
-use crate::{Description, Pacing, Workload};
+use crate::{Contents, Description, Notes, Pacing, Workload};
 
 section! {
     /// What every program takes.
@@ -94,7 +94,8 @@ impl Invocation {
             filtered: false,
             physical: false,
             has_dependences: true,
-            has_contents: true,
+            contents: Contents::Values,
+            notes: Notes::default(),
             footprint: Some(self.footprint),
         };
         let runner = Runner::new(&program, description, setup.memory, progress);

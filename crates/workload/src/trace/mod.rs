@@ -20,7 +20,8 @@ pub use origin::Origin;
 pub use text::LineFormat;
 
 use self::origin::Position;
-use crate::{Description, Pacing, Record, Workload};
+use crate::source::values_compress;
+use crate::{Contents, Description, Notes, Pacing, Record, Workload};
 
 /// A trace format.
 #[derive(Debug)]
@@ -52,6 +53,11 @@ pub trait Decoder {
 
     fn contents(&self, _address: u64, _bytes: &mut [u8]) -> bool {
         false
+    }
+
+    /// Only if the trace says so itself, apart from any values.
+    fn compresses(&self, _address: u64) -> Option<bool> {
+        None
     }
 
     fn warnings(&self) -> Vec<Warning>;
@@ -89,7 +95,8 @@ impl Opened {
             filtered: format.filtered,
             physical: format.physical,
             has_dependences: false,
-            has_contents: false,
+            contents: Contents::Unknown,
+            notes: Notes::default(),
             footprint: None,
         };
         let decoder = (format.codec.open)(input, &mut description)?;
@@ -133,6 +140,10 @@ impl Workload for Trace {
 
     fn contents(&self, address: u64, bytes: &mut [u8]) -> bool {
         self.decoder.contents(address, bytes)
+    }
+
+    fn compresses(&self, address: u64) -> Option<bool> {
+        self.decoder.compresses(address).or_else(|| values_compress(self, address))
     }
 
     fn fraction_done(&self) -> Option<f64> {

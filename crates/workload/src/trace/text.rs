@@ -4,7 +4,7 @@ use std::io::Read;
 
 use cipherline_base::{Result, Warning, bad_input};
 
-use super::fields::{Fault, Fields, quote};
+use super::fields::{Fault, Fields};
 use super::input::{HEAD, Input};
 use super::{Codec, Decoder, Fit, Flaw, Likelihood, read_error};
 use crate::{BATCH, Description, Record};
@@ -166,7 +166,8 @@ impl<F: LineFormat> Parser<F> {
         {
             return Err(cause);
         }
-        self.titles.push(format!("line {} was skipped as a title: {}", self.line, quote(line)));
+        // It is not quoted, since a tool's title may hold a command line or a path.
+        self.titles.push(format!("line {} was skipped as a title", self.line));
         Ok(())
     }
 }
