@@ -1,5 +1,6 @@
 """Tracing leaks nothing, destroys nothing, and gives no result for a program that failed."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -118,7 +119,7 @@ def test_results_are_the_same_with_values_and_without(compiled):
     assert found == figures("values.clt")
     assert 0.3 < found["scheme"]["stats"]["compressed_write_share"] < 0.7
     # A live run reads the values themselves.
-    alone = Program([compiled("halves")], start_at="fill", length="100K")
+    alone = Program([compiled("overwritten")], start_at="main")
     cipherline.trace(alone, "marks.clt")
     assert figures("marks.clt") == figures(alone)
 
@@ -126,10 +127,9 @@ def test_results_are_the_same_with_values_and_without(compiled):
 @needs_valgrind
 def test_results_name_a_program_without_its_arguments_or_its_folder(command):
     path = shutil.which("true")
-    command.output("compare", "--schemes=xts", "--mode=lifetime", "--", path, IN_ARGUMENT)
-    for file in Path("cipherline-results").rglob("*.*"):
-        assert not any(text.encode() in file.read_bytes() for text in (IN_ARGUMENT, path)), file
-    live = json.loads(Path("cipherline-results/results.json").read_text())[0]["workload"]
+    printed = command.output("compare", "--schemes=xts", "--json", "--", path, IN_ARGUMENT)
+    assert (IN_ARGUMENT in printed, path in printed, "/tmp" in printed) == (False, False, False)
+    live = json.loads(printed)[0]["workload"]
     assert live["name"] == f"true@{live['program']['digest']}"
     cipherline.trace([path, IN_ARGUMENT], "t.clt")
     assert cipherline.run("t.clt").to_dict()["workload"]["program"] == live["program"]
@@ -198,11 +198,13 @@ def test_a_conversion_replaces_only_traces_unless_forced_and_never_its_input(com
     ],
 )
 def test_sigterm_leaves_nothing_behind(command, words):
+    def is_writing():
+        with contextlib.suppress(FileNotFoundError):
+            return any(file.stat().st_size > 100 for file in Path().glob(".*"))
+
     environment = os.environ | {"TMPDIR": os.getcwd()}
     with subprocess.Popen([command.path, words[0], "-oout", *words[1:]], env=environment) as child:
-        while child.poll() is None and not any(
-            file.is_file() and file.stat().st_size > 100 for file in Path().glob(".*")
-        ):
+        while child.poll() is None and not is_writing():
             time.sleep(0.05)
         child.terminate()
     assert (child.returncode, os.listdir()) == (128 + signal.SIGTERM, [])
