@@ -17,6 +17,21 @@ const ENCODINGS: [(u8, usize, usize); 6] =
 
 type Line = [u8; LINE_BYTES];
 
+/// Whether a line has a [`compressed_size`]. Recording asks at every store, so this is quicker: it
+/// tries only the widest delta of each element size, which covers the narrower ones.
+#[inline]
+pub fn compresses(line: &Line) -> bool {
+    macro_rules! holds {
+        ($element:ty, $delta:ty) => {{
+            let elements = || line.as_chunks().0.iter().map(|&it| <$element>::from_le_bytes(it));
+            let fits = |value: $element| value == <$element>::from(value as $delta);
+            let base = elements().find(|&element| !fits(element)).unwrap_or(0);
+            elements().fold(true, |all, it| all & (fits(it) | fits(it.wrapping_sub(base))))
+        }};
+    }
+    holds!(i64, i32) || holds!(i32, i16) || holds!(i16, i8)
+}
+
 /// The size of a line under its best encoding, mask included, or `None` if it does not compress.
 #[inline]
 pub fn compressed_size(line: &Line) -> Option<usize> {
@@ -160,6 +175,7 @@ mod tests {
             // Offsets just inside and just outside the encoding's reach, from the base or from zero.
             let offset = |index: usize| offsets[index] >> (65 - 8 * delta - excess_bits);
             let line = line_of(size, |index| offset(index).wrapping_add(if from_zero >> index & 1 == 1 { 0 } else { base }));
+            prop_assert_eq!(compresses(&line), compress(&line).is_some());
             match compress(&line) {
                 Some(packed) => {
                     prop_assert_eq!(decompress(&packed), line);

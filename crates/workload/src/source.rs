@@ -1,7 +1,6 @@
 //! The interface between a workload and the simulator.
 
-use cipherline_base::bdi::compressed_size;
-use cipherline_base::{Progress, Result, Size, Warning};
+use cipherline_base::{Progress, Result, Size, Warning, bdi};
 
 use crate::{Kind, Notes, Record};
 
@@ -118,7 +117,7 @@ impl Pacing {
 /// Whether the line at `address` compresses, if `workload` has its values.
 pub(crate) fn values_compress(workload: &(impl Workload + ?Sized), address: u64) -> Option<bool> {
     let mut line = [0; 64];
-    workload.contents(address, &mut line).then(|| compressed_size(&line).is_some())
+    workload.contents(address, &mut line).then(|| bdi::compresses(&line))
 }
 
 /// Runs all threads to their end, a batch each in turn, and shows each batch to `visit`.

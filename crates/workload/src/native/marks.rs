@@ -1,6 +1,6 @@
 //! Whether each line compresses, which is all that a simulation needs of memory's contents.
 
-use cipherline_base::bdi::compressed_size;
+use cipherline_base::bdi;
 use rustc_hash::FxHashMap;
 
 use super::Image;
@@ -28,7 +28,7 @@ impl Marks {
                 let mark = stored.split_off_first().filter(|&&mark| mark <= 1)?;
                 *lines = *lines & !(1 << bit) | u64::from(1 - mark) << bit;
             }
-            Self::Made(marks) => marks.push(compressed_size(image.line(address)?).is_some().into()),
+            Self::Made(marks) => marks.push(bdi::compresses(image.line(address)?).into()),
         }
         Some(())
     }
