@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare test test-rust test-python lint build docs lock wheel sdist check-wheel check-installs
+.PHONY: compare test test-rust test-python lint build docs golden lock wheel sdist check-wheel check-installs
 
 compare: build
 	$(BIN)/cipherline compare bfs --schemes xts,xts-mac,sgx1,synergy,sc64 \
@@ -32,6 +32,9 @@ docs: build
 	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
 	mv docs/settings.md.partial docs/settings.md
 	CIPHERLINE_WRITE_HEADER=1 cargo test --workspace --locked --test library header
+
+golden: build
+	$(BIN)/python tests/golden/renew.py
 
 wheel: .venv/ready
 	rm -f dist/*.whl

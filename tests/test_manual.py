@@ -12,14 +12,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 SMALLER = {
     r"(instructions|warmup|skip)( |=\"| = \")\d+[KMG]": r"\1\g<2>30K",
     r"length( |=\")\d+[MG]": r"length\g<1>100K",
     r"--trials \w+": "--trials 1",
     r"\b(bfs|pagerank)\b(?!:)": r"\1:scale=13,iterations=4",
     r"\bgups\b(:[\w=,]+)?": "gups:size=1MiB,updates=9K",
-    r"period=\d+K": "period=5K",
+    r"period=\d+K": "period=12K",
     r"seeds = \[.*\]": "seeds = [1]",
     r"period in [\w ]+;": "period in 5K;",
 }
