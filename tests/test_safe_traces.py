@@ -17,6 +17,7 @@ import pytest
 
 import cipherline
 from cipherline import InputError, Program, ResultWarning, SimulationError
+from cipherline._reproduce import counter_light, real_programs
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="no Valgrind")
 pytestmark = pytest.mark.usefixtures("command", "_usual_umask")
@@ -224,7 +225,7 @@ def test_a_program_that_fails_gives_nothing(command, verb):
 def test_only_the_expected_status_passes(command, compiled):
     done = command("run", "--expect-status=1", "--", "false")
     assert (done.returncode, "as was expected" in done.stderr) == (0, True)
-    with pytest.raises(SimulationError, match="status 0.*--expect-status is 1"):
+    with pytest.raises(SimulationError, match=r"status 0.*--expect-status is 1"):
         cipherline.trace(["true"], "t.clt", expect_status=1)
     with pytest.raises(SimulationError, match=f"signal.*--expect-status {128 + signal.SIGUSR1}"):
         cipherline.run(Program([compiled("family"), "signal"]))
@@ -267,6 +268,12 @@ def test_warnings_of_recording_travel_with_the_trace(compiled, words, options, c
     for issued in (recording, converting):
         assert (code, __file__) in [(each.message.code, each.filename) for each in issued]
     assert code in codes(cipherline.run("copy.clt", instructions=10).to_dict())
+
+
+def test_a_reproduction_records_values_for_the_entropy_test_alone():
+    workloads = counter_light.PAPER.design.workloads
+    tested = {each.program for each in workloads if each.is_traced and each.suite == "main"}
+    assert tested == set(real_programs.WITH_VALUES)
 
 
 def test_a_title_is_stored_as_a_warning_but_not_quoted(command):

@@ -4,8 +4,8 @@ mod common;
 
 use std::path::Path;
 
-use cipherline_base::Progress;
 use cipherline_base::bdi::compressed_size;
+use cipherline_base::{Error, Progress};
 use cipherline_workload::{Contents, Keep, Kind, Output, Plan, Record, Workload, convert, inspect};
 use common::*;
 use proptest::prelude::*;
@@ -237,6 +237,19 @@ proptest! {
             }
             prop_assert_eq!(batch[0].value, 0);
         }
+    }
+
+    #[test]
+    fn any_payload_is_converted_or_refused(
+        sections in prop::array::uniform4(prop::collection::vec(0..90u8, 0..12)),
+        (marks, weight, flags) in (0..6u32, 0..90u32, 0..32u8),
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes = [payload(sections.each_ref().map(Vec::as_slice)), words(&[marks, weight])];
+        let path = saved(file_of([2, 0, 1, 0, 0, flags], vec![(0, bytes.concat())]), folder.path());
+        let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
+        let outcome = convert(&path, None, 1, Keep::default(), &output, &Progress::default());
+        prop_assert!(matches!(outcome, Ok(_) | Err(Error::BadInput(_))));
     }
 
     #[test]
