@@ -165,8 +165,8 @@ def test_studies_share_their_runs(tmp_path):
 
 
 def test_a_varied_family_leaves_the_baseline_unprotected(tmp_path):
-    families = [cipherline.show(name)["settings"]["scheme.family"] for name in ("sgx1", "none")]
-    study = {"workloads": [GUPS], "schemes": ["sgx1"], "vary": {"scheme.family": families}}
+    families = [cipherline.show(name)["settings"]["scheme.family"] for name in ("sc64", "pcpt")]
+    study = {"workloads": [GUPS], "schemes": ["sc64"], "vary": {"scheme.family": families}}
     plan = planned(study, tmp_path)
     assert [cell.varied["scheme.family"] for cell in plan.cells[::2]] == families
     assert {plan.runs[c.key].settings["scheme.family"] for c in plan.cells[::2]} == {"unprotected"}

@@ -18,14 +18,21 @@ BASELINE = "none"
 
 def choices(scheme: Name, system: Name, settings: Settings | None, **run: object) -> Choices:
     """`run` holds the options that are short for `run.*` settings; None leaves one alone."""
+    if scheme is None:
+        raise InputError('None is not a scheme: name one, or "none" for no protection')
     changes = [*flatten(settings or {})]
+    for key, value in changes:
+        # As text it would pass for the choice "none", and so remove a cipher or a check.
+        if value is None:
+            raise InputError(f"{key}: None is not a value; leave the setting out, or give one")
     changes += [(f"run.{name}", value) for name, value in run.items() if value is not None]
     return text(scheme), text(system), [(text(key), text(value)) for key, value in changes]
 
 
 def target(scheme: Name, settings: Settings | None, seed: object) -> Target:
     """A scheme on its own, without a machine."""
-    return text(scheme), choices(scheme, "", settings)[2], optional_text(seed)
+    name, _, changes = choices(scheme, "", settings)
+    return name, changes, optional_text(seed)
 
 
 def optional_text(value: object) -> str | None:
@@ -42,6 +49,8 @@ def flatten(table: Settings, prefix: str = "") -> Iterator[tuple[str, object]]:
 
 
 def text(value: object) -> str:
+    if value is None:
+        raise InputError("expected a name or a value, got None")
     written = os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
     try:
         written.encode()
@@ -51,6 +60,6 @@ def text(value: object) -> str:
 
 
 def baseline_of(machine: Choices) -> Choices:
-    """The same machine, unprotected whatever family the other schemes are given."""
+    """The same machine, unprotected whatever parts the other schemes are given."""
     _, system, changes = machine
-    return BASELINE, system, [c for c in changes if c[0].strip().lower() != "scheme.family"]
+    return BASELINE, system, [c for c in changes if not c[0].strip().lower().startswith("scheme.")]

@@ -3,7 +3,7 @@
 use cipherline_base::settings::{Json, Settings};
 use cipherline_base::{Progress, Result, Size, bad_input};
 use cipherline_engine::settings::CipherSettings;
-use cipherline_engine::{Blueprint, Catalog, Keys, LINE_BYTES};
+use cipherline_engine::{Blueprint, Catalog, Choice, Keys, LINE_BYTES};
 use serde_json::json;
 
 use crate::{FORMAT_VERSION, PAGE_BYTES};
@@ -91,11 +91,8 @@ impl Target {
         catalog.declare(&mut settings);
         base.iter().try_for_each(|(key, text)| settings.set(key, text))?;
         let files = catalog.scheme_files(&self.scheme)?;
-        if files.iter().all(|file| file.keys().next().is_none()) {
-            return Err(bad_input!("{}: the file holds no settings", self.scheme));
-        }
-        files.iter().try_for_each(|file| file.apply(&mut settings))?;
-        self.changes.iter().try_for_each(|(key, text)| settings.set(key, text))?;
+        Choice { name: &self.scheme, files: &files, changes: &self.changes }
+            .apply(catalog, &mut settings)?;
         let lines = size.0 / LINE_BYTES as u64;
         Ok(Blueprint::new(catalog.clone(), settings, lines, self.seed.unwrap_or(1)))
     }

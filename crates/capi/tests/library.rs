@@ -139,7 +139,14 @@ fn assert_bad(status: CipherlineStatus, cause: &str) {
 
 #[test]
 fn mistakes_of_the_host_are_errors_that_change_nothing() {
-    assert!(create("").err().unwrap().contains("names no scheme"));
+    for unprotected in
+        ["", "scheme.family = 'layered'", "extends = 'chtree'\nscheme.integrity = 'none'"]
+    {
+        assert!(create(unprotected).err().unwrap().contains("leave memory unprotected"));
+    }
+    let ignored = create("extends = 'xts'\nscheme.integrity = 'hash-tree'");
+    assert!(ignored.err().unwrap().contains("would have no effect"));
+    assert!(create("scheme.encryption = 'cbc'").is_ok() && create("extends = 'none'").is_ok());
     assert!(create("extends = 'xts'\n\ndram.capcity = 1").err().unwrap().contains(":3: "));
     let mut engine = create("\u{feff}extends = 'xts'\r\ndram.capacity = '1MiB'\r\n").unwrap();
     let read = CipherlineRequest::default();

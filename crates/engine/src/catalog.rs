@@ -11,8 +11,8 @@ use crate::settings::{CipherSettings, EngineSettings};
 use crate::throttle::ThrottleSettings;
 use crate::trees::TreeSettings;
 use crate::{
-    Formats, Keys, LINE_BYTES, MemoryShape, PadSource, Placement, Scheme, counters, layouts, pads,
-    schemes,
+    Choice, Formats, Keys, LINE_BYTES, MemoryShape, PadSource, Placement, Scheme, counters,
+    layouts, pads, schemes,
 };
 
 macro_rules! presets {
@@ -158,6 +158,18 @@ impl Catalog {
         }
     }
 
+    /// A misspelt part is an error even where the family would not have used it.
+    pub(crate) fn require_known_parts(&self, settings: &Settings) -> Result<()> {
+        let keys = settings.declarations().map(|declaration| declaration.key);
+        for key in keys.filter(|key| key.starts_with("scheme.")) {
+            let (name, known) = (settings.text(key).unwrap_or_default(), self.choices(key));
+            if !known.is_empty() && !known.iter().any(|part| part.eq_ignore_ascii_case(name)) {
+                return Err(unknown_name("part", name, known).at(key));
+            }
+        }
+        Ok(())
+    }
+
     /// The files that define a scheme, given its name or the path of its own file.
     pub fn scheme_files(&self, scheme: &str) -> Result<Vec<SettingsFile>> {
         SettingsFile::chain("scheme", scheme, &self.presets)
@@ -173,8 +185,10 @@ impl Catalog {
     ) -> Result<Blueprint> {
         let mut settings = Settings::default();
         self.declare(&mut settings);
-        self.scheme_files(scheme)?.iter().try_for_each(|file| file.apply(&mut settings))?;
-        changes.iter().try_for_each(|(key, text)| settings.set(key, text))?;
+        let changes: Vec<_> =
+            changes.iter().map(|&(key, text)| (key.into(), text.into())).collect();
+        Choice { name: scheme, files: &self.scheme_files(scheme)?, changes: &changes }
+            .apply(self, &mut settings)?;
         Ok(Blueprint::new(self.clone(), settings, lines, seed))
     }
 }
@@ -203,19 +217,12 @@ impl Blueprint {
 
     /// Builds the scheme.
     pub fn scheme(&self) -> Result<Box<dyn Scheme>> {
-        let SchemeSettings { family, counters, pads, layout, .. } = self.section();
-        // A misspelt part is an error even where this family would not have used it.
-        find(&self.catalog.counter_formats, "scheme.counters", &counters)?;
-        find(&self.catalog.pad_sources, "scheme.pads", &pads)?;
-        find(&self.catalog.layouts, "scheme.layout", &layout)?;
-        for key in ["scheme.encryption", "scheme.integrity"] {
-            let (name, known) =
-                (self.settings.text(key).unwrap_or("none"), self.catalog.choices(key));
-            if !known.iter().any(|part| part.eq_ignore_ascii_case(name)) {
-                return Err(unknown_name("part", name, known).at(key));
-            }
-        }
-        self.build(&self.catalog.families, "scheme.family", &family)
+        self.catalog.require_known_parts(&self.settings)?;
+        self.build(
+            &self.catalog.families,
+            "scheme.family",
+            &self.section::<SchemeSettings>().family,
+        )
     }
 
     /// Refuses other line sizes, for a family whose MACs and counters fit only this one.

@@ -6,6 +6,7 @@
 mod bus;
 mod bytes;
 mod catalog;
+mod choice;
 pub mod conformance;
 mod counters;
 mod crypto;
@@ -30,6 +31,7 @@ mod untrusted;
 pub use bus::{TrafficCounts, Transfer};
 pub use bytes::{Bytes, Node};
 pub use catalog::{Blueprint, Catalog, Part};
+pub use choice::{Choice, protects_nothing};
 pub use counters::{CounterFormat, Formats, Preference};
 pub use crypto::{Aes, Block, Keys};
 pub use cx::{Cause, CipherUse, Cx, Held, Moment, Path, PathStep, Value, Verified, Work};

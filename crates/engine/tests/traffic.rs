@@ -130,8 +130,7 @@ fn meaningless_combinations_are_refused_with_the_reason() {
     ] {
         let refusal = Catalog::default()
             .blueprint(scheme, &[change], LINES, 1)
-            .unwrap()
-            .scheme()
+            .and_then(|blueprint| blueprint.scheme())
             .err()
             .unwrap();
         assert!(refusal.to_string().contains(reason), "{refusal}");

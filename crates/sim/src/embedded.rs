@@ -3,13 +3,16 @@
 use cipherline_base::settings::{Json, SettingsFile};
 use cipherline_base::{Picos, Progress, Result, Size};
 use cipherline_dram::DramSettings;
-use cipherline_engine::{Catalog, Engine};
+use cipherline_engine::{Catalog, Choice, Engine};
 use serde_json::json;
 
 use crate::machine::Machine;
 use crate::settings::RunSettings;
-use crate::spec::Resolved;
-use crate::{FORMAT_VERSION, Spec, report};
+use crate::spec::{Resolved, declared};
+use crate::{FORMAT_VERSION, report};
+
+/// What messages call the host's text.
+const ORIGIN: &str = "the configuration";
 
 /// A timed engine, set up just as a simulation's would be.
 pub struct Embedded {
@@ -20,15 +23,15 @@ pub struct Embedded {
 impl Embedded {
     /// `toml` is the text of a scheme file, which may also hold the settings of a system.
     pub fn new(catalog: &Catalog, toml: &str) -> Result<Self> {
-        let file = SettingsFile::parse_as_saved("the configuration", toml)?;
-        if file.extends.is_none() && !file.keys().any(|key| key.starts_with("scheme.")) {
-            return Err(cipherline_base::bad_input!(
-                "the configuration names no scheme; begin it with a line such as extends = \"sgx1\""
-            ));
-        }
-        let spec = Spec::new(file.extends.as_deref().unwrap_or("none"), "default");
-        let mut resolved = spec.resolve(catalog)?;
-        file.apply(&mut resolved.settings)?;
+        let file = SettingsFile::parse_as_saved(ORIGIN, toml)?;
+        let base = file.extends.clone();
+        let mut files =
+            base.as_deref().map_or(Ok(Vec::new()), |base| catalog.scheme_files(base))?;
+        files.push(file);
+        let mut settings = declared(catalog);
+        Choice { name: ORIGIN, files: &files, changes: &[] }.apply(catalog, &mut settings)?;
+        let resolved =
+            Resolved::new(catalog, base.as_deref().unwrap_or("none"), "default", settings);
         let spaces = resolved.settings.section::<RunSettings>().copies;
         let mut machine =
             Machine::idle(catalog, &resolved.settings, 0, spaces, &Progress::default())?;

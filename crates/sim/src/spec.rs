@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cipherline_base::settings::{Settings, SettingsFile};
 use cipherline_base::{Result, bad_input};
-use cipherline_engine::Catalog;
+use cipherline_engine::{Catalog, Choice, protects_nothing};
 
 macro_rules! systems {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../systems/", $name, ".toml")))),+] };
@@ -69,20 +69,33 @@ impl Spec {
                 ));
             }
         }
-        for file in not_empty(catalog.scheme_files(&self.scheme)?, &self.scheme)? {
-            file.apply(&mut settings)?;
+        let files = not_empty(catalog.scheme_files(&self.scheme)?, &self.scheme)?;
+        for file in &files {
             // Otherwise a comparison would measure two different machines.
-            if let Some(key) = file.keys().find(|key| of_engine.text(key).is_none()) {
+            if let Some(key) = file
+                .keys()
+                .find(|key| of_engine.text(key).is_none() && settings.text(key).is_some())
+            {
                 return Err(bad_input!(
                     "{}: {key} belongs in a system file, not a scheme's",
                     self.scheme
                 ));
             }
         }
-        self.changes.iter().try_for_each(|(key, text)| settings.set(key, text))?;
-        let (scheme, system) =
-            (short_name(&self.scheme, &catalog.presets), short_name(&self.system, SYSTEMS));
-        Ok(Resolved { scheme, system, settings })
+        Choice { name: &self.scheme, files: &files, changes: &self.changes }
+            .apply(catalog, &mut settings)?;
+        Ok(Resolved::new(catalog, &self.scheme, &self.system, settings))
+    }
+}
+
+impl Resolved {
+    pub fn new(catalog: &Catalog, scheme: &str, system: &str, settings: Settings) -> Self {
+        let mut scheme = short_name(scheme, &catalog.presets);
+        // Settings alone can make a scheme, which must not pass for the baseline.
+        if scheme == "none" && !protects_nothing(&settings) {
+            "custom".clone_into(&mut scheme);
+        }
+        Self { scheme, system: short_name(system, SYSTEMS), settings }
     }
 }
 
@@ -94,7 +107,7 @@ pub(crate) fn declared(catalog: &Catalog) -> Settings {
     settings
 }
 
-/// A file that was saved empty would otherwise pass for the defaults, or for no protection.
+/// A file that was saved empty would otherwise pass for the defaults.
 fn not_empty(chain: Vec<SettingsFile>, name: &str) -> Result<Vec<SettingsFile>> {
     if chain.iter().all(|file| file.description.is_none() && file.keys().next().is_none()) {
         return Err(bad_input!("{name}: the file holds no settings"));

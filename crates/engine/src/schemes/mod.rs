@@ -51,7 +51,7 @@ choice! {
 
 section! {
     pub(crate) struct SchemeSettings in "scheme" {
-        /// How reads and writes are handled.
+        /// How reads and writes are handled. If it is not given, a layer makes it layered.
         family: String = "unprotected";
         /// The counter format.
         counters: String = "monolithic";

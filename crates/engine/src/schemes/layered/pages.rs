@@ -88,9 +88,9 @@ impl Pages {
                 Size(capacity)
             ));
         }
-        if dma.0 > capacity || !dma.0.is_multiple_of(PAGE_BYTES) {
+        if dma.0 >= capacity || !dma.0.is_multiple_of(PAGE_BYTES) {
             return Err(bad_input!(
-                "protection.dma_region: {dma} is not a whole number of 4KiB pages within {}",
+                "protection.dma_region: {dma} is not a whole number of 4KiB pages that leaves some of {} protected",
                 Size(capacity)
             ));
         }
