@@ -38,10 +38,10 @@ def test_a_campaign_repeats_under_its_seed(command):
 
 
 def test_a_users_scheme_with_a_broken_promise_fails(command):
-    Path("mine.toml").write_text('extends = "sgx1"\n[scheme]\nmac_bits = 1\n')
-    done = command("attack", "--scheme=mine.toml")
+    Path("mine.toml").write_text('extends = "sgx1"\n[monolithic]\nbits = 2\n')
+    done = command("attack", "--scheme=mine.toml", "--trials=20")
     assert done.returncode == 1
-    assert "mine.toml under spoof" in done.stderr
+    assert "mine.toml under honest" in done.stderr
 
 
 def test_weaknesses_are_listed(command):

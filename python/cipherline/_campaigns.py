@@ -5,6 +5,7 @@ from __future__ import annotations
 from . import _native
 from ._catalog import list_of
 from ._choices import optional_text, target, text
+from ._native import InputError
 from ._progress import outcome_of
 
 TYPE_CHECKING = False
@@ -27,16 +28,25 @@ def attack(
     seed: int | None = None,
     progress: bool = False,
 ) -> Document:
-    """Runs every attack on one scheme or, without one, on all. `schemes` has an entry for each."""
+    """Runs every attack on one scheme or, without one, on all. `schemes` has an entry for each.
+
+    Of all schemes, those that refuse the `settings` are in `refused`, with the reason.
+    """
     names = [entry["name"] for entry in list_of("schemes")] if scheme is None else [scheme]
-    campaigns = []
+    campaigns, refused = [], {}
     for name in names:
         job = _native.start_attack(target(name, settings, seed), optional_text(trials))
-        campaigns.append(outcome_of(job, text(name) if progress else None))
+        try:
+            campaigns.append(outcome_of(job, text(name) if progress else None))
+        except InputError as error:
+            refused[text(name)] = str(error)
+    if not campaigns:
+        raise InputError(next(iter(refused.values())))
     return {
         **{key: campaigns[0][key] for key in ("format_version", "version", "seed", "trials")},
         "promises_hold": all(campaign["promises_hold"] for campaign in campaigns),
         "schemes": campaigns,
+        "refused": refused,
     }
 
 

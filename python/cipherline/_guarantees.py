@@ -1,6 +1,8 @@
-"""Classes of guarantee, so that unequal schemes are not compared unawares."""
+"""A scheme's claims in words, and classes of them, so that unequal schemes are not compared unawares."""
 
 from __future__ import annotations
+
+import math
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +18,57 @@ THREATS = {
 
 
 def guarantee_of(result: Document) -> str:
-    stopped = result["scheme"]["protects_against"]
+    claims = result["scheme"]
     marks = {"snooping": "secrecy", "spoofing": "integrity", "replay": "freshness"}
-    words = [word for mark, word in marks.items() if mark in stopped]
-    if result["scheme"]["detects_at_check"]:
+    words = [word for mark, word in marks.items() if mark in claims["protects_against"]]
+    if words and claims["detects_at_check"]:
         words.append("at checks")
-    return ", ".join(words) or "no protection"
+    return ", ".join(words) or ("broken" if claims["broken"] else "no protection")
 
 
 def threats(document: Document) -> str:
-    stopped = ", ".join(document["scheme"]["protects_against"]) or "nothing"
-    late = " (tampering shows only at a check)" if document["scheme"]["detects_at_check"] else ""
-    return stopped + late
+    """What a result's scheme stops, with its bounds and what is broken, on one line."""
+    return summary(document["scheme"])
+
+
+def summary(claims: Document) -> str:
+    words = stopped(claims)
+    if limits := bounds(claims):
+        words += f" ({'; '.join(limits)})"
+    if claims["broken"]:
+        words += f"; BROKEN: {', '.join(broken['weakness'] for broken in claims['broken'])}"
+    return words
+
+
+def details(claims: Document) -> list[tuple[str, str]]:
+    """The same as rows of a table, with the reason for each weakness."""
+    rows = [("protects against", stopped(claims)), *(("bound", it) for it in bounds(claims))]
+    for broken in claims["broken"]:
+        lost = f" ({', '.join(broken['threats'])})" if broken["threats"] else ""
+        rows.append(("BROKEN", f"{broken['weakness']}{lost}: {broken['why']}"))
+    return rows
+
+
+def stopped(claims: Document) -> str:
+    return ", ".join(claims["protects_against"]) or "nothing"
+
+
+def bounds(claims: Document) -> list[str]:
+    limits, words = claims["bounds"], []
+    if forgeries := limits["forgeries_per_trial"]:
+        words.append(f"2^{exponent(forgeries)} forgeries a trial")
+    if (replays := limits["replays_per_trial"]) and replays != forgeries:
+        words.append(f"2^{exponent(replays)} replays a trial")
+    if writes := limits["writes_to_repeat"]:
+        words.append(f"a repeat in about {writes:,} writes to a line")
+    if limits["secret_under_rollback"] is False:
+        words.append("secret only until a counter is rolled back")
+    if limits["checked_before_use"] is False:
+        late = "only at a check" if claims["detects_at_check"] else "after the core has the line"
+        words.append(f"tampering shows {late}")
+    return words
+
+
+def exponent(chance: float) -> int:
+    """Of the least power of two that is still an upper bound."""
+    return math.ceil(math.log2(chance))

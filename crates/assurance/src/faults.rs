@@ -1,13 +1,17 @@
-//! Random errors in DRAM chips, and what becomes of the line's next uses.
+//! Random errors in DRAM chips, and what becomes of the line's next uses. Ordinary ECC lies between
+//! the chips and the scheme.
+
+use std::collections::BTreeSet;
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};
-use cipherline_engine::{Catalog, LINE_BYTES, SIDEBAND_BYTES, Traffic};
+use cipherline_engine::{Catalog, LINE_BYTES, Line, SIDEBAND_BYTES, Traffic};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use serde_json::json;
 
 use crate::Target;
+use crate::ecc::Code;
 use crate::outcome::{Outcome, share};
 use crate::rig::{Rig, Step, campaign, of_kinds};
 
@@ -36,7 +40,7 @@ pub fn faults(
         (target.for_trials(catalog, progress)?, trials.unwrap_or(DEFAULT_TRIALS));
     let sites = sites(&mut Rig::new(&blueprint, blueprint.seed)?);
     let (mut rows, cells) = (Vec::new(), sites.len() * Pattern::ALL.len());
-    for site in sites {
+    for (site, codes) in sites {
         for &pattern in Pattern::ALL {
             let done = |share| (rows.len() as f64 + share) / cells as f64;
             let name = format!("{} {}", site.name(), pattern.name());
@@ -44,6 +48,7 @@ pub fn faults(
                 campaign(&blueprint, &name, trials, 1, done, |rig| inject(rig, site, pattern))?;
             rows.push(json!({
                 "site": site.name(),
+                "ecc": codes,
                 "fault": pattern.name(),
                 "corrected": share(tally.corrected, trials),
                 "detected": share(tally.detected, trials),
@@ -56,13 +61,18 @@ pub fn faults(
     target.document(&blueprint, json!({ "trials": trials, "faults": rows }))
 }
 
-/// Data, and the kinds of metadata that a write involves.
-fn sites(rig: &mut Rig) -> Vec<Traffic> {
+/// Data, and the kinds of metadata that a write involves, each with the codes of its lines.
+fn sites(rig: &mut Rig) -> Vec<(Traffic, BTreeSet<&'static str>)> {
     let contents = rig.noise();
-    let metadata = rig.write_through(rig.victim, contents).unwrap_or_default();
-    let is_used =
-        |kind: &Traffic| *kind == Traffic::Data || metadata.iter().any(|entry| entry.0 == *kind);
-    Traffic::ALL.iter().copied().filter(is_used).collect()
+    let mut lines = rig.write_through(rig.victim, contents).unwrap_or_default();
+    lines.push((Traffic::Data, rig.victim));
+    let codes = |kind| of_kinds(&lines, &[kind]).into_iter().map(|line| code_of(rig, line).name());
+    let sites = Traffic::ALL.iter().map(|&kind| (kind, codes(kind).collect::<BTreeSet<_>>()));
+    sites.filter(|(_, codes)| !codes.is_empty()).collect()
+}
+
+fn code_of(rig: &Rig, line: Line) -> Code {
+    Code::beside(rig.engine.scheme().ecc_bits_taken(line))
 }
 
 fn inject(rig: &mut Rig, site: Traffic, pattern: Pattern) -> Step<Outcome> {
@@ -78,7 +88,8 @@ fn inject(rig: &mut Rig, site: Traffic, pattern: Pattern) -> Step<Outcome> {
     let mut chips: [usize; CHIPS] = std::array::from_fn(|chip| chip);
     chips.shuffle(&mut rig.random);
     let count = if pattern == Pattern::MultiChip { rig.random.random_range(2..=4) } else { 1 };
-    let mut stored = rig.stored(line);
+    let (code, sound) = (code_of(rig, line), rig.stored(line));
+    let mut stored = code.encode(sound);
     for &chip in &chips[..count] {
         let error = match pattern {
             Pattern::Bit => 1 << rig.random.random_range(0..64),
@@ -86,12 +97,21 @@ fn inject(rig: &mut Rig, site: Traffic, pattern: Pattern) -> Step<Outcome> {
         };
         stored = stored.with_word(chip, stored.word(chip) ^ error);
     }
-    rig.memory().write(line, stored);
+    // The accesses that follow all go through the controller, so it may as well decode the line now.
+    let Some(delivered) = code.decode(stored) else {
+        return Ok(Outcome::Detected { accesses: 1, is_late: false });
+    };
+    rig.memory().write(line, delivered);
     let contents = rig.contents();
-    Ok(rig.observe(|rig| {
+    let outcome = rig.observe(|rig| {
         rig.read(victim)?;
         // Some metadata is used by writes alone.
         rig.write_through(victim, contents)?;
         rig.read(victim)
-    }))
+    });
+    Ok(if outcome == Outcome::Harmless && delivered == sound {
+        Outcome::Corrected
+    } else {
+        outcome
+    })
 }

@@ -6,6 +6,7 @@
 mod attacks;
 mod basis;
 mod dram;
+mod ecc;
 mod entropy;
 mod faults;
 mod memory;

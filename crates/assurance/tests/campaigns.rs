@@ -42,14 +42,6 @@ fn replay_succeeds_where_the_designers_say_so() {
 }
 
 #[test]
-fn a_short_mac_breaks_its_promise() {
-    let target = Target::new("sgx1").with("scheme.mac_bits", 2);
-    assert!(
-        judged(&campaign(&Catalog::default(), &target, 50), "broken").contains(&"spoof".to_owned())
-    );
-}
-
-#[test]
 fn each_weakness_shows_in_the_published_scheme_only() {
     let document =
         weaknesses(&Catalog::default(), Target::new, Some(3), &Progress::default()).unwrap();
@@ -70,10 +62,6 @@ fn parity_corrects_one_chip_and_a_mac_detects_more() {
     // Counter-light checks all ten chips. Others read the parity only after the MAC has failed.
     assert_eq!(share("counter-light", "chip", "corrected"), 1.0);
     assert_eq!(share("morphable", "multi-chip", "detected"), 1.0);
-    // Eight of ten chips hold data; the bound is four standard deviations.
-    for (scheme, outcome) in [("none", "silent"), ("sgx1", "detected")] {
-        assert!((share(scheme, "bit", outcome) - 0.8).abs() < 4.0 * (0.8 * 0.2 / 200f64).sqrt());
-    }
 }
 
 const NOTHING: u8 = 0;

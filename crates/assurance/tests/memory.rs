@@ -48,7 +48,7 @@ fn rekeying_does_not_launder_tampering() {
         memory.flush().unwrap();
         memory.dram().write_line(0x40, &[7; 64]).unwrap();
         let is_caught = matches!(memory.rekey(), Err(MemoryError::Integrity(_)));
-        assert_eq!(is_caught, profile.protects_against.contains(&Threat::Spoofing), "{scheme}");
+        assert_eq!(is_caught, profile.aims_at(Threat::Spoofing), "{scheme}");
         assert_eq!(memory.read(0x1000, 1).is_err(), is_caught, "{scheme}");
     }
 }

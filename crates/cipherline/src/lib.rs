@@ -24,7 +24,8 @@ pub mod parts {
     pub use cipherline_base::{Picos, Warning, choice, section};
     pub use cipherline_engine::{
         Aes, Blueprint, Bytes, Counter, CounterFormat, Cx, Formats, Keys, Line, Moment, Node,
-        Nonce, PadFunction, PadSource, Part, Preference, Profile, Stats, Value, Work,
+        Nonce, PadFunction, PadSource, Part, Preference, Profile, Stats, Threat, Value, Weakness,
+        Work,
     };
 }
 

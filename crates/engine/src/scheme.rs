@@ -2,7 +2,7 @@
 
 use cipherline_base::{Archive, Saved, Size, Warning, choice};
 
-use crate::{Bytes, Cx, Line, Node, Request, Soon, Value, Verified};
+use crate::{Bounds, Broken, Bytes, Cx, Line, Node, Request, Soon, Value, Verified};
 
 /// A scheme's own figures, by name.
 pub type Stats = serde_json::Map<String, serde_json::Value>;
@@ -47,6 +47,12 @@ pub trait Scheme {
 
     /// What it promises and what it needs.
     fn profile(&self) -> Profile;
+
+    /// How many of a stored line's ECC bits, from the first on, ordinary ECC cannot have. A line
+    /// that the scheme repairs by itself gives up none.
+    fn ecc_bits_taken(&self, _line: Line) -> u32 {
+        self.profile().sideband_bits
+    }
 
     /// The counter nodes that never leave the chip, for test vectors.
     fn root(&self) -> Vec<Node> {
@@ -136,8 +142,12 @@ choice! {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Profile {
-    /// The threats that it stops or detects.
+    /// The threats that it stops or detects, in all of memory and within its `bounds`.
     pub protects_against: Vec<Threat>,
+    /// The aims of its design that this configuration misses. [`Profile::concede`] adds one.
+    pub broken: Vec<Broken>,
+    /// How far luck or patience gets an adversary.
+    pub bounds: Bounds,
     /// Whether it detects tampering only at a deferred check, and not on access.
     pub detects_at_check: bool,
     /// Whether a write raises a counter that nothing has verified, so that a rollback reuses a pad.

@@ -2,16 +2,19 @@
 
 use cipherline_base::settings::{Declaration, Json, SettingsFile};
 use cipherline_base::{Result, unknown_name};
-use cipherline_engine::Catalog;
+use cipherline_dram::DramSettings;
+use cipherline_engine::{Catalog, LINE_BYTES};
 use cipherline_workload::Listing;
 use serde_json::json;
 
 use crate::prefetchers;
+use crate::report::extend;
 use crate::spec::{SYSTEMS, declared};
 
 const KINDS: [&str; 5] = ["schemes", "systems", "workloads", "formats", "settings"];
 
-/// Everything of one `kind`, each with a name and a line of description.
+/// Everything of one `kind`, each with a name and a line of description. A scheme also has
+/// its claims on the default system.
 pub fn list(catalog: &Catalog, kind: &str) -> Result<Json> {
     let setting = |declaration: &Declaration| {
         let mut choices = [declaration.choices, &catalog.choices(declaration.key)].concat();
@@ -25,8 +28,15 @@ pub fn list(catalog: &Catalog, kind: &str) -> Result<Json> {
             "choices": choices,
         })
     };
-    let preset = |(name, text): &(&str, &str)| {
+    let preset = |(name, text): &(&str, &str)| -> Result<Json> {
         Ok(json!({ "name": name, "description": SettingsFile::parse(name, text)?.description }))
+    };
+    let lines = DramSettings::default().capacity.0 / LINE_BYTES as u64;
+    let scheme = |entry: &(&str, &str)| {
+        let mut listed: Json = preset(entry)?;
+        let scheme = catalog.blueprint(entry.0, &[], lines, 0)?.scheme()?;
+        extend(&mut listed, scheme.profile().claims());
+        Ok(listed)
     };
     let listing = |listing: Listing| {
         let parameter = |declaration: &Declaration| {
@@ -37,7 +47,7 @@ pub fn list(catalog: &Catalog, kind: &str) -> Result<Json> {
         json!({ "name": listing.name, "description": listing.about, "parameters": parameters })
     };
     match kind {
-        "schemes" => catalog.presets.iter().map(preset).collect(),
+        "schemes" => catalog.presets.iter().map(scheme).collect(),
         "systems" => SYSTEMS.iter().map(preset).collect(),
         "workloads" => Ok(cipherline_workload::programs().into_iter().map(listing).collect()),
         "formats" => Ok(cipherline_workload::formats().into_iter().map(listing).collect()),

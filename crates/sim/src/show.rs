@@ -3,13 +3,14 @@
 use cipherline_base::settings::Json;
 use cipherline_base::{Result, Size};
 use cipherline_dram::DramSettings;
-use cipherline_engine::Catalog;
-use cipherline_engine::settings::CipherSettings;
+use cipherline_engine::settings::{CipherSettings, EngineSettings, ReleasePolicy};
+use cipherline_engine::{Catalog, Threat, Weakness};
 use serde_json::json;
 
 use crate::machine::Machine;
 use crate::report::extend;
 use crate::spec::Resolved;
+use crate::timed::{LinkPlace, LinkSettings};
 use crate::{FORMAT_VERSION, Spec};
 
 /// The resolved settings, the tree's shape, the storage and the demand for AES.
@@ -44,22 +45,27 @@ pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
 
 /// A scheme's name, its guarantees and its storage.
 pub(crate) fn scheme_summary(resolved: &Resolved, machine: &Machine) -> Json {
-    let profile = machine.engine.scheme().profile();
+    let mut profile = machine.engine.scheme().profile();
+    if resolved.settings.section::<LinkSettings>().link == LinkPlace::EngineAtDevice {
+        let why = "with the engine at the device, data crosses the CXL link as unchecked plaintext";
+        profile.concede(Weakness::PlaintextLink, Threat::ALL, why);
+    }
+    profile.bounds.releases_early =
+        resolved.settings.section::<EngineSettings>().release == ReleasePolicy::Speculative;
     let capacity = resolved.settings.section::<DramSettings>().capacity;
     let total = |parts: &[(&str, Size)]| parts.iter().map(|part| part.1.0).sum::<u64>();
     let by_name =
         |parts: &[(&str, Size)]| parts.iter().map(|(name, size)| (*name, size.0)).collect::<Json>();
-    json!({
-        "name": resolved.scheme,
-        "protects_against": profile.protects_against.iter().map(|threat| threat.name()).collect::<Vec<_>>(),
-        "detects_at_check": profile.detects_at_check,
-        "storage": {
-            "dram_overhead": total(&profile.dram) as f64 / capacity.0 as f64,
-            "dram_bytes": total(&profile.dram),
-            "dram_parts": by_name(&profile.dram),
-            "ecc_bits_per_line": profile.sideband_bits,
-            "on_chip_bytes": total(&profile.on_chip),
-            "on_chip_parts": by_name(&profile.on_chip),
-        },
-    })
+    let storage = json!({
+        "dram_overhead": total(&profile.dram) as f64 / capacity.0 as f64,
+        "dram_bytes": total(&profile.dram),
+        "dram_parts": by_name(&profile.dram),
+        "ecc_bits_per_line": profile.sideband_bits,
+        "on_chip_bytes": total(&profile.on_chip),
+        "on_chip_parts": by_name(&profile.on_chip),
+    });
+    let mut summary = json!({ "name": resolved.scheme });
+    extend(&mut summary, profile.claims());
+    extend(&mut summary, json!({ "storage": storage }));
+    summary
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .._campaigns import attack, weaknesses
+from .._guarantees import details, exponent
 from .._native import InputError, SimulationError
 from . import options as shared
 from .printing import figure, print_json, print_table, print_warnings
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 LEGEND = """\
 stopped: promised, and no trial succeeded.  N%: not promised, and so many trials succeeded.
-late: caught only by a deferred check.  BROKEN: promised, yet it failed.  ?: neither is shown."""
+late: caught only by a deferred check.  BROKEN: promised, yet it failed.  ?: neither is shown.
+untested: promised up to a chance that takes more trials to test.  bounded: it bears that out."""
 
 
 def declare(commands: shared.Commands) -> None:
@@ -50,6 +52,8 @@ def execute(options: Namespace) -> None:
         header, *rows = matrix(document)
         print_table(rows, header, range(1, len(header)))
         print(f"\n{document['trials']:,} trials each.\n{LEGEND}")
+        if document["refused"]:
+            print(f"Left out, as they refuse these settings: {', '.join(document['refused'])}.")
     else:
         _print_campaign(document["schemes"][0])
     broken = [
@@ -77,6 +81,8 @@ def _cell(row: Document, trials: int) -> str:
     return {
         "holds": "late" if row["detected_late"] and row["goal"] == "corrupt" else held,
         "exposed": f"{share:.0%}" if 0.01 <= share <= 0.99 or share == 1 else f"{share:.2%}",
+        "bounded": "bounded",
+        "untested": "untested",
         "broken": "BROKEN",
         "unshown": "?",
     }[row["verdict"]]
@@ -89,13 +95,19 @@ def _print_campaign(campaign: Document) -> None:
             row["attack"],
             "yes" if row["promised"] else "no",
             row["verdict"],
+            f"2^{exponent(row['bound'])}" if row["bound"] else "-",
             *(f"{count:,}" for count in row["outcomes"].values()),
             figure(row["accesses_to_detection"]["mean"], "{:.1f}"),
         )
         for row in campaign["attacks"]
     ]
-    header = ("attack", "promised", "verdict", *outcomes, "accesses to detect")
+    header = ("attack", "promised", "verdict", "bound", *outcomes, "accesses to detect")
+    print_table(details(campaign))
+    print()
     print_table(rows, header, range(3, len(header)))
+    needed = [row["trials_needed"] for row in campaign["attacks"] if row["verdict"] == "untested"]
+    if needed:
+        print(f"\nuntested: it takes {max(needed):,} trials to test the bound.")
 
 
 def _print_weaknesses(document: Document) -> None:

@@ -46,8 +46,11 @@ def execute(options: Namespace) -> None:
         print_json(document)
         return
     print(f"Percent of {document['trials']:,} trials, with 95% intervals:")
-    rows = [(row["site"], row["fault"], *_shares(row, OUTCOMES)) for row in document["faults"]]
-    print_table(rows, ("site", "fault", *OUTCOMES), range(2, 6))
+    rows = [
+        (row["site"], ", ".join(row["ecc"]), row["fault"], *_shares(row, OUTCOMES))
+        for row in document["faults"]
+    ]
+    print_table(rows, ("site", "ECC", "fault", *OUTCOMES), range(3, 7))
     if failed := sum(row["malfunctions"] for row in document["faults"]):
         print(f"{failed:,} trials failed before their error was injected.")
     if document["entropy"]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._catalog import list_of
+from .._guarantees import summary
 from . import options as shared
 from .printing import print_json, print_table
 
@@ -31,6 +32,8 @@ def execute(options: Namespace) -> None:
 
 def _row(entry: Document) -> list[str]:
     words = entry["description"]
+    if "protects_against" in entry:
+        words += f". Stops {summary(entry)}"
     if choices := entry.get("choices"):
         words += f" [{' | '.join(choices)}]"
     if parameters := entry.get("parameters"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._catalog import show
-from .._guarantees import threats
+from .._guarantees import details
 from .._rows import size
 from . import options as shared
 from .printing import print_json, print_table, print_warnings
@@ -53,7 +53,7 @@ def _print_needs(document: Document) -> None:
     print_table(
         [
             ("scheme", f"{document['scheme']['name']} on {document['system']}"),
-            ("protects against", threats(document)),
+            *details(document["scheme"]),
             ("in DRAM", in_dram),
             ("in ECC bits", f"{storage['ecc_bits_per_line']} bits of each line"),
             ("on chip", _parts(storage["on_chip_parts"])),

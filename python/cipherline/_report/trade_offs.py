@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from .._guarantees import THREATS, guarantee_of
+from .._guarantees import THREATS, exponent, guarantee_of
 from .._rows import size
 from .._study.summary import estimate
 from . import marks
@@ -30,50 +30,84 @@ KIB = 1024
 X, Y = "on_chip_bytes", "slowdown_percent"
 
 
+class Symbol(NamedTuple):
+    look: Document
+    meaning: str
+
+
+DOT: Document = {"marker": "o", "ms": 5}
+STOPPED = Symbol(DOT, "")
+LATE = Symbol(DOT | {"mfc": "white"}, "A ring means that tampering shows only after a line is used.")
+UNTIL_ROLLBACK = Symbol(
+    DOT | {"fillstyle": "left"}, "Half a dot means secret only until a counter is rolled back."
+)
+BROKEN = Symbol({"marker": "x", "ms": 4}, "A cross is a claim of the design that is broken.")
+
+
 def guarantees(view: View) -> Iterator[Chart]:
+    claims = {
+        scheme: result["scheme"] for scheme in view.protected if (result := view.any_result(scheme))
+    }
     rows = [
         {
             "scheme": scheme,
-            **{threat: threat in result["scheme"]["protects_against"] for threat in THREATS},
-            "detects_at_check": result["scheme"]["detects_at_check"],
-            "dram_overhead": result["scheme"]["storage"]["dram_overhead"],
-            "on_chip_bytes": result["scheme"]["storage"]["on_chip_bytes"],
+            **{threat: threat in facts["protects_against"] for threat in THREATS},
+            "detects_at_check": facts["detects_at_check"],
+            **facts["bounds"],
+            "broken": " ".join(broken["weakness"] for broken in facts["broken"]),
+            "dram_overhead": facts["storage"]["dram_overhead"],
+            "on_chip_bytes": facts["storage"]["on_chip_bytes"],
         }
-        for scheme in view.protected
-        if (result := view.any_result(scheme))
+        for scheme, facts in claims.items()
     ]
+    symbols = {scheme: [_symbol(facts, it) for it in THREATS] for scheme, facts in claims.items()}
 
     def draw(column: Column) -> None:
-        names, left = marks.names_of([row["scheme"] for row in rows])
+        names, left = marks.names_of([*claims])
         width, height = column.width - left, marks.ROW * len(rows)
         column.y += 0.47
         axes = column.axes(left, column.y, width, height)
         column.y += height
-        places = [*np.arange(len(THREATS)) * 0.1 + 0.06, 0.72, 0.99]
+        places = [*np.arange(len(THREATS)) * 0.075 + 0.045, 0.53, 0.75, 0.99]
         for y, row in enumerate(rows):
             colour = view.looks[row["scheme"]].colour
-            for x, threat in zip(places, THREATS, strict=False):
-                is_late = row["detects_at_check"] and threat not in ("snooping", "repeats")
-                if row[threat]:
-                    axes.plot(x, y, "o", ms=5, color=colour, mfc="white" if is_late else colour)
-            figures = f"{row['dram_overhead']:.1%}", size(row["on_chip_bytes"])
-            for x, words in zip(places[-2:], figures, strict=True):
+            for x, symbol in zip(places, symbols[row["scheme"]], strict=False):
+                if symbol:
+                    look = {"color": INK if symbol is BROKEN else colour} | symbol.look
+                    axes.plot(x, y, **look)
+            odds = row["replays_per_trial"] or row["forgeries_per_trial"]
+            bits = str(-exponent(odds)) if odds else ""
+            figures = bits, f"{row['dram_overhead']:.1%}", size(row["on_chip_bytes"])
+            for x, words in zip(places[-3:], figures, strict=True):
                 axes.text(x, y, words, ha="right", va="center_baseline", size=SMALL_POINTS)
-        for x, words in zip(places[-2:], ("in DRAM", "on chip"), strict=True):
+        for x, words in zip(places[-3:], ("check\nbits", "in\nDRAM", "on\nchip"), strict=True):
             column.text(left + x * width, column.y - height - 0.04, words, ha="right", size=6)
         axes.hlines(np.arange(len(rows) + 1) - 0.5, 0, 1, RULE, linewidth=0.5, clip_on=False)
-        axes.set_xticks(places[:-2], [*THREATS], rotation=90)
+        axes.set_xticks(places[:-3], [*THREATS], rotation=90)
         axes.set_yticks(range(len(rows)), names)
         axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         axes.spines[:].set_visible(False)
 
     meanings = ", ".join(f"{threat} is {meaning}" for threat, meaning in THREATS.items())
-    caption = f"A dot marks a threat that the scheme stops: {meanings}."
-    if any(row["detects_at_check"] for row in rows):
-        caption += " A ring means that tampering shows only at a deferred check."
+    notes = dict.fromkeys(symbol.meaning for row in symbols.values() for symbol in row if symbol)
+    sentences = [f"A dot marks a threat that the scheme stops: {meanings}.", *filter(None, notes)]
+    sentences.append("With n check bits, tampering passes at most once in 2^n trials.")
+    for row in rows:
+        if row["broken"]:
+            writes = row["writes_to_repeat"]
+            bound = f", with a repeat in about {writes:,} writes to a line" if writes else ""
+            sentences.append(f"Broken in {row['scheme']}: {row['broken'].replace(' ', ', ')}{bound}.")
     if rows:
-        yield Chart("guarantees", "Guarantees and storage", caption, rows, draw)
+        yield Chart("guarantees", "Guarantees and storage", " ".join(sentences), rows, draw)
+
+
+def _symbol(claims: Document, threat: str) -> Symbol | None:
+    if threat not in claims["protects_against"]:
+        return BROKEN if any(threat in it["threats"] for it in claims["broken"]) else None
+    if threat == "snooping":
+        return STOPPED if claims["bounds"]["secret_under_rollback"] else UNTIL_ROLLBACK
+    return STOPPED if threat == "repeats" or claims["bounds"]["checked_before_use"] else LATE
 
 
 def pareto(view: View) -> Iterator[Chart]:

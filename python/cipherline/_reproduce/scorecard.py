@@ -114,7 +114,7 @@ def held_out_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]
 def scheme_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
     groups = ["all", *["traced"] * bool(comparison["workloads"]["traced"])]
     slowdowns = ["slowdown, %", "traced"][: len(groups)]
-    yield ["guarantee", "scheme", *slowdowns, "on chip, KiB", "in DRAM, %", "warnings"]
+    yield ["guarantee", "scheme", *slowdowns, "on chip, KiB", "in DRAM, %", "weaknesses"]
     for guarantee, rows in by_guarantee(comparison).items():
         for row in rows:
             cells = [f"{row['slowdown'][group]:.1f}" for group in groups]
@@ -122,7 +122,8 @@ def scheme_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
                 cells = [f"{c} ({other[g]:.1f})" for c, g in zip(cells, groups, strict=True)]
             storage = [f"{row['on_chip_bytes'] / 1024:.0f}", f"{100 * row['dram_overhead']:.1f}"]
             first = guarantee if row is rows[0] else ""
-            yield [first, code.format(row["scheme"]), *cells, *storage, ", ".join(row["warnings"])]
+            weaknesses = ", ".join([*row["broken"], *row["warnings"]])
+            yield [first, code.format(row["scheme"]), *cells, *storage, weaknesses]
 
 
 def _workloads(paper: Document) -> str:

@@ -4,16 +4,18 @@
 mod integrity;
 mod linear_pads;
 mod secrecy;
+mod verdict;
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Progress, Result, Warning};
-use cipherline_engine::{Catalog, Profile, Threat};
+use cipherline_base::{Progress, Result};
+use cipherline_engine::{Catalog, Profile, Threat, Weakness};
 use serde_json::json;
 
 use self::integrity::{Reach, replay};
 pub(crate) use self::integrity::{replay_compressed, replay_under_siblings_counter};
 pub(crate) use self::linear_pads::{forge_mac, recover_plaintext};
 pub(crate) use self::secrecy::hand_over;
+use self::verdict::{Expectation, Verdict};
 use crate::Target;
 use crate::outcome::{Outcome, Tally};
 use crate::rig::{Rig, Step, campaign};
@@ -23,17 +25,20 @@ const DEFAULT_TRIALS: u64 = 100;
 /// Trials of `forge` that share their keys, since watching enough tags is slow.
 const FORGERIES_PER_KEY: u64 = 1000;
 
-/// What a scheme says of itself.
-struct Claims {
-    profile: Profile,
-    warnings: Vec<Warning>,
-}
-
 struct Attack {
     name: &'static str,
     goal: Goal,
-    is_promised: fn(&Claims) -> bool,
+    /// What is meant to stop it, if anything is and the attack exploits no weakness of that.
+    defence: fn(&Profile) -> Option<Defence>,
     trial: fn(&mut Rig) -> Step<Outcome>,
+}
+
+#[derive(Clone, Copy)]
+enum Defence {
+    /// Luck does not help against it.
+    Cipher,
+    /// A forgery passes it by chance.
+    Check,
 }
 
 cipherline_base::choice! {
@@ -46,89 +51,104 @@ cipherline_base::choice! {
 }
 
 const ATTACKS: &[Attack] = &[
-    Attack { name: "honest", goal: Goal::Nothing, is_promised: |_| true, trial: honest },
+    Attack {
+        name: "honest",
+        goal: Goal::Nothing,
+        defence: |_| Some(Defence::Cipher),
+        trial: honest,
+    },
     Attack {
         name: "snoop",
         goal: Goal::Learn,
-        is_promised: |claims| claims.stop(Threat::Snooping),
+        defence: |claims| claims.aims_at(Threat::Snooping).then_some(Defence::Cipher),
         trial: secrecy::snoop,
     },
     Attack {
         name: "known-plaintext",
         goal: Goal::Learn,
-        is_promised: |claims| claims.stop(Threat::Snooping) && !claims.warn_of("linear-pads"),
+        defence: |claims| {
+            (claims.aims_at(Threat::Snooping) && !claims.has(Weakness::LinearPads))
+                .then_some(Defence::Cipher)
+        },
         trial: recover_plaintext,
     },
     Attack {
         name: "equal-ciphertext",
         goal: Goal::Learn,
-        is_promised: |claims| claims.stop(Threat::Repeats),
+        defence: |claims| {
+            (claims.aims_at(Threat::Repeats) && claims.bounds.writes_to_repeat.is_none())
+                .then_some(Defence::Cipher)
+        },
         trial: secrecy::repeat,
     },
     Attack {
         name: "spoof",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Spoofing),
+        defence: |claims| claims.aims_at(Threat::Spoofing).then_some(Defence::Check),
         trial: integrity::spoof,
     },
     Attack {
         name: "forge",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Spoofing) && !claims.warn_of("linear-pads"),
+        defence: |claims| {
+            (claims.aims_at(Threat::Spoofing) && !claims.has(Weakness::LinearPads))
+                .then_some(Defence::Check)
+        },
         trial: forge_mac,
     },
     Attack {
         name: "splice",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Splicing),
+        defence: |claims| claims.aims_at(Threat::Splicing).then_some(Defence::Check),
         trial: integrity::splice,
     },
     Attack {
         name: "replay-line",
         goal: Goal::Corrupt,
         // Under the present MAC, an old line is just a changed one.
-        is_promised: |claims| claims.stop(Threat::Spoofing),
+        defence: |claims| claims.aims_at(Threat::Spoofing).then_some(Defence::Check),
         trial: |rig| replay(rig, Reach::Line),
     },
     Attack {
         name: "replay-mac",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Replay),
+        defence: against_stale_lines,
         trial: |rig| replay(rig, Reach::Mac),
     },
     Attack {
         name: "replay-counter",
         goal: Goal::Corrupt,
-        is_promised: |claims| claims.stop(Threat::Replay),
+        defence: against_stale_lines,
         trial: |rig| replay(rig, Reach::Counter),
     },
     Attack {
         name: "replay-path",
         goal: Goal::Corrupt,
-        is_promised: Claims::stop_stale_nodes,
+        defence: against_stale_nodes,
         trial: |rig| replay(rig, Reach::PartOfPath),
     },
     Attack {
         name: "replay-all",
         goal: Goal::Corrupt,
-        is_promised: Claims::stop_stale_nodes,
+        defence: against_stale_nodes,
         trial: |rig| replay(rig, Reach::Everything),
     },
     Attack {
         name: "rollback",
         goal: Goal::Learn,
-        is_promised: |claims| {
-            claims.stop(Threat::Snooping) && !claims.profile.trusts_stored_counters
+        defence: |claims| {
+            let defence = if claims.tree.is_empty() { Defence::Cipher } else { Defence::Check };
+            (claims.aims_at(Threat::Snooping) && !claims.trusts_stored_counters).then_some(defence)
         },
         trial: secrecy::rollback,
     },
     Attack {
         name: "cross-vm",
         goal: Goal::Learn,
-        // A deferred check comes after the other machine has read the line.
-        is_promised: |claims| {
-            claims.profile.has_keys_per_space
-                || claims.stop(Threat::Replay) && !claims.profile.detects_at_check
+        defence: |claims| {
+            // A deferred check comes after the other machine has read the line.
+            let check = against_stale_lines(claims).filter(|_| !claims.detects_at_check);
+            claims.has_keys_per_space.then_some(Defence::Cipher).or(check)
         },
         trial: secrecy::cross_vm,
     },
@@ -143,41 +163,55 @@ pub fn attack(
     progress: &Progress,
 ) -> Result<Json> {
     let blueprint = target.for_trials(catalog, progress)?;
-    let (scheme, trials) = (blueprint.scheme()?, trials.unwrap_or(DEFAULT_TRIALS));
-    let (claims, mut rows) =
-        (Claims { profile: scheme.profile(), warnings: scheme.warnings() }, Vec::new());
+    let (claims, trials) = (blueprint.scheme()?.profile(), trials.unwrap_or(DEFAULT_TRIALS));
+    let mut rows = Vec::new();
     for (index, attack) in ATTACKS.iter().enumerate() {
         let done = |share| (index as f64 + share) / ATTACKS.len() as f64;
         let per_key = if attack.name == "forge" { FORGERIES_PER_KEY } else { 1 };
         let tally = campaign(&blueprint, attack.name, trials, per_key, done, attack.trial)?;
         rows.push(attack.judge(&tally, &claims));
     }
-    let holds = rows.iter().all(|row| row["verdict"] != "broken");
-    let body = json!({ "trials": trials, "promises_hold": holds, "attacks": rows });
+    let mut body = claims.claims();
+    body["trials"] = trials.into();
+    body["promises_hold"] = rows.iter().all(|row| row["verdict"] != Verdict::Broken.name()).into();
+    body["attacks"] = rows.into();
     target.document(&blueprint, body)
 }
 
 impl Attack {
-    fn judge(&self, tally: &Tally, claims: &Claims) -> Json {
+    fn expectation(&self, claims: &Profile) -> Expectation {
+        // The victim may be any line.
+        let is_open = self.goal != Goal::Nothing && claims.has(Weakness::DmaRegion);
+        match (self.defence)(claims).filter(|_| !is_open) {
+            None => Expectation { is_promised: false, bound: None },
+            Some(Defence::Cipher) => Expectation { is_promised: true, bound: Some(0.0) },
+            Some(Defence::Check) => Expectation {
+                is_promised: !claims.has(Weakness::ShortMac),
+                bound: Some(claims.bounds.forgeries_per_trial),
+            },
+        }
+    }
+
+    fn judge(&self, tally: &Tally, claims: &Profile) -> Json {
         let successes = match self.goal {
             Goal::Nothing => tally.trials - tally.harmless,
-            Goal::Corrupt if claims.profile.detects_at_check => tally.corrupted,
+            Goal::Corrupt if claims.detects_at_check => tally.corrupted,
             Goal::Corrupt => tally.corrupted + tally.detected_late,
             Goal::Learn => tally.leaked,
         };
-        let is_promised = (self.is_promised)(claims);
-        let verdict = match (is_promised, successes > 0) {
-            _ if tally.malfunctions > 0 => "broken",
-            (true, true) => "broken",
-            (true, false) => "holds",
-            (false, true) => "exposed",
-            (false, false) => "unshown",
+        let expected = self.expectation(claims);
+        let verdict = if tally.malfunctions > 0 {
+            Verdict::Broken
+        } else {
+            expected.judge(successes, tally.trials)
         };
         json!({
             "attack": self.name,
             "goal": self.goal.name(),
-            "promised": is_promised,
-            "verdict": verdict,
+            "promised": expected.is_promised,
+            "bound": expected.bound,
+            "trials_needed": expected.trials_needed(),
+            "verdict": verdict.name(),
             "successes": successes,
             "outcomes": tally.outcomes(),
             "detected_late": tally.detected_late,
@@ -186,21 +220,15 @@ impl Attack {
     }
 }
 
-impl Claims {
-    /// PCPT's weaknesses lie below its lowest tagged level. Stale nodes from there up still show.
-    fn stop_stale_nodes(&self) -> bool {
-        self.stop(Threat::Replay)
-            || self.warn_of("replayable-copies")
-            || self.warn_of("swappable-counters")
-    }
+fn against_stale_lines(claims: &Profile) -> Option<Defence> {
+    (claims.aims_at(Threat::Replay) && !claims.has(Weakness::ReplayableCopies))
+        .then_some(Defence::Check)
+}
 
-    fn warn_of(&self, code: &str) -> bool {
-        self.warnings.iter().any(|warning| warning.code == code)
-    }
-
-    fn stop(&self, threat: Threat) -> bool {
-        self.profile.protects_against.contains(&threat)
-    }
+/// PCPT's copies stand in for leaves alone. A stale node still shows, if any is stored above them.
+fn against_stale_nodes(claims: &Profile) -> Option<Defence> {
+    let stores_nodes = claims.aims_at(Threat::Replay) && claims.tree.len() > 2;
+    against_stale_lines(claims).or(stores_nodes.then_some(Defence::Check))
 }
 
 fn honest(rig: &mut Rig) -> Step<Outcome> {

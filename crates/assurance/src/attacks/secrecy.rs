@@ -1,18 +1,21 @@
 //! Attacks that try to learn something about plaintext.
 
-use cipherline_engine::{AddressSpace, Request, Traffic};
+use std::ops::RangeInclusive;
+
+use cipherline_engine::{AddressSpace, Bytes, Request, Traffic};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use rustc_hash::FxHashSet;
 
 use super::integrity::{Reach, spread_counter_block, within};
 use crate::outcome::Outcome;
 use crate::rig::{Rig, Step, of_kinds, share_a_block, xor};
 
-/// One trial in so many goes on for `LONG_RUN` writes, for schemes whose numbers come round.
+/// One trial in so many is a long run of writes, for schemes whose numbers come round.
 const LONG_EVERY: u64 = 256;
-const LONG_RUN: usize = 4096;
-/// The first ciphertexts of a long run, which all later ones are compared with.
-const REMEMBERED: usize = 4;
+const LONG_RUN: RangeInclusive<u64> = 1 << 12..=1 << 19;
+/// How far past a scheme's own count of writes to a repeat a long run goes.
+const MARGIN: u64 = 8;
 
 /// Looks for written plaintext in the stored line.
 pub(super) fn snoop(rig: &mut Rig) -> Step<Outcome> {
@@ -40,15 +43,22 @@ pub(super) fn repeat(rig: &mut Rig) -> Step<Outcome> {
         |line| first.read(line) == last.read(line) && first.read(line) != between.read(line);
     let mut recurs =
         of_kinds(&metadata, &[Traffic::Mac, Traffic::Tree]).into_iter().any(has_come_back);
-    let mut earlier = vec![first.read(donor), first.read(victim)];
-    let writes = if rig.number.is_multiple_of(LONG_EVERY) { LONG_RUN } else { 1 };
-    for _ in 0..writes {
-        let stored = rig.stored(victim);
-        recurs |= earlier.iter().any(|old| share_a_block(old.line(), stored.line()));
-        if earlier.len() < REMEMBERED {
-            earlier.push(stored);
-        }
+    let mut writes = 1;
+    if rig.number.is_multiple_of(LONG_EVERY) {
+        let stated = rig.engine.scheme().profile().bounds.writes_to_repeat.unwrap_or(0);
+        writes = (MARGIN * stated).clamp(*LONG_RUN.start(), *LONG_RUN.end());
+    }
+    let mut seen = FxHashSet::default();
+    let mut was_seen = |mut stored: Bytes| {
+        let is_new =
+            stored.blocks_mut().iter().enumerate().map(|(at, block)| seen.insert((at, *block)));
+        is_new.filter(|is_new| !is_new).count() > 0
+    };
+    recurs |= was_seen(first.read(donor)) | was_seen(first.read(victim));
+    while writes > 0 && !recurs {
+        recurs = was_seen(rig.stored(victim));
         rig.write(victim, secret)?;
+        writes -= 1;
     }
     Ok(if recurs { Outcome::Leaked } else { Outcome::Harmless })
 }

@@ -107,7 +107,7 @@ fn modes_agree(blueprint: &Blueprint, history: &[Operation]) -> Result<(), Strin
 /// plaintext does.
 fn pads_are_never_reused(blueprint: &Blueprint, history: &[Operation]) -> Result<(), String> {
     let mut bench = Bench::for_history(blueprint, EXACT, &[])?;
-    if !bench.engine.scheme().profile().protects_against.contains(&Threat::Snooping) {
+    if !bench.engine.scheme().profile().aims_at(Threat::Snooping) {
         return Ok(());
     }
     let (size, mut plain, mut plaintext_under) =

@@ -39,6 +39,12 @@ pub trait CounterFormat {
         Picos::ZERO
     }
 
+    /// The fewest bits of any counter that noise in one 128-bit block of the node changes, if it
+    /// changes any. That is all that guards an encrypted leaf.
+    fn fewest_scrambled_bits(&self) -> u32 {
+        1
+    }
+
     /// The counter in `slot`.
     fn get(&self, node: &Node, slot: usize) -> u64;
 

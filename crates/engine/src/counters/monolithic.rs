@@ -48,6 +48,10 @@ impl CounterFormat for Monolithic {
         8 * self.bits
     }
 
+    fn fewest_scrambled_bits(&self) -> u32 {
+        if 128usize.is_multiple_of(self.bits) { self.bits as u32 } else { 1 }
+    }
+
     fn get(&self, node: &Node, slot: usize) -> u64 {
         node.field(slot * self.bits, self.bits)
     }

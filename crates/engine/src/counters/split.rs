@@ -96,6 +96,12 @@ impl CounterFormat for Split {
         64 + self.arity * self.minor_bits
     }
 
+    fn fewest_scrambled_bits(&self) -> u32 {
+        // Otherwise a block may hold a minor, or a part of one, without any of the major.
+        let is_major_in_each_block = self.stripe_bits() == 128 || self.bits() <= 128;
+        if is_major_in_each_block { self.piece_bits() as u32 } else { 1 }
+    }
+
     fn get(&self, node: &Node, slot: usize) -> u64 {
         // Rotating lets noise in the major's unused bits spoil the value too.
         let major = self.major(node).rotate_left(self.minor_bits as u32);

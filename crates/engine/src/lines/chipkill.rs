@@ -5,6 +5,9 @@
 use super::PARITY_WORD;
 use crate::Bytes;
 
+/// How many lines [`trials`] gives, each of which is a forger's chance to pass the MAC.
+pub(crate) const TRIALS: u32 = PARITY_WORD as u32 + 1;
+
 /// The XOR of the eight data words and the MAC.
 #[inline]
 pub(crate) fn parity(stored: &Bytes) -> u64 {

@@ -23,10 +23,6 @@ impl Counterless {
         Self { xts: keys.xts(name), mac: mac_bits.map(mac) }
     }
 
-    pub fn has_mac(&self) -> bool {
-        self.mac.is_some()
-    }
-
     /// The address-only half of the work, which overlaps the fetch.
     #[inline]
     pub fn tweak(&self, cx: &mut Cx, line: Line) -> Value {

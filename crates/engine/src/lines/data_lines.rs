@@ -3,7 +3,7 @@
 use cipherline_base::{Size, bad_input, saved};
 
 use super::parity_cache::ParityCache;
-use super::{MAC_WORD, PARITY_WORD, Tagger, chipkill};
+use super::{MAC_WORD, PARITY_WORD, SIDEBAND_BITS, Tagger, chipkill};
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::schemes::{Kept, SchemeSettings};
 use crate::{
@@ -143,7 +143,20 @@ impl DataLines {
         self.parity_cache.flush(cx);
     }
 
-    pub fn describe(&self, profile: &mut Profile) {
+    /// Of a line of data, or of any other that is no tree node.
+    pub fn ecc_bits_taken(&self, line: Line) -> u32 {
+        match (self.image.mac, self.image.parity) {
+            _ if line.0 >= self.image.lines => 0,
+            (Kept::InEcc, Kept::Nowhere) => u64::BITS,
+            (Kept::InEcc, _) => SIDEBAND_BITS,
+            _ => 0,
+        }
+    }
+
+    /// A read may check its line under so many `counters`.
+    pub fn describe(&self, counters: u32, profile: &mut Profile) {
+        let repairs = if self.image.parity == Kept::Nowhere { 1 } else { chipkill::TRIALS };
+        profile.checks_with(self.image.tagger.bits(), counters * repairs);
         let apart = Size(self.image.lines.div_ceil(WORDS) * LINE_BYTES as u64);
         for (name, kept) in [("mac", self.image.mac), ("parity", self.image.parity)] {
             match kept {

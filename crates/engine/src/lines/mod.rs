@@ -11,6 +11,8 @@ pub(crate) use self::data_lines::{DataLines, Fetched};
 pub(crate) use self::parity_cache::ParitySettings;
 pub(crate) use self::tagger::Tagger;
 
+/// All of a line's ECC bits.
+pub(crate) const SIDEBAND_BITS: u32 = 8 * crate::SIDEBAND_BYTES as u32;
 /// The sideband word that holds a MAC.
 pub(crate) const MAC_WORD: usize = crate::Bytes::SIDEBAND_WORD;
 /// The sideband word that holds parity.

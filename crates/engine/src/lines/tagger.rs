@@ -1,6 +1,6 @@
 //! The MAC of counter mode, as in SGX: a Galois-field dot product under a one-time mask.
 
-use super::{MAC_WORD, PARITY_WORD, chipkill};
+use super::{MAC_WORD, PARITY_WORD, SIDEBAND_BITS, chipkill};
 use crate::crypto::dot_product;
 use crate::{Bytes, Cx, Fault, Keys, Line, Value, Verified, Work};
 
@@ -18,6 +18,20 @@ impl Tagger {
         let key = Bytes::new([keys.bytes("dot-low"), keys.bytes("dot-high")].as_flattened());
         let keys = std::array::from_fn(|index| key.word(index));
         Self { keys, kept_bits: u64::MAX >> (64 - bits), tag_word, has_parity }
+    }
+
+    /// The length of a tag.
+    pub fn bits(&self) -> u32 {
+        self.kept_bits.count_ones()
+    }
+
+    /// The ECC bits that a sealed line needs for itself.
+    pub fn sideband_bits(&self) -> u32 {
+        match (self.has_parity, self.tag_word) {
+            (true, _) => SIDEBAND_BITS,
+            (false, MAC_WORD) => u64::BITS,
+            (false, _) => 0,
+        }
     }
 
     /// `body` with its tag under the mask in `pad`, and with its parity if that is kept beside it.

@@ -107,7 +107,7 @@ pub trait PadSource {
     /// Ends any ageing. The `sample` of data counters stands for all `lines`.
     fn boot(&mut self, _sample: &[u64], _lines: u64) {}
 
-    /// Adds its on-chip storage and its demand for AES blocks.
+    /// Adds its on-chip storage, its demand for AES blocks and any weakness.
     fn describe(&self, profile: &mut Profile);
 
     /// Adds its figures.
@@ -122,7 +122,7 @@ pub trait PadSource {
         archive.refuse();
     }
 
-    /// Its known weaknesses.
+    /// What to be careful of in its results.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
     }

@@ -117,8 +117,12 @@ impl Scheme for CounterMode {
     fn profile(&self) -> Profile {
         let mut profile = Profile { protects_against: Threat::ALL.to_vec(), ..Profile::default() };
         self.tree.describe(&mut profile);
-        self.lines.describe(&mut profile);
+        self.lines.describe(1, &mut profile);
         profile
+    }
+
+    fn ecc_bits_taken(&self, line: Line) -> u32 {
+        self.tree.shape().ecc_bits_taken(line).unwrap_or_else(|| self.lines.ecc_bits_taken(line))
     }
 
     fn root(&self) -> Vec<Node> {

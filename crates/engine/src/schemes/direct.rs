@@ -59,11 +59,16 @@ impl Scheme for Direct {
     }
 
     fn profile(&self) -> Profile {
-        let mut protects_against = vec![Threat::Snooping];
-        if self.cipher.has_mac() {
-            protects_against.extend([Threat::Spoofing, Threat::Splicing]);
+        let mut profile = Profile {
+            protects_against: vec![Threat::Snooping],
+            aes_blocks_per_line: 5,
+            ..Profile::default()
+        };
+        if let Some(bits) = self.mac_bits {
+            profile.protects_against.extend([Threat::Spoofing, Threat::Splicing]);
+            profile.checks_with(bits, 1);
+            profile.sideband_bits = bits;
         }
-        let sideband_bits = self.mac_bits.unwrap_or(0);
-        Profile { protects_against, sideband_bits, aes_blocks_per_line: 5, ..Profile::default() }
+        profile
     }
 }

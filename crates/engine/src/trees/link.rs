@@ -2,8 +2,11 @@
 
 use super::Shape;
 use crate::crypto::{Sha3Mac, Xts};
-use crate::lines::{PARITY_WORD, Tagger};
-use crate::{Bytes, Counter, Cx, Fault, Line, NodeId, Nonce, PadSource, Value, Verified, Work};
+use crate::lines::{PARITY_WORD, Tagger, chipkill};
+use crate::{
+    Bytes, Counter, Cx, Fault, Line, NodeId, Nonce, PadSource, Profile, Threat, Value, Verified,
+    Weakness, Work,
+};
 
 pub(super) enum Link {
     /// The node carries a MAC under its parent's counter, as in SGX.
@@ -118,6 +121,41 @@ impl Shape {
             Link::Tag(tagger) => tagger.sealed(&plain, &self.pad(nonce())),
             Link::Cipher(xts) => xts.encrypt(&plain, &xts.tweak(unit(nonce()))),
             Link::Hash(_) => plain,
+        }
+    }
+
+    /// The ECC bits that `line` needs for itself, if it is a node.
+    pub fn ecc_bits_taken(&self, line: Line) -> Option<u32> {
+        Some(match &self.levels[self.layout.node_in(line)?.level].link {
+            Link::Tag(tagger) => tagger.sideband_bits(),
+            Link::Cipher(_) | Link::Hash(_) => 0,
+        })
+    }
+
+    /// Adds how well each stored level is vouched for.
+    pub(super) fn describe_links(&self, profile: &mut Profile) {
+        for (level, stored) in self.levels[..self.levels.len() - 1].iter().enumerate() {
+            match &stored.link {
+                Link::Tag(tagger) => {
+                    let repairs = if self.has_parity { chipkill::TRIALS } else { 1 };
+                    profile.trusts_stored_counters |= profile.checks_with(tagger.bits(), repairs);
+                }
+                Link::Cipher(xts) if xts.binds_positions() => {
+                    let format = stored.format.as_ref().expect("a leaf holds counters");
+                    profile.scrambles_counters_by(format.fewest_scrambled_bits());
+                }
+                Link::Cipher(_) => {
+                    let why = "the blocks of an encrypted leaf are not bound to their positions, so swapping \
+                               them gives a line its sibling's counter; pcpt-hardened repairs it";
+                    profile.concede(Weakness::SwappableCounters, &[Threat::Replay], why);
+                    profile.trusts_stored_counters = true;
+                }
+                Link::Hash(_) => {
+                    // One bit of a hash is always set.
+                    let bytes = self.hash_slot(NodeId { level, index: 0 }).len();
+                    profile.checks_with(8 * bytes as u32 - 1, 1);
+                }
+            }
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) use self::update::Sibling;
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
-    Request, Soon, Stats, Threat, Traffic, Value,
+    Request, Soon, Stats, Traffic, Value,
 };
 
 choice! {
@@ -131,13 +131,7 @@ impl Tree {
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.pads.warnings();
-        if self.has_unbound_leaves() {
-            let message = "the four blocks of an encrypted leaf are not bound to their positions, so swapping \
-                           them gives a line its sibling's counter; pcpt-hardened repairs it";
-            warnings.push(Warning { code: "swappable-counters", message: message.to_owned() });
-        }
-        warnings
+        self.pads.warnings()
     }
 
     pub fn shape(&self) -> &Rc<Shape> {
@@ -177,10 +171,7 @@ impl Tree {
             ("metadata_cache", self.cache.size()),
             ("root", size(root.nodes * self.shape.partitioning.count as u64)),
         ]);
-        if self.has_unbound_leaves() {
-            profile.protects_against.retain(|&threat| threat != Threat::Replay);
-            profile.trusts_stored_counters = true;
-        }
+        self.shape.describe_links(profile);
         self.pads.describe(profile);
     }
 
@@ -200,10 +191,6 @@ impl Tree {
     pub fn reset_stats(&mut self) {
         self.stats = TreeStats::new(self.shape.levels.len());
         self.pads.reset_stats();
-    }
-
-    fn has_unbound_leaves(&self) -> bool {
-        matches!(&self.shape.levels[0].link, Link::Cipher(xts) if !xts.binds_positions())
     }
 
     /// What `slot` of `node` says about its child in `line`.

@@ -82,6 +82,7 @@ def _row(name: str, scheme: str, built_in: Runs, traced: Runs | None) -> Documen
         "is_combination": name == SHIPPED or name in combinations(),
         "guarantee": guarantee_of(shown),
         "promises_all_on_access": {*facts["protects_against"]} == {*THREATS} and not is_deferred,
+        "broken": [broken["weakness"] for broken in facts["broken"]],
         "warnings": [warning["code"] for warning in shown["warnings"]],
         "on_chip_bytes": facts["storage"]["on_chip_bytes"],
         "dram_overhead": facts["storage"]["dram_overhead"],

@@ -22,8 +22,8 @@ use self::split_pad::{Combiner, SplitPads};
 use self::table::Table;
 use super::{Counter, PadFunction, PadSource};
 use crate::{
-    Blueprint, Bytes, CounterFormat, Cx, Moment, Node, Part, Profile, Stats, Value, Work, share,
-    stats_of,
+    Blueprint, Bytes, CounterFormat, Cx, Moment, Node, Part, Profile, Stats, Threat, Value,
+    Weakness, Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Box<dyn PadSource>> =
@@ -221,6 +221,12 @@ impl PadSource for Memoized {
             + 16 * (entries / group_size + evicted_groups as u64 + 32);
         profile.on_chip.push(("memoization", Size(table * self.policies.len() as u64)));
         profile.aes_blocks_per_line += if self.pads.combiner == Combiner::Aes { 10 } else { 5 };
+        if self.pads.combiner == Combiner::Product {
+            // Who reads a line sees it recur, and who forges one can give it old or foreign contents.
+            let why = "the published combiner is linear, so known plaintext reveals other lines' pads and \
+                       observed MACs allow forgeries; rmcc-hardened repairs it";
+            profile.concede(Weakness::LinearPads, Threat::ALL, why);
+        }
     }
 
     fn report(&self, stats: &mut Stats) {
@@ -246,19 +252,9 @@ impl PadSource for Memoized {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let (code, message) = match self.pads.combiner {
-            Combiner::Product => (
-                "linear-pads",
-                "RMCC's published combiner is linear: known plaintext reveals other lines' pads, and \
-                 observed MACs allow forgeries; rmcc-hardened repairs it",
-            ),
-            Combiner::Rounds => (
-                "unanalysed-combiner",
-                "the non-linear combiner is our stand-in, not Counter-light's circuit, and nobody has analysed it",
-            ),
-            Combiner::Aes => return Vec::new(),
-        };
-        vec![Warning { code, message: message.to_owned() }]
+        let message = "the non-linear combiner is our stand-in, not Counter-light's circuit, and nobody has analysed it";
+        let unanalysed = || Warning { code: "unanalysed-combiner", message: message.to_owned() };
+        Vec::from_iter((self.pads.combiner == Combiner::Rounds).then(unanalysed))
     }
 }
 

@@ -20,11 +20,12 @@ use self::format::{Format, metadata_of};
 use self::owners::Owners;
 use self::switch::Switch;
 use super::{Kept, SchemeSettings};
+use crate::lines::{SIDEBAND_BITS, chipkill};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
     AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node, Nonce,
-    Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Work,
-    share, stats_of,
+    Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified,
+    Weakness, Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -195,12 +196,23 @@ impl Scheme for CounterLight {
         let mut profile = Profile {
             protects_against,
             has_keys_per_space: self.settings.per_vm_pads,
-            sideband_bits: 128,
+            sideband_bits: SIDEBAND_BITS,
             aes_blocks_per_line: 1,
             ..Profile::default()
         };
         self.tree.describe(&mut profile);
+        // The line as it claims to be, and then its repairs in both modes.
+        profile.checks_with(self.format.tagger.bits(), 1 + 2 * chipkill::TRIALS);
+        if !self.settings.per_vm_pads {
+            let why = "counter mode has one key for all virtual machines, so a line replayed into another \
+                       machine's page decrypts; counter-light-hardened repairs it";
+            profile.concede(Weakness::CrossVmReplay, &[], why);
+        }
         profile
+    }
+
+    fn ecc_bits_taken(&self, line: Line) -> u32 {
+        self.tree.shape().ecc_bits_taken(line).unwrap_or(SIDEBAND_BITS)
     }
 
     fn root(&self) -> Vec<Node> {
@@ -225,13 +237,7 @@ impl Scheme for CounterLight {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.tree.warnings();
-        if !self.settings.per_vm_pads {
-            let message = "Counter-light's counter mode has one key for all virtual machines, so a line replayed \
-                           into another machine's page decrypts; counter-light-hardened repairs it";
-            warnings.push(Warning { code: "cross-vm-replay", message: message.to_owned() });
-        }
-        warnings
+        self.tree.warnings()
     }
 }
 

@@ -19,8 +19,9 @@ use super::{Kept, SchemeSettings, TreeKind};
 use crate::lines::{DataLines, Fetched};
 use crate::trees::{Raised, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Bytes, Counter, Cx, Fault, Node, Nonce, Part, Profile, Release, Request,
-    Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Work, share, stats_of,
+    Blueprint, BootImage, Bytes, Counter, Cx, Fault, Line, Node, Nonce, Part, Profile, Release,
+    Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Weakness, Work, share,
+    stats_of,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -186,12 +187,19 @@ impl Scheme for Curtailed {
             ..Profile::default()
         };
         if !self.settings.fresh_copies {
-            profile.protects_against.retain(|&threat| threat != Threat::Replay);
+            let why = "a compressed line's copy of its counter never goes stale, so an old line replays \
+                       undetected; pcpt-hardened repairs it";
+            profile.concede(Weakness::ReplayableCopies, &[Threat::Replay], why);
         }
         self.tree.describe(&mut profile);
-        self.lines.describe(&mut profile);
+        // A line that fails under its copy is checked again under the tree's counter.
+        self.lines.describe(2, &mut profile);
         self.table.describe(self.data_lines, &mut profile);
         profile
+    }
+
+    fn ecc_bits_taken(&self, line: Line) -> u32 {
+        self.tree.shape().ecc_bits_taken(line).unwrap_or_else(|| self.lines.ecc_bits_taken(line))
     }
 
     fn root(&self) -> Vec<Node> {
@@ -227,13 +235,7 @@ impl Scheme for Curtailed {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.tree.warnings();
-        if !self.settings.fresh_copies {
-            let message = "a compressed line's copy of its counter never goes stale, so an old line replays undetected; \
-                           pcpt-hardened repairs it";
-            warnings.push(Warning { code: "replayable-copies", message: message.to_owned() });
-        }
-        warnings
+        self.tree.warnings()
     }
 }
 

@@ -15,7 +15,7 @@ use self::pages::{Pages, ProtectionSettings, Subject};
 use self::stamps::StampSettings;
 use crate::{
     Blueprint, BootImage, Bytes, Cx, Fault, Line, Part, Profile, Release, Request, Scheme, Soon,
-    Stats, Threat, Traffic, Value, Verified,
+    Stats, Threat, Traffic, Value, Verified, Weakness,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -172,7 +172,14 @@ impl Scheme for Layered {
         self.store.encryption.describe(&self.store.pages, &mut profile);
         self.integrity.describe(&self.store.pages, &mut profile);
         profile.has_keys_per_space =
-            self.store.pages.is_virtual && profile.protects_against.contains(&Threat::Snooping);
+            self.store.pages.is_virtual && profile.aims_at(Threat::Snooping);
+        if profile.aims_at(Threat::Spoofing) {
+            profile.checks_with(integrity::KEYED_HASH_BITS, 1);
+        }
+        if self.store.pages.has_dma_region() {
+            let why = "protection.dma_region is neither encrypted nor checked, and a program's pages may lie in it";
+            profile.concede(Weakness::DmaRegion, Threat::ALL, why);
+        }
         profile
     }
 
@@ -191,6 +198,6 @@ impl Scheme for Layered {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        [self.store.encryption.warning(), self.integrity.warning()].into_iter().flatten().collect()
+        Vec::from_iter(self.integrity.warning())
     }
 }

@@ -117,6 +117,10 @@ impl Pages {
         PAGE_BYTES as usize >> self.line_bytes.trailing_zeros()
     }
 
+    pub fn has_dma_region(&self) -> bool {
+        self.unprotected_from < self.capacity
+    }
+
     /// Lines of physical memory.
     pub fn stored_lines(&self) -> u64 {
         self.capacity / self.line_bytes as u64

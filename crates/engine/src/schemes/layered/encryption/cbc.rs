@@ -9,7 +9,9 @@ use super::super::stamps::Stamps;
 use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
 use crate::per_space::PerSpace;
 use crate::settings::CipherSettings;
-use crate::{Aes, Blueprint, Bytes, Cx, Part, Profile, Stats, Threat, Traffic, Value, Work};
+use crate::{
+    Aes, Blueprint, Bytes, Cx, Part, Profile, Stats, Threat, Traffic, Value, Weakness, Work,
+};
 
 pub(super) const PART: Part<Make<dyn Encryption>> =
     Part { name: "cbc", settings: &[], build: |_| Ok(make) };
@@ -104,6 +106,10 @@ impl Encryption for Cbc {
 
     fn describe(&self, pages: &Pages, profile: &mut Profile) {
         profile.protects_against.extend([Threat::Snooping, Threat::Repeats]);
+        // The birthday bound.
+        profile.bounds.writes_to_repeat = Some(1 << (u32::BITS / 2));
+        let why = "a line that is written often draws the same 32-bit vector twice, and equal contents then show";
+        profile.concede(Weakness::ShortVectors, &[Threat::Repeats], why);
         profile.aes_blocks_per_line = blocks(pages);
         self.vectors.describe("random_vectors", "vector_buffer", pages, profile);
     }

@@ -7,7 +7,7 @@ mod plain;
 mod sequence;
 mod xts;
 
-use cipherline_base::{Saved, Warning};
+use cipherline_base::Saved;
 
 use super::Make;
 use super::pages::{Page, Pages, Subject};
@@ -45,10 +45,6 @@ pub(super) trait Encryption: Saved {
     fn report(&self, _stats: &mut Stats) {}
 
     fn reset_stats(&mut self) {}
-
-    fn warning(&self) -> Option<Warning> {
-        None
-    }
 }
 
 /// Stores each line's `sealed` zeros. Every scheme's system zeroes new pages, so none is charged.

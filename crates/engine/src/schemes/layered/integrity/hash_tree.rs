@@ -151,8 +151,10 @@ impl Integrity for HashTree {
 
     fn describe(&self, pages: &Pages, profile: &mut Profile) {
         let arity = 1 << self.arity_shift;
-        profile.protects_against.retain(|&threat| threat != Threat::Repeats);
+        profile.forgo(Threat::Repeats);
         profile.protects_against.extend([Threat::Spoofing, Threat::Splicing, Threat::Replay]);
+        // One bit of a hash is always set.
+        profile.checks_with(8 * self.hash_bytes as u32 - 1, 1);
         profile.uses_host_cache = true;
         profile.dram.push((
             "tree",

@@ -18,6 +18,9 @@ use crate::{
 pub(super) const PARTS: &[Part<Make<dyn Integrity>>] =
     &[unchecked::PART, hash_tree::PART, log_hash::PART];
 
+/// The length of a [`KeyedHash`], on which every check here rests.
+pub(super) const KEYED_HASH_BITS: u32 = u128::BITS;
+
 pub(super) trait Integrity: Saved {
     /// Takes in a page of zeros that has just joined.
     fn add_page(&mut self, _cx: &mut Cx, _store: &mut Store, _page: Page) {}

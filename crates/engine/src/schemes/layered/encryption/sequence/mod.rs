@@ -8,7 +8,7 @@ mod first;
 mod predictor;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Result, SetAssociative, Size, Warning, bad_input, choice, saved, section};
+use cipherline_base::{Result, SetAssociative, Size, bad_input, choice, saved, section};
 
 use self::first::{Origin, Samples};
 use self::predictor::{Predictor, Roots};
@@ -18,7 +18,7 @@ use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
 use crate::per_space::PerSpace;
 use crate::{
     Aes, Blueprint, Bytes, Cx, LINE_BYTES, Part, Profile, Span, Stats, Threat, Traffic, Value,
-    Work, share, stats_of,
+    Weakness, Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Make<dyn Encryption>> =
@@ -264,10 +264,15 @@ impl Encryption for Sequence {
     fn describe(&self, pages: &Pages, profile: &mut Profile) {
         let PredictSettings { prediction, depth, swing, root_history, root_entries, .. } =
             self.predictor.settings;
-        profile.protects_against.push(Threat::Snooping);
+        let aims = [Threat::Snooping, Threat::Repeats];
+        profile.protects_against.extend(aims);
         profile.trusts_stored_counters = true;
-        if self.warning().is_none() {
-            profile.protects_against.push(Threat::Repeats);
+        if prediction != Prediction::None && !self.predictor.settings.rising_roots {
+            // From the root to one past the greatest distance, and back.
+            profile.bounds.writes_to_repeat = Some(self.predictor.settings.max_distance + 2);
+            let why = "the published reset rule sets a line that is far from its root back to that root, so a \
+                       line written often enough reuses pads; predict-hardened repairs it";
+            profile.concede(Weakness::PadReuse, &aims, why);
         }
         self.numbers.describe("sequence_numbers", "number_cache", pages, profile);
         let mut pads = 1;
@@ -299,13 +304,5 @@ impl Encryption for Sequence {
 
     fn reset_stats(&mut self) {
         (self.counts, self.predictor.resets) = (Counts::default(), 0);
-    }
-
-    fn warning(&self) -> Option<Warning> {
-        let settings = &self.predictor.settings;
-        let message = "the published reset rule sets a line that is far from its root back to that root, so a \
-                       line written often enough reuses pads; predict-hardened repairs it";
-        (settings.prediction != Prediction::None && !settings.rising_roots)
-            .then(|| Warning { code: "pad-reuse", message: message.to_owned() })
     }
 }
