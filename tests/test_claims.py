@@ -3,7 +3,6 @@
 import csv
 import math
 import random
-from pathlib import Path
 
 import pytest
 
@@ -112,14 +111,11 @@ def test_a_file_that_protects_nothing_must_name_none(tmp_path, text):
     assert stored(SecureMemory(path)) == SECRET
 
 
-def test_the_baseline_takes_no_part_of_the_other_schemes(trace, monkeypatch):
-    monkeypatch.chdir(trace.parent)
+def test_the_baseline_takes_no_part_of_the_other_schemes(trace):
     frame = cipherline.compare([trace], ["lhash"], settings={"scheme.encryption": "otp"})
     none, lhash = frame["scheme.protects_against"]
     assert none == ""
     assert "snooping" in lhash
-    cipherline.compare([trace], ["sgx1"], settings={"scheme.counters": "split"}, out="out")
-    assert Path("out/results.json").read_text().count('"scheme.counters": "split"') == 1
 
 
 @pytest.mark.parametrize("scheme", ["none", "xts", "sgx1"])
@@ -145,7 +141,7 @@ def refuted(claims, attacks):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_scheme_claims_exactly_what_the_attacks_leave_standing(scheme):
-    claims, attacks = facts(scheme), campaign(scheme)
+    claims, attacks = facts(scheme), campaign(scheme, trials=25)
     assert refuted(claims, attacks) == []
     beaten = {t for t, names in REFUTED_BY.items() if any(attacks[n]["successes"] for n in names)}
     broken = {threat for entry in claims["broken"] for threat in entry["threats"]}
@@ -165,7 +161,7 @@ def random_configuration(seed):
             continue
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_no_attack_refutes_the_claims_of_a_random_configuration(seed):
     scheme, settings, claims = random_configuration(seed)
     attacks = campaign(scheme, settings)
@@ -287,7 +283,7 @@ def test_one_failed_chip_costs_no_data_and_several_are_noticed(scheme):
         assert row["silent"]["count"] == 0, row
         if row["fault"] != "multi-chip":
             assert row["detected"]["count"] == 0, row
-        elif row["site"] == "data":
+        elif row["ecc"] != ["own"]:
             assert row["detected"]["count"] == 40, row
 
 

@@ -41,7 +41,8 @@ def attack(
         except InputError as error:
             refused[text(name)] = str(error)
     if not campaigns:
-        raise InputError(next(iter(refused.values())))
+        reasons = [*refused.values()]
+        raise InputError(max(reasons, key=reasons.count))
     return {
         **{key: campaigns[0][key] for key in ("format_version", "version", "seed", "trials")},
         "promises_hold": all(campaign["promises_hold"] for campaign in campaigns),

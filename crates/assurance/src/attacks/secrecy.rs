@@ -16,6 +16,8 @@ const LONG_EVERY: u64 = 256;
 const LONG_RUN: RangeInclusive<u64> = 1 << 12..=1 << 19;
 /// How far past a scheme's own count of writes to a repeat a long run goes.
 const MARGIN: u64 = 8;
+/// How often metadata must come back with the plaintext, since a short MAC does so by chance too.
+const ROUNDS: u32 = 16;
 
 /// Looks for written plaintext in the stored line.
 pub(super) fn snoop(rig: &mut Rig) -> Step<Outcome> {
@@ -34,15 +36,16 @@ pub(super) fn repeat(rig: &mut Rig) -> Step<Outcome> {
     rig.write(donor, secret)?;
     let metadata = rig.write_through(victim, secret)?;
     let first = rig.memory().clone();
-    rig.write_through(victim, other)?;
-    let between = rig.memory().clone();
-    rig.write_through(victim, secret)?;
-    let last = rig.memory().clone();
+    let (mut telling, mut rounds) = (of_kinds(&metadata, &[Traffic::Mac, Traffic::Tree]), 0);
+    while rounds == 0 || rounds < ROUNDS && !telling.is_empty() {
+        for (contents, is_same) in [(other, false), (secret, true)] {
+            rig.write_through(victim, contents)?;
+            telling.retain(|&line| (rig.stored(line) == first.read(line)) == is_same);
+        }
+        rounds += 1;
+    }
 
-    let has_come_back =
-        |line| first.read(line) == last.read(line) && first.read(line) != between.read(line);
-    let mut recurs =
-        of_kinds(&metadata, &[Traffic::Mac, Traffic::Tree]).into_iter().any(has_come_back);
+    let mut recurs = !telling.is_empty();
     let mut writes = 1;
     if rig.number.is_multiple_of(LONG_EVERY) {
         let stated = rig.engine.scheme().profile().bounds.writes_to_repeat.unwrap_or(0);
