@@ -189,7 +189,9 @@ def test_each_demonstrated_weakness_is_shown_as_broken(command):
 def test_nothing_is_claimed_where_data_lies_open(trace, scheme, settings, weakness):
     claims = cipherline.run(trace, scheme, settings=settings).to_dict()["scheme"]
     assert claims["protects_against"] == []
-    assert [(it["weakness"], it["threats"]) for it in claims["broken"]] == [(weakness, [*REFUTED_BY])]
+    assert [(it["weakness"], it["threats"]) for it in claims["broken"]] == [
+        (weakness, [*REFUTED_BY])
+    ]
     assert {*claims["bounds"].values()} == {None}
 
 
@@ -248,7 +250,8 @@ def test_damage_to_an_encrypted_leaf_of_short_minors_allows_replay():
         memory.dram.write_line(0x800, line)
         memory.dram.write_ecc(0x800, ecc)
         replayed += passes(memory) == SECRET
-    assert replayed and is_near(replayed, 1000, 2**-6)
+    assert replayed
+    assert is_near(replayed, 1000, 2**-6)
     assert "replay" not in facts("sc64", settings)["protects_against"]
 
 

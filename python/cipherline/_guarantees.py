@@ -1,4 +1,4 @@
-"""A scheme's claims in words, and classes of them, so that unequal schemes are not compared unawares."""
+"""Claims in words, and classes of them, so that unequal schemes are not compared unawares."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._guarantees import THREATS, exponent, guarantee_of
@@ -32,16 +33,24 @@ X, Y = "on_chip_bytes", "slowdown_percent"
 
 class Symbol(NamedTuple):
     look: Document
+    label: str
     meaning: str
 
 
 DOT: Document = {"marker": "o", "ms": 5}
-STOPPED = Symbol(DOT, "")
-LATE = Symbol(DOT | {"mfc": "white"}, "A ring means that tampering shows only after a line is used.")
-UNTIL_ROLLBACK = Symbol(
-    DOT | {"fillstyle": "left"}, "Half a dot means secret only until a counter is rolled back."
+STOPPED = Symbol(DOT, "stopped", "")
+LATE = Symbol(
+    DOT | {"mfc": "white"}, "late", "A ring means that tampering shows only after a line is used."
 )
-BROKEN = Symbol({"marker": "x", "ms": 4}, "A cross is a claim of the design that is broken.")
+UNTIL_ROLLBACK = Symbol(
+    DOT | {"fillstyle": "left"},
+    "until rollback",
+    "Half a dot means secret only until a counter is rolled back.",
+)
+BROKEN = Symbol(
+    {"marker": "x", "ms": 4}, "broken", "A cross is a claim of the design that is broken."
+)
+SYMBOLS = (STOPPED, LATE, UNTIL_ROLLBACK, BROKEN)
 
 
 def guarantees(view: View) -> Iterator[Chart]:
@@ -61,8 +70,11 @@ def guarantees(view: View) -> Iterator[Chart]:
         for scheme, facts in claims.items()
     ]
     symbols = {scheme: [_symbol(facts, it) for it in THREATS] for scheme, facts in claims.items()}
+    used = [it for it in SYMBOLS if any(it in row for row in symbols.values())]
 
     def draw(column: Column) -> None:
+        if used:
+            column.legend([(Line2D([], [], color=INK, ls="", **it.look), it.label) for it in used])
         names, left = marks.names_of([*claims])
         width, height = column.width - left, marks.ROW * len(rows)
         column.y += 0.47
@@ -73,8 +85,7 @@ def guarantees(view: View) -> Iterator[Chart]:
             colour = view.looks[row["scheme"]].colour
             for x, symbol in zip(places, symbols[row["scheme"]], strict=False):
                 if symbol:
-                    look = {"color": INK if symbol is BROKEN else colour} | symbol.look
-                    axes.plot(x, y, **look)
+                    axes.plot(x, y, color=INK if symbol is BROKEN else colour, **symbol.look)
             odds = row["replays_per_trial"] or row["forgeries_per_trial"]
             bits = str(-exponent(odds)) if odds else ""
             figures = bits, f"{row['dram_overhead']:.1%}", size(row["on_chip_bytes"])
@@ -90,14 +101,16 @@ def guarantees(view: View) -> Iterator[Chart]:
         axes.spines[:].set_visible(False)
 
     meanings = ", ".join(f"{threat} is {meaning}" for threat, meaning in THREATS.items())
-    notes = dict.fromkeys(symbol.meaning for row in symbols.values() for symbol in row if symbol)
-    sentences = [f"A dot marks a threat that the scheme stops: {meanings}.", *filter(None, notes)]
+    sentences = [f"A dot marks a threat that the scheme stops: {meanings}."]
+    sentences += [symbol.meaning for symbol in used if symbol.meaning]
     sentences.append("With n check bits, tampering passes at most once in 2^n trials.")
     for row in rows:
         if row["broken"]:
             writes = row["writes_to_repeat"]
             bound = f", with a repeat in about {writes:,} writes to a line" if writes else ""
-            sentences.append(f"Broken in {row['scheme']}: {row['broken'].replace(' ', ', ')}{bound}.")
+            sentences.append(
+                f"Broken in {row['scheme']}: {row['broken'].replace(' ', ', ')}{bound}."
+            )
     if rows:
         yield Chart("guarantees", "Guarantees and storage", " ".join(sentences), rows, draw)
 
