@@ -64,7 +64,9 @@ pub fn faults(
 /// Data, and the kinds of metadata that a write involves, each with the codes of its lines.
 fn sites(rig: &mut Rig) -> Vec<(Traffic, BTreeSet<&'static str>)> {
     let contents = rig.noise();
-    let mut lines = rig.write_through(rig.victim, contents).unwrap_or_default();
+    // What only a page's first use touches, no trial could damage.
+    let mut lines =
+        rig.open().and_then(|()| rig.write_through(rig.victim, contents)).unwrap_or_default();
     lines.push((Traffic::Data, rig.victim));
     let codes = |kind| of_kinds(&lines, &[kind]).into_iter().map(|line| code_of(rig, line).name());
     let sites = Traffic::ALL.iter().map(|&kind| (kind, codes(kind).collect::<BTreeSet<_>>()));
