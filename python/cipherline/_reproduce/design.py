@@ -113,7 +113,8 @@ class Design:
     ) -> Document:
         system, shrink = experiment.system or self.system, self.shrink(form)
         settings = {**self.settings, **experiment.settings}
-        settings |= self._shrunk(show(system=system, settings=settings)["settings"], shrink)
+        machine = {key: value for key, value in settings.items() if not key.startswith("scheme.")}
+        settings |= self._shrunk(show(system=system, settings=machine)["settings"], shrink)
         pace = 1e6 / shrink
         if form is Form.MINIATURE:
             pace *= MINIATURE_LENGTH
