@@ -64,3 +64,8 @@ def test_results_are_saved_though_the_tables_reader_has_gone(command, trace, tmp
         words = [command.path, "compare", trace, "--schemes", "xts", "--out", "out"]
         subprocess.run(words, stdout=closed, env=os.environ | {"PYTHONUNBUFFERED": "1"})
     assert (tmp_path / "out/results.json").exists()
+
+
+def test_a_part_chosen_for_the_baseline_alone_is_refused(command, trace):
+    words = "compare", trace, "--schemes", "none", "--set", "scheme.encryption=cbc"
+    assert "scheme.encryption" in command.refusal(*words)

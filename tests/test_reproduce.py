@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scorecard(folder):
-    return driver.run_parts(PARTS, Form.MINIATURE, folder, None, False)
+    return driver.run_parts(PARTS, Form.MINIATURE, folder, None, False, False)
 
 
 @pytest.fixture

@@ -59,7 +59,11 @@ def text(value: object) -> str:
     return written
 
 
-def baseline_of(machine: Choices) -> Choices:
-    """The same machine, unprotected whatever parts the other schemes are given."""
+def with_baseline(schemes: list[str], machine: Choices) -> list[Choices]:
+    """The machine unprotected, whatever parts the schemes are given, and then under each."""
     _, system, changes = machine
-    return BASELINE, system, [c for c in changes if not c[0].strip().lower().startswith("scheme.")]
+    parts = [change for change in changes if change[0].strip().lower().startswith("scheme.")]
+    if parts and not schemes:
+        raise InputError(f"{parts[0][0]}: the baseline stays unprotected; name a scheme to change")
+    baseline = BASELINE, system, [change for change in changes if change not in parts]
+    return [baseline, *((scheme, system, changes) for scheme in schemes)]

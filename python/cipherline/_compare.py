@@ -7,7 +7,7 @@ import sys
 
 from . import _native
 from ._catalog import plan
-from ._choices import BASELINE, baseline_of, choices, text
+from ._choices import BASELINE, choices, text, with_baseline
 from ._host import Room, job_count, memory_need
 from ._native import InputError, SimulationError
 from ._program import Program
@@ -86,15 +86,13 @@ class Comparison:
         machine: Choices,
         jobs: Quantity | None,
     ) -> None:
-        _, system, changes = machine
         names = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
         others = [name.strip() for name in names if name.strip()]
         given = [workloads] if isinstance(workloads, str | os.PathLike | Program) else workloads
         self._workloads = [*dict.fromkeys(w if isinstance(w, Program) else text(w) for w in given)]
         if not others or not self._workloads:
             raise InputError("a comparison needs at least one workload and one scheme")
-        chosen = [baseline_of(machine)]
-        chosen += [(n, system, changes) for n in _distinct(others) if n.lower() != BASELINE]
+        chosen = with_baseline([n for n in _distinct(others) if n.lower() != BASELINE], machine)
         self._jobs = job_count(jobs)
         self._files = {path for scheme in chosen for path in _native.files_of(scheme)}
         self._failures: list[Failure] = []

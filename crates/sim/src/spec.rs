@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cipherline_base::settings::{Settings, SettingsFile};
-use cipherline_base::{Result, bad_input};
+use cipherline_base::{Result, bad_input, versions};
 use cipherline_engine::{Catalog, Choice, protects_nothing};
 
 macro_rules! systems {
@@ -82,8 +82,8 @@ impl Spec {
                 ));
             }
         }
-        Choice { name: &self.scheme, files: &files, changes: &self.changes }
-            .apply(catalog, &mut settings)?;
+        let changes = &versions::settings::completed(&self.changes);
+        Choice { name: &self.scheme, files: &files, changes }.apply(catalog, &mut settings)?;
         Ok(Resolved::new(catalog, &self.scheme, &self.system, settings))
     }
 }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .. import _native
 from .._catalog import list_of, plan, show
-from .._choices import BASELINE, baseline_of, text
+from .._choices import BASELINE, text, with_baseline
 from .._host import memory_need
 from .._native import InputError
 from .file import SEED
@@ -109,7 +109,7 @@ class _Planner:
         cells: dict[str, Cell] = {}
         for workload, changes in itertools.product(workloads, [*self._points()]):
             machine = (BASELINE, self._system, [*(study.settings | changes).items()])
-            chosen = [baseline_of(machine), *((s, *machine[1:]) for s in [*schemes][1:])]
+            chosen = with_baseline([*schemes][1:], machine)
             names = [(workloads[workload], name) for name in schemes.values()]
             checked = [
                 _checked(scheme, workload, describe(*name, changes))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import json
 from typing import TYPE_CHECKING, Any
@@ -51,14 +50,17 @@ def result_from(stored: object) -> Document:
     """Its figures are those that were measured. Its guarantees are those that we know today."""
     result = upgraded("result", stored, RESULT)
     if result["version"] != VERSION:
-        with contextlib.suppress(InputError):
-            result["scheme"] |= json.loads(_claims(json.dumps(result["settings"])))
+        result["scheme"] |= json.loads(_claims(json.dumps(result["settings"])))
     return result
 
 
 @functools.lru_cache(256)
 def _claims(settings: str) -> str:
-    scheme = show(settings=json.loads(settings))["scheme"]
+    try:
+        scheme = show(settings=json.loads(settings))["scheme"]
+    except InputError:
+        # Nothing can be claimed for settings that are now refused.
+        scheme = show()["scheme"]
     return json.dumps({key: scheme[key] for key in scheme if key not in ("name", "storage")})
 
 

@@ -4,6 +4,7 @@
 //! [`Format::require_known`] where each version only adds to the one before.
 
 mod results;
+pub mod settings;
 
 use serde_json::{Value as Json, json};
 
