@@ -27,7 +27,7 @@ SETTINGS = {
 RUNS = {
     "gups:size=4MiB": {},
     "stream:size=3MiB+chase:size=1MiB": {"engine.release": "speculative"},
-    "pagerank:scale=12": {
+    "pagerank:scale=12,layout=records": {
         "run.mode": "lifetime",
         "run.instructions": "200K",
         "counters.start": "aged",

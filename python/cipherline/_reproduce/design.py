@@ -41,6 +41,7 @@ ENDLESS = {
     "mincostflow": "iterations=1G",
     "gups": "updates=1G",
 }
+GRAPHS = ("bfs", "pagerank", "components", "colouring")
 
 
 class Form(Enum):
@@ -72,6 +73,8 @@ class Workload:
             return str(trace_path(traces, self.program).absolute())
         size = max(round(self.mib * MIB / shrink), SMALLEST_FOOTPRINT)
         parts = [f"size={size}B", ENDLESS.get(self.program, "iterations=10K"), self.parameters]
+        if self.program in GRAPHS:
+            parts.append("layout=records")
         return f"{self.program}:{','.join(filter(None, parts))}"
 
 

@@ -4,7 +4,7 @@ use cipherline_base::settings::Settings;
 use cipherline_base::{Picos, Result, SetAssociative, Size, bad_input};
 use cipherline_engine::Profile;
 
-use super::{CacheStats, Caches, Level, Prefetchers};
+use super::{CacheStats, Caches, Level, Prefetchers, Tlb};
 use crate::paging::Paging;
 use crate::prefetchers;
 use crate::settings::{CoreSettings, L1Settings, L2Settings, LlcSettings, TlbSettings};
@@ -71,7 +71,8 @@ impl Caches {
             }
         }
         if tlb.entries > 0 {
-            let tlbs = (0..cores).map(|_| SetAssociative::new(tlb.entries, tlb.ways));
+            let tlbs =
+                (0..cores).map(|_| Tlb::new(tlb.entries, tlb.ways, caches.paging.huge_shift()));
             caches.tlbs = tlbs.collect::<Result<_>>().map_err(|error| error.at("tlb.entries"))?;
         }
         Ok(caches)

@@ -4,11 +4,11 @@
 use cipherline_base::SetAssociative;
 use cipherline_workload::{Kind, Record};
 
-use super::{Caches, Origin, PrivateLine, Translation};
+use super::{Caches, Origin, PrivateLine, Tlb};
 
 /// One core's TLB and first cache.
 pub(crate) struct Hits<'a> {
-    tlb: &'a mut SetAssociative<Translation>,
+    tlb: &'a mut Tlb,
     lines: &'a mut SetAssociative<PrivateLine>,
     accesses: &'a mut u64,
     line_shift: u32,
@@ -36,8 +36,8 @@ impl Hits<'_> {
     #[inline(always)]
     pub fn take(&mut self, record: &Record) -> bool {
         let line = record.address >> self.line_shift;
-        let Some(entry) = self.tlb.touch_again(line >> self.page_shift) else { return false };
-        let line = self.tlb[entry].frame << self.page_shift | line & ((1 << self.page_shift) - 1);
+        let Some((frame, _)) = self.tlb.find(line >> self.page_shift) else { return false };
+        let line = frame << self.page_shift | line & ((1 << self.page_shift) - 1);
         let Some(way) = self.lines.touch_again(line) else { return false };
         let is_plain = self.lines[way].is_owned | (record.kind == Kind::Load);
         *self.accesses += u64::from(is_plain);

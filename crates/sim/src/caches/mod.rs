@@ -17,7 +17,7 @@ use cipherline_engine::{AddressSpace, Engine, Line, Request};
 use cipherline_workload::{Kind, Record};
 
 use self::prefetch::Prefetchers;
-use self::tlb::Translation;
+use self::tlb::Tlb;
 use crate::machine::refusal;
 use crate::paging::Paging;
 
@@ -94,7 +94,7 @@ pub(crate) struct Caches {
     is_tracked: bool,
     flush_period: Option<Picos>,
     next_flush: Picos,
-    tlbs: Vec<SetAssociative<Translation>>,
+    tlbs: Vec<Tlb>,
     tlb_penalty: Picos,
     /// For each core, its private levels from the first.
     private: Vec<Vec<Level<PrivateLine>>>,

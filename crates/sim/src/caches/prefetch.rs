@@ -118,7 +118,7 @@ impl Caches {
         for at in first..self.distances.len() {
             let key = trigger.request.line.0.wrapping_add_signed(self.distances[at]);
             let private = self.private[trigger.core].get(depth);
-            if (key ^ trigger.request.line.0) >> self.paging.page_shift() != 0
+            if !self.paging.share_a_page(trigger.request.line, Line(key))
                 || private.is_some_and(|level| level.lines.peek(key).is_some())
             {
                 continue;

@@ -92,9 +92,12 @@ fn store_misses_stall_the_core_only_when_the_write_buffer_is_full() {
 #[test]
 fn a_tlb_miss_adds_its_penalty_and_large_pages_avoid_it() {
     let records = chain((0..100).map(|step| step % 5 * 64));
-    for (tlb, misses) in
-        [("tlb.entries=4", 100), ("tlb.entries=5", 5), ("tlb.entries=4 paging.page_size=2MiB", 1)]
-    {
+    for (tlb, misses) in [
+        ("tlb.entries=4", 100),
+        ("tlb.entries=5", 5),
+        ("tlb.entries=4 paging.page_size=2MiB", 1),
+        ("tlb.entries=4 paging.placement=linux paging.huge_share=1", 1),
+    ] {
         let settings = [PLAIN, NO_CACHES, FIXED, "tlb.miss_penalty=30ns", tlb];
         let result = play(&settings, std::slice::from_ref(&records));
         assert_eq!(result["caches"]["tlb_misses"], misses);

@@ -32,7 +32,7 @@ section! {
         /// A footprint to fill, in place of `scale`. This can raise the mean degree.
         size: Auto<Size> = "auto", "128KiB" ..= "256GiB";
         /// Whether a vertex's fields share a 32-byte record or lie in separate arrays.
-        layout: Layout = "records";
+        layout: Layout = "arrays";
     }
 }
 

@@ -73,6 +73,7 @@ def design() -> Design:
         workloads=WORKLOADS,
         # One whole check gives the cost of any period, at the full footprint.
         settings={
+            "paging.placement": "random",
             "counters.start": "aged",
             "log_hash.check_period": 0,
             "log_hash.check_at_end": True,

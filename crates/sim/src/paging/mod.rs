@@ -1,13 +1,22 @@
 //! Where the pages of each address space lie in physical memory.
 
+mod frames;
+mod linux;
+#[cfg(test)]
+mod tests;
+
 use cipherline_base::{Result, Size, WordMap, bad_input, choice, saved, section};
 use cipherline_engine::{AddressSpace, Line};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+
+use self::frames::Frames;
+use self::linux::Linux;
 
 choice! {
     pub(crate) enum Placement {
+        Linux = "linux",
         Random = "random",
         InOrder = "in-order",
         Modulo = "modulo",
@@ -18,33 +27,36 @@ section! {
     pub(crate) struct PagingSettings in "paging" {
         /// Size of a page: a power of two, usually 4KiB or 2MiB.
         page_size: Size = "4KiB", "4KiB" ..= "1GiB";
-        /// Where a page goes when it is first touched: a random free frame, the next free one, or
-        /// its address modulo the capacity, which lets address spaces alias.
-        placement: Placement = "random";
+        /// Where a page goes: in runs of neighbouring frames, as under Linux; a random free frame; the
+        /// next free one; or its address modulo the capacity, which lets address spaces alias.
+        placement: Placement = "linux";
+        /// Mean pages in a run of neighbouring frames, under linux placement.
+        run_length: f64 = "2.56", "1" ..= "512";
+        /// Share of memory in transparent 2MiB pages, under linux placement.
+        huge_share: f64 = "0", "0" ..= "1";
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Paging {
     /// Lines in a page, as a power of two.
     page_shift: u32,
     page_size: Size,
-    frames: u64,
+    frames: Frames,
     placement: Placement,
+    linux: Linux,
     /// Whether the only address space is a trace of physical addresses, to be kept where they fit.
     keeps_addresses: bool,
     seed: u64,
     tables: Vec<WordMap>,
-    /// A sparse bitmap of frames in use, and their number.
-    used: FxHashMap<u64, u64>,
-    used_count: u64,
     /// Frames of pages that could not keep their address, from the top of memory down.
     lent: FxHashSet<u64>,
     lowest_lent: u64,
 }
 
 saved!(Paging {
-    tables, used, used_count, lent, lowest_lent;
-    skip page_shift, page_size, frames, placement, keeps_addresses, seed
+    tables, frames, linux, lent, lowest_lent;
+    skip page_shift, page_size, placement, keeps_addresses, seed
 });
 
 impl Paging {
@@ -54,7 +66,7 @@ impl Paging {
         line_size: Size,
         seed: u64,
     ) -> Result<Self> {
-        let PagingSettings { page_size, placement } = *settings;
+        let PagingSettings { page_size, placement, .. } = *settings;
         if !page_size.0.is_power_of_two() {
             return Err(bad_input!("paging.page_size: {page_size} is not a power of two"));
         }
@@ -67,13 +79,12 @@ impl Paging {
         Ok(Self {
             page_shift: (page_size.0 / line_size.0).ilog2(),
             page_size,
-            frames,
+            frames: Frames::new(frames),
             placement,
+            linux: Linux::new(settings, frames, seed),
             keeps_addresses: false,
             seed,
             tables: vec![WordMap::default(); 64],
-            used: FxHashMap::default(),
-            used_count: 0,
             lent: FxHashSet::default(),
             lowest_lent: frames,
         })
@@ -89,6 +100,25 @@ impl Paging {
         self.page_shift
     }
 
+    /// Pages in a transparent huge one, as a power of two, if there can be any.
+    pub fn huge_shift(&self) -> Option<u32> {
+        (self.placement == Placement::Linux && self.linux.has_huge_pages())
+            .then_some(self.linux.region_shift)
+    }
+
+    /// Frames that are mapped together with `frame`, as a power of two.
+    #[inline]
+    pub fn size_shift(&self, frame: u64) -> u32 {
+        if self.linux.is_huge(frame) { self.linux.region_shift } else { 0 }
+    }
+
+    /// Whether `other` lies in the page of `line`, be that small or huge.
+    #[inline]
+    pub fn share_a_page(&self, line: Line, other: Line) -> bool {
+        let apart = (line.0 ^ other.0) >> self.page_shift;
+        apart == 0 || apart >> self.size_shift(line.0 >> self.page_shift) == 0
+    }
+
     /// Pages of a physical trace that had to move.
     pub fn moved_pages(&self) -> usize {
         self.tables[0].count() * usize::from(self.keeps_addresses)
@@ -96,7 +126,7 @@ impl Paging {
 
     /// The memory in pages that were touched, where that is tracked.
     pub fn footprint(&self) -> Option<Size> {
-        (self.placement != Placement::Modulo).then(|| self.size_of(self.used_count))
+        (self.placement != Placement::Modulo).then(|| self.size_of(self.frames.used))
     }
 
     /// The physical line of a virtual one.
@@ -136,8 +166,8 @@ impl Paging {
     #[inline(always)]
     pub fn frame_of(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
         if self.placement == Placement::Modulo {
-            let mask = self.frames - 1;
-            return Ok(if self.frames & mask == 0 { page & mask } else { page % self.frames });
+            let (frames, mask) = (self.frames.count, self.frames.count - 1);
+            return Ok(if frames & mask == 0 { page & mask } else { page % frames });
         }
         self.look_up(space, page)
     }
@@ -146,8 +176,8 @@ impl Paging {
         if let Some(frame) = self.tables[usize::from(space.0)].get(page) {
             return Ok(frame);
         }
-        if self.keeps_addresses && page < self.frames && !self.lent.contains(&page) {
-            self.take(page);
+        if self.keeps_addresses && page < self.frames.count && !self.lent.contains(&page) {
+            self.frames.take(page);
             return Ok(page);
         }
         self.allocate(space, page)
@@ -155,44 +185,37 @@ impl Paging {
 
     #[cold]
     fn allocate(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
-        if self.used_count == self.frames {
-            return Err(bad_input!(
-                "the workload's footprint exceeds dram.capacity, which is {}",
-                self.size_of(self.frames)
-            ));
-        }
-        let mut frame = self.used_count;
-        if self.keeps_addresses {
-            while !self.take(self.lowest_lent - 1) {
-                self.lowest_lent -= 1;
-            }
-            frame = self.lowest_lent - 1;
-            self.lent.insert(frame);
-        } else if self.placement == Placement::Random {
-            // Seeding by the page makes its frame all but independent of the order of first
-            // touches, so that every scheme of a comparison sees the same placement.
-            let identity = page << 6 | u64::from(space.0);
-            let mut generator =
-                Xoshiro256PlusPlus::seed_from_u64(identity ^ self.seed.reverse_bits());
-            frame = generator.random_range(0..self.frames);
-            while !self.take(frame) {
-                frame = generator.random_range(0..self.frames);
-            }
-        } else {
-            self.take(frame);
-        }
+        let meant = (self.placement == Placement::Linux && !self.keeps_addresses)
+            .then(|| self.linux.place(space, page, &mut self.frames));
+        let frame = meant.flatten().map_or_else(|| self.take_free(space, page), Ok)?;
         self.tables[usize::from(space.0)].insert(page, frame);
         Ok(frame)
     }
 
-    /// Marks a frame as used, and says whether it was free.
-    #[inline]
-    fn take(&mut self, frame: u64) -> bool {
-        let (word, bit) = (self.used.entry(frame / 64).or_default(), 1 << (frame % 64));
-        let was_free = *word & bit == 0;
-        *word |= bit;
-        self.used_count += u64::from(was_free);
-        was_free
+    fn take_free(&mut self, space: AddressSpace, page: u64) -> Result<u64> {
+        if self.frames.used == self.frames.count {
+            return Err(bad_input!(
+                "the workload's footprint exceeds dram.capacity, which is {}",
+                self.size_of(self.frames.count)
+            ));
+        }
+        if self.keeps_addresses {
+            while !self.frames.take(self.lowest_lent - 1) {
+                self.lowest_lent -= 1;
+            }
+            self.lent.insert(self.lowest_lent - 1);
+            return Ok(self.lowest_lent - 1);
+        }
+        if self.placement != Placement::Random {
+            return Ok(self.frames.take_lowest());
+        }
+        let mut generator = generator(self.seed, page << 6 | u64::from(space.0));
+        loop {
+            let frame = generator.random_range(0..self.frames.count);
+            if self.frames.take(frame) {
+                return Ok(frame);
+            }
+        }
     }
 
     fn size_of(&self, frames: u64) -> Size {
@@ -200,39 +223,8 @@ impl Paging {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::collections::HashMap;
-
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn pages_never_alias_and_run_out_exactly_at_capacity(
-            touches in prop::collection::vec((0..2u8, 0..70u64), 1..200),
-            is_random: bool,
-            is_physical: bool,
-        ) {
-            let placement = if is_random { Placement::Random } else { Placement::InOrder };
-            let settings = PagingSettings { placement, ..Default::default() };
-            let mut paging = Paging::new(&settings, Size(48 * 4096), Size(64), 1).unwrap();
-            paging.keeps_addresses = is_physical;
-            let mut frames = HashMap::new();
-            for (space, page) in touches {
-                let key = (if is_physical { 0 } else { space }, page);
-                let Ok(frame) = paging.frame_of(AddressSpace(key.0), page) else {
-                    prop_assert!(frames.len() == 48 && !frames.contains_key(&key));
-                    continue;
-                };
-                prop_assert!(frame < 48);
-                prop_assert_eq!(*frames.entry(key).or_insert(frame), frame);
-                prop_assert_eq!(frames.values().filter(|&&other| other == frame).count(), 1);
-            }
-        }
-    }
+/// Seeding by what is placed makes its place all but independent of the order of first touches, so
+/// that every scheme of a comparison sees the same placement.
+fn generator(seed: u64, identity: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(identity ^ seed.reverse_bits())
 }
