@@ -72,11 +72,13 @@ def aes_round(block, round_key):
     return int.from_bytes(bytes(mixed)) ^ round_key
 
 
-def counter_in(node, form, slot):
+def counter_in(node, form, level, slot):
     bits = int.from_bytes(node[:64], "little")
     if form == "monolithic":
         return field(bits, 56 * slot, 56)
     assert form == "morphable"
+    if bits & 1 and level > 0:
+        return field(bits, 1, 57) + field(bits, 64 + 3 * slot, 3)
     if bits & 1:
         base = field(bits, 50 + 7 * (slot // 64), 7)
         return field(bits, 1, 49) * 128 + base + field(bits, 64 + 3 * slot, 3)
@@ -133,12 +135,12 @@ class Decoder:
         """The counter that `level` holds for `child`, verified up to the root."""
         index, slot = divmod(child, self.arity)
         if level == len(self.starts) - 1:
-            return counter_in(self.root[index], self.form, slot)
+            return counter_in(self.root[index], self.form, level, slot)
         line = self.starts[level] + index
         node = words(self.stored[line])
         tag = self.tag(node[:7], line, self.counter(level + 1, index), level + 1)
         require(node[7] == tag, "tag", line)
-        return counter_in(self.stored[line], self.form, slot)
+        return counter_in(self.stored[line], self.form, level, slot)
 
     def tag(self, covered, line, counter, level):
         factors = words(self.key("dot-low") + self.key("dot-high"))

@@ -123,6 +123,28 @@ fn morphable_resets_by_the_published_amounts() {
 }
 
 #[test]
+fn an_upper_morphable_node_resets_all_128_slots_and_is_then_compressed() {
+    let levels = formats("morphable", &[]);
+    let (format, mut node) = (levels.last().unwrap(), Node::default());
+    // 65 minors make it uniform, and slot 2 passes 7 while others are zero.
+    let changed = (1..66).chain([2; 7]).map(|slot| format.advance(&mut node, slot, 0).unwrap());
+    assert_eq!(changed.filter(|slots| slots.len() > 1).collect::<Vec<_>>(), vec![0..128; 1]);
+    assert_eq!(values(format.as_ref(), &node), [8; 128]);
+    // Alone, the hot slot now has 16 bits.
+    assert!((1..1 << 16).all(|_| format.advance(&mut node, 2, 0) == Some(2..3)));
+}
+
+#[test]
+fn an_upper_morphable_node_rebases_into_its_major() {
+    let levels = formats("morphable", &[]);
+    let format = levels.last().unwrap().as_ref();
+    // It has no 7-bit base to exhaust.
+    assert_eq!(first_overflow(format, (0..128).cycle().take(100_000)), None);
+    // Rebasing by 1 leaves one minor in use, which gets 16 bits.
+    assert_eq!(first_overflow(format, (0..128).chain(std::iter::repeat(9))), Some(128 + 65_536));
+}
+
+#[test]
 fn morphable_packs_its_fields_as_documented() {
     let (format, mut node) = (&formats("morphable", &[])[0], Node::default());
     [100, 3, 100].into_iter().for_each(|slot| _ = format.advance(&mut node, slot, 0));
