@@ -65,6 +65,30 @@ fn reads_move_lines_onto_memoized_values_until_the_budget_ends() {
     assert_eq!(engine.stats()["memo_budget_spent_by_level"][0], 98.0 / 400.0);
 }
 
+#[test]
+fn an_overflow_that_a_read_causes_above_the_leaves_is_charged_to_that_levels_budget() {
+    let changes = [
+        ("scheme.counters", "split"),
+        ("memo.entries", "8"),
+        ("memo.evicted_groups", "0"),
+        ("memo.insert_after", "1"),
+    ];
+    let mut engine = engine("rmcc", &changes, EXACT);
+    // One leaf keeps leaving, and drags its level's only group beyond the reach of a 6-bit minor.
+    // No line is read, so the lines' own table stays at 0 and asks for no rewrite.
+    for _ in 0..100 {
+        engine.write(line(LINES - 1), &[1; 64]).unwrap();
+        engine.flush().unwrap();
+    }
+    engine.begin_measuring();
+    assert_eq!(engine.read(line(0), 0), Ok(Some(&[0; 64][..])));
+    engine.flush().unwrap();
+    let stats = engine.stats();
+    assert_eq!(stats["overflows_by_level"][1], 1);
+    // The leaf and its parent are stored, and 63 other leaves are read and stored.
+    assert_eq!(stats["memo_budget_spent_by_level"][1], 2.0 + 2.0 * 63.0);
+}
+
 fn rewrite_at_random(engine: &mut Engine, lines: u64, times: u64, seed: u64) {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     for _ in 0..times {

@@ -75,6 +75,17 @@ pub trait PadSource {
         format.advance(node, slot, 0)
     }
 
+    /// Raises a counter for a rewrite that [`PadSource::observe`] asked for.
+    fn rewrite(
+        &mut self,
+        level: usize,
+        format: &dyn CounterFormat,
+        node: &mut Node,
+        slot: usize,
+    ) -> Option<Range<usize>> {
+        self.advance(level, format, node, slot)
+    }
+
     /// Says that the ageing of so many `sampled` lines is to stand for that of all `lines`.
     fn begin_ageing(&mut self, _sampled: u64, _lines: u64) {}
 

@@ -11,7 +11,7 @@ use cipherline_base::{Archive, Saved, Warning, bad_input, saved, section};
 use super::counter_fetch::CounterFetch;
 use super::{Kept, SchemeSettings};
 use crate::lines::DataLines;
-use crate::trees::{Raised, Sibling, Tree};
+use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
     Blueprint, BootImage, Counter, Cx, Fault, Line, Node, Part, Profile, Release, Request, Scheme,
     Soon, Stats, Threat, Traffic, Value,
@@ -82,7 +82,7 @@ impl Scheme for CounterMode {
             Release { plain: cx.xor(stored, pad), checked: cx.both(checked, counter.checked) };
         if self.tree.pads.observe(cx, &counter, true) {
             let trusted = cx.after(release.plain, release.checked);
-            self.write_line(cx, request.line, Traffic::Other, trusted)?;
+            self.write_line(cx, request.line, Reason::Rewrite, trusted)?;
         }
         self.on_tree(cx, |this, cx| this.tree.settle(cx))?;
         Ok(release)
@@ -90,7 +90,7 @@ impl Scheme for CounterMode {
 
     fn write(&mut self, cx: &mut Cx, request: Request, plain: Value) -> Result<(), Fault> {
         self.tree.enter(request);
-        self.write_line(cx, request.line, Traffic::Data, plain)?;
+        self.write_line(cx, request.line, Reason::Write, plain)?;
         self.on_tree(cx, |this, cx| this.tree.settle(cx))
     }
 
@@ -158,11 +158,15 @@ impl CounterMode {
         &mut self,
         cx: &mut Cx,
         line: Line,
-        traffic: Traffic,
+        reason: Reason,
         plain: Value,
     ) -> Result<(), Fault> {
+        let traffic = match reason {
+            Reason::Write => Traffic::Data,
+            Reason::Rewrite => Traffic::Other,
+        };
         let Raised { counter, overflow } =
-            self.on_tree(cx, |this, cx| this.tree.advance(cx, line))?;
+            self.on_tree(cx, |this, cx| this.tree.advance(cx, line, reason))?;
         // A pad under a counter that was rolled back would give the plaintext away.
         let plain = cx.after(plain, counter.checked);
         self.encrypt_and_store(cx, &counter, traffic, plain);

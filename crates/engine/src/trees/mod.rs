@@ -17,7 +17,7 @@ use cipherline_base::{Archive, Saved, Size, Warning, choice, section};
 use self::link::Link;
 pub(crate) use self::shape::Shape;
 use self::stats::TreeStats;
-pub(crate) use self::update::Sibling;
+pub(crate) use self::update::{Reason, Sibling};
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
@@ -50,6 +50,8 @@ pub(crate) struct Tree {
     eager_levels: usize,
     /// The leaves whose counters the latest overflow above them changed.
     relevelled_leaves: Option<Range<u64>>,
+    /// Nodes that this request fetched, and whose counters the pad source wants raised.
+    rewrites: Vec<NodeId>,
     /// How many channels there are, and how many consecutive lines stay in one.
     channels: (usize, usize),
     stats: TreeStats,
@@ -103,6 +105,7 @@ impl Tree {
             pads,
             eager_levels: if settings.updates == Updates::Eager { level } else { 0 },
             relevelled_leaves: None,
+            rewrites: Vec::new(),
             channels: (
                 blueprint.memory.channels,
                 blueprint.memory.interleave.0 as usize / LINE_BYTES,
@@ -280,10 +283,10 @@ impl Tree {
         } else {
             cx.hold(opened, &mut entry.contents);
         }
-        // A dirty node gets a new counter when it leaves, which is all that a rewrite is for.
         let is_tagged = matches!(levels[node.level].link, Link::Tag(_));
-        entry.is_dirty =
-            is_tagged && self.pads.observe(cx, &anchor, node.level >= self.eager_levels);
+        if is_tagged && self.pads.observe(cx, &anchor, node.level >= self.eager_levels) {
+            self.rewrites.push(node);
+        }
         Ok(self.cache.insert(line, entry))
     }
 }

@@ -9,6 +9,7 @@ pub(super) struct TreeStats {
     pub fetches: u64,
     lookups: Vec<u64>,
     misses: Vec<u64>,
+    writes: Vec<u64>,
     overflows: Vec<u64>,
     reads_by_nodes_fetched: Vec<u64>,
     collisions_by_nodes_fetched: Vec<u64>,
@@ -21,6 +22,7 @@ impl TreeStats {
             fetches: 0,
             lookups: vec![0; levels - 1],
             misses: vec![0; levels - 1],
+            writes: vec![0; levels - 1],
             overflows: vec![0; levels],
             reads_by_nodes_fetched: vec![0; levels],
             collisions_by_nodes_fetched: vec![0; levels],
@@ -33,6 +35,11 @@ impl TreeStats {
         self.lookups[level] += 1;
         self.misses[level] += u64::from(!hit);
         self.fetches += u64::from(!hit);
+    }
+
+    #[inline]
+    pub fn count_write(&mut self, level: usize) {
+        self.writes[level] += 1;
     }
 
     #[inline]
@@ -56,6 +63,7 @@ impl TreeStats {
             "counter_hit_rate": hit_rates.first(),
             "hit_rate_by_level": hit_rates,
             "fetches_by_level": self.misses,
+            "writes_by_level": self.writes,
             "reads_by_nodes_fetched": self.reads_by_nodes_fetched,
             "channel_collisions": self.collisions_by_nodes_fetched.iter().sum::<u64>(),
             "channel_collisions_by_nodes_fetched": self.collisions_by_nodes_fetched,

@@ -7,6 +7,15 @@ use super::{Overflow, Raised, Tree, traffic_of};
 use crate::metadata_cache::{Entry, Place};
 use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Traffic, Value, Work};
 
+/// Why a counter rises.
+#[derive(Clone, Copy)]
+pub(crate) enum Reason {
+    /// Its line has new contents.
+    Write,
+    /// A read found it at a value that the pad source would rather it left.
+    Rewrite,
+}
+
 /// A child whose counter changed in an overflow.
 pub(crate) struct Sibling {
     pub line: Line,
@@ -25,10 +34,10 @@ impl Sibling {
 impl Tree {
     /// Raises the counter of a data line that is being written.
     #[inline]
-    pub fn advance(&mut self, cx: &mut Cx, line: Line) -> Result<Raised, Fault> {
+    pub fn advance(&mut self, cx: &mut Cx, line: Line, reason: Reason) -> Result<Raised, Fault> {
         let (index, slot) = self.shape.layout.leaf_of(line);
         let mut node = NodeId { level: 0, index };
-        let raised = self.raise(cx, node, slot, line)?;
+        let raised = self.raise(cx, node, slot, line, reason)?;
         while node.level < self.eager_levels.min(self.shape.levels.len() - 1) {
             let line = self.shape.layout.line_of(node);
             let plain = contents(
@@ -37,7 +46,7 @@ impl Tree {
                 &self.cache[self.dirty_place(line)],
                 self.shape.holds_counters(node),
             );
-            let sealed = self.seal_under_parent(cx, node, line, plain)?;
+            let sealed = self.seal_under_parent(cx, node, line, plain, Reason::Write)?;
             let place = self.dirty_place(line);
             cx.hold(sealed, &mut self.cache[place].sealed);
             node = self.shape.parent_of(node).0;
@@ -45,24 +54,20 @@ impl Tree {
         Ok(raised)
     }
 
-    /// Writes back the dirty lines that this request pushed out. Each dirties its parent, which may
-    /// push out more, but dirt only moves up, so the cascade ends.
+    /// Makes the rewrites that this request asked for, and writes back the dirty lines that it
+    /// pushed out. Each dirties its parent, which may push out more, but dirt only moves up, so the
+    /// cascade ends.
     #[inline]
     pub fn settle(&mut self, cx: &mut Cx) -> Result<(), Fault> {
-        while let Some((line, entry)) = self.cache.take_leaving() {
-            let (value, traffic) = match entry.node {
-                None => (cx.recall(&entry.contents), Traffic::Mac),
-                Some(node) if node.level < self.eager_levels => {
-                    (cx.recall(&entry.sealed), traffic_of(node))
-                }
-                Some(node) => {
-                    let plain = contents(cx, line, &entry, self.shape.holds_counters(node));
-                    (self.seal_under_parent(cx, node, line, plain)?, traffic_of(node))
-                }
-            };
-            cx.store(line, traffic, value);
+        loop {
+            if let Some(node) = self.rewrites.pop() {
+                self.rewrite(cx, node)?;
+            } else if let Some((line, entry)) = self.cache.take_leaving() {
+                self.write_back(cx, line, &entry, Reason::Write)?;
+            } else {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Writes back and empties the cache.
@@ -100,12 +105,46 @@ impl Tree {
         })
     }
 
+    /// Stores a clean node again under a new counter. A dirty one gets that anyway when it leaves.
+    #[cold]
+    fn rewrite(&mut self, cx: &mut Cx, node: NodeId) -> Result<(), Fault> {
+        let line = self.shape.layout.line_of(node);
+        let held = self.cache.peek(line).map(|place| self.cache[place].clone());
+        let clean = held.filter(|entry| !entry.is_dirty);
+        clean.map_or(Ok(()), |entry| self.write_back(cx, line, &entry, Reason::Rewrite))
+    }
+
+    #[inline]
+    fn write_back(
+        &mut self,
+        cx: &mut Cx,
+        line: Line,
+        entry: &Entry,
+        reason: Reason,
+    ) -> Result<(), Fault> {
+        let Some(node) = entry.node else {
+            let macs = cx.recall(&entry.contents);
+            cx.store(line, Traffic::Mac, macs);
+            return Ok(());
+        };
+        let sealed = if node.level < self.eager_levels {
+            cx.recall(&entry.sealed)
+        } else {
+            let plain = contents(cx, line, entry, self.shape.holds_counters(node));
+            self.seal_under_parent(cx, node, line, plain, reason)?
+        };
+        cx.store(line, traffic_of(node), sealed);
+        self.stats.count_write(node.level);
+        Ok(())
+    }
+
     fn raise(
         &mut self,
         cx: &mut Cx,
         node: NodeId,
         slot: usize,
         line: Line,
+        reason: Reason,
     ) -> Result<Raised, Fault> {
         let start = self.cache.answer(cx, Value::NOTHING);
         let place = self.load(cx, start, node)?;
@@ -113,10 +152,11 @@ impl Tree {
             self.shape.levels[node.level].format.as_deref().expect("only counters are raised");
         let entry = &mut self.cache[place];
         let old = entry.counters;
-        let slots = self
-            .pads
-            .advance(node.level, format, &mut entry.counters, slot)
-            .ok_or(Fault::Exhausted(line))?;
+        let slots = match reason {
+            Reason::Write => self.pads.advance(node.level, format, &mut entry.counters, slot),
+            Reason::Rewrite => self.pads.rewrite(node.level, format, &mut entry.counters, slot),
+        };
+        let slots = slots.ok_or(Fault::Exhausted(line))?;
         entry.is_dirty = true;
         let mut overflow = None;
         if slots.len() > 1 {
@@ -138,6 +178,7 @@ impl Tree {
         node: NodeId,
         line: Line,
         plain: Value,
+        reason: Reason,
     ) -> Result<Value, Fault> {
         let (parent, slot) = self.shape.parent_of(node);
         if matches!(self.shape.levels[node.level].link, Link::Hash(_)) {
@@ -150,7 +191,7 @@ impl Tree {
             entry.is_dirty = true;
             return Ok(cx.after(plain, entry.checked));
         }
-        let Raised { counter, overflow } = self.raise(cx, parent, slot, line)?;
+        let Raised { counter, overflow } = self.raise(cx, parent, slot, line, reason)?;
         let sealed = self.shape.seal(cx, self.pads.as_mut(), node, plain, &counter);
         if let Some(overflow) = overflow {
             let siblings = self.siblings(overflow, counter);

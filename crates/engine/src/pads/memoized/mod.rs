@@ -68,14 +68,12 @@ struct Memoized {
     epoch: u64,
     accesses: u64,
     has_new_groups: bool,
-    /// The next data write is a rewrite that a read asked for.
-    is_rewriting: bool,
     /// When the counter's half of the latest pad is ready.
     computed: Moment,
 }
 
 saved!(Memoized {
-    epoch, accesses, has_new_groups, is_rewriting, computed;
+    epoch, accesses, has_new_groups, computed;
     each policies;
     skip settings, pads
 });
@@ -98,7 +96,6 @@ fn build(blueprint: &Blueprint) -> Result<Box<dyn PadSource>> {
         settings,
         accesses: 0,
         has_new_groups: false,
-        is_rewriting: false,
         computed: Moment::default(),
     }))
 }
@@ -143,7 +140,6 @@ impl PadSource for Memoized {
     fn observe(&mut self, cx: &mut Cx, counter: &Counter, may_rewrite: bool) -> bool {
         let rewrites =
             self.read(counter.nonce.level, counter.nonce.counter, counter.was_fetched, may_rewrite);
-        self.is_rewriting = rewrites && counter.nonce.level == 0;
         self.fill_new_groups(cx, counter.known);
         rewrites
     }
@@ -155,15 +151,24 @@ impl PadSource for Memoized {
         node: &mut Node,
         slot: usize,
     ) -> Option<Range<usize>> {
-        let is_rewrite = std::mem::take(&mut self.is_rewriting);
         let Some(policy) = self.policies.get_mut(level) else {
             return format.advance(node, slot, 0);
         };
-        let slots = policy.write(format, node, slot, is_rewrite);
-        if level == 0 && !is_rewrite && self.is_epoch_over() {
+        let slots = policy.write(format, node, slot, false);
+        if level == 0 && self.is_epoch_over() {
             self.end_epoch();
         }
         slots
+    }
+
+    fn rewrite(
+        &mut self,
+        level: usize,
+        format: &dyn CounterFormat,
+        node: &mut Node,
+        slot: usize,
+    ) -> Option<Range<usize>> {
+        self.policies[level].write(format, node, slot, true)
     }
 
     /// Counters of a small region rise far faster per epoch than those of all memory would, so the

@@ -78,15 +78,7 @@ impl Policy {
         self.counts.reads_on_miss += u64::from(was_fetched);
         self.counts.hits_on_miss += u64::from(was_fetched && hit);
         self.table.note_read(value, computed);
-        let rewrites = may_rewrite
-            && !hit
-            && self.balance > 0
-            && self.target(value.saturating_add(1)).is_some();
-        if rewrites {
-            self.counts.rewrites += 1;
-            self.spend(REWRITE_COST);
-        }
-        rewrites
+        may_rewrite && !hit && self.balance > 0 && self.target(value.saturating_add(1)).is_some()
     }
 
     /// Raises a counter. Whatever overflow a rewrite causes is extra; for a write, only one that
@@ -99,7 +91,12 @@ impl Policy {
         slot: usize,
         is_rewrite: bool,
     ) -> Option<Range<usize>> {
-        self.counts.writes += u64::from(!is_rewrite);
+        if is_rewrite {
+            self.counts.rewrites += 1;
+            self.spend(REWRITE_COST);
+        } else {
+            self.counts.writes += 1;
+        }
         let (old, ordinary) = (*node, format.get(node, slot).checked_add(1)?);
         let target =
             self.target(ordinary).filter(|_| is_rewrite || self.balance > 0).unwrap_or(ordinary);

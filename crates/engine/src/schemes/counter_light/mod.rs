@@ -21,7 +21,7 @@ use self::owners::Owners;
 use self::switch::Switch;
 use super::{Kept, SchemeSettings};
 use crate::lines::{SIDEBAND_BITS, chipkill};
-use crate::trees::{Raised, Sibling, Tree};
+use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
     AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node, Nonce,
     Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified,
@@ -165,7 +165,7 @@ impl Scheme for CounterLight {
             self.store_counterless(cx, line, space, Traffic::Data, plain);
             return Ok(());
         }
-        let Raised { counter, overflow } = self.tree.advance(cx, line)?;
+        let Raised { counter, overflow } = self.tree.advance(cx, line, Reason::Write)?;
         let is_exhausted = counter.nonce.counter >= self.format.flag;
         self.counts.counterless_writes += u64::from(is_exhausted);
         self.counts.exhausted_writes += u64::from(is_exhausted);

@@ -17,7 +17,7 @@ use self::copy::Copies;
 use self::table::{Status, Table};
 use super::{Kept, SchemeSettings, TreeKind};
 use crate::lines::{DataLines, Fetched};
-use crate::trees::{Raised, Sibling, Tree};
+use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
     Blueprint, BootImage, Bytes, Counter, Cx, Fault, Line, Node, Nonce, Part, Profile, Release,
     Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Weakness, Work, share,
@@ -131,7 +131,7 @@ impl Scheme for Curtailed {
         self.counts.writes += 1;
         self.counts.compressed_writes += u64::from(request.is_compressible);
         self.counts.writes_missing_leaf += u64::from(!self.tree.has_leaf(line));
-        let Raised { counter, overflow } = self.tree.advance(cx, line)?;
+        let Raised { counter, overflow } = self.tree.advance(cx, line, Reason::Write)?;
         let mut above = None;
         if self.settings.fresh_copies {
             above = Some(self.tree.counter_above(cx, Value::NOTHING, line, false)?);
