@@ -11,9 +11,8 @@ const LAYERED_LINES: u64 = 64 * 17;
 const SMALL_CACHES: [(&str, &str); 2] =
     [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
 /// Epochs and tables so small that a short history takes every adaptive scheme through its phases.
-const QUICK_PHASES: [(&str, &str); 8] = [
+const QUICK_PHASES: [(&str, &str); 7] = [
     ("compression.cache_size", "128B"),
-    ("sequence.root_entries", "8"),
     ("memo.entries", "32"),
     ("memo.insert_after", "20"),
     ("memo.epoch", "400"),

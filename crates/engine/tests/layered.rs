@@ -249,3 +249,63 @@ fn hits_are_split_between_cache_and_prediction() {
         serde_json::json!({ "cache_only": 2, "prediction_only": 3, "both": 1, "neither": 2 })
     );
 }
+
+#[test]
+fn roots_cause_no_traffic_of_their_own() {
+    let traffic = |scheme| {
+        let mut engine = engine(scheme, &[], COUNTING);
+        for page in (0..1000).chain(0..1000) {
+            engine.read(line(64 * page), 0).unwrap();
+            write(&mut engine, 64 * page, 0);
+        }
+        engine.traffic().total()
+    };
+    assert_eq!(traffic("predict"), traffic("ctr"));
+}
+
+#[test]
+fn a_line_keeps_its_range_after_its_page_has_left_the_table() {
+    let mut engine = engine("predict-two-level", &[], EXACT);
+    (0..23).for_each(|_| write(&mut engine, 0, 0));
+    (1..=64).for_each(|page| write(&mut engine, 64 * page, 0));
+    engine.begin_measuring();
+    (0..2).for_each(|_| _ = read(&mut engine, 0));
+    assert_eq!(stat(&engine, "prediction_rate"), 1.0);
+    assert_eq!(stat(&engine, "range_table_hit_rate"), 0.5);
+}
+
+/// When each of some reads that come together is released. One unit takes a block every 2 ns.
+fn releases(scheme: &str, depth: &str, writes: &[u64]) -> Vec<cipherline_base::Picos> {
+    let changes = [
+        ("sequence.depth", depth),
+        ("cipher.aes_units", "1"),
+        ("cipher.aes_interval", "2ns"),
+        ("cipher.xor_latency", "0"),
+    ];
+    let mut bench = bench(scheme, &changes, TIMED);
+    for (page, &count) in (0..).zip(writes) {
+        (0..count).for_each(|_| write(&mut bench.engine, 64 * page, 0));
+    }
+    bench.finish();
+    let start = bench.now();
+    (0..writes.len() as u64).for_each(|page| _ = bench.engine.read(line(64 * page), page));
+    bench.finish().iter().map(|response| response.time - start).collect()
+}
+
+#[test]
+fn wrong_guesses_delay_no_other_pad() {
+    // Every number arrives at 50 ns, and each line's four blocks then take the unit for 8 ns.
+    let unguessed = [0.0, 8.0, 16.0].map(|queued| ns(50.0 + queued + 6.0 + 10.0));
+    assert_eq!(releases("ctr", "5", &[30; 3]), unguessed);
+    assert_eq!(releases("predict", "20", &[30; 3]), unguessed);
+}
+
+#[test]
+fn a_right_guess_gains_only_the_idle_slots_that_reach_it() {
+    // 25 slots pass before the number arrives: six whole guesses, and a block of the seventh.
+    let release = |writes| releases("predict", "20", &[writes])[0];
+    assert_eq!(release(4), ns(50.0));
+    assert_eq!(release(5), ns(23.0 * 2.0 + 10.0));
+    assert_eq!(release(6), ns(50.0 + 4.0 + 10.0));
+    assert_eq!(release(7), ns(50.0 + 6.0 + 10.0));
+}

@@ -62,6 +62,11 @@ impl Bench {
         self.run_until(self.now + time);
     }
 
+    /// The bench's clock.
+    pub fn now(&self) -> Picos {
+        self.now
+    }
+
     /// Transfers that memory has served.
     pub fn served(&self) -> u64 {
         self.served

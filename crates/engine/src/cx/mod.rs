@@ -5,6 +5,7 @@
 //! scheme cannot tell which mode it is in, nor use bytes without waiting for them.
 
 mod gaps;
+mod guesses;
 mod packed;
 mod payloads;
 mod pipeline;
@@ -213,6 +214,32 @@ impl Cx {
             payloads.raise(Fault::Tampered(line))?;
         }
         Ok(Verified(self.spend(work, inputs)))
+    }
+
+    /// So many `blocks` of AES on an input that is certain only once it is `known`.
+    ///
+    /// Each of the `guesses` says when it is made and whether it is right. They take, in order, the
+    /// slots that all other work leaves idle, and are dropped when the input is known. Whatever no
+    /// right guess has begun by then is ordinary work.
+    #[inline]
+    pub fn guessed_aes(
+        &mut self,
+        blocks: u32,
+        guesses: impl Iterator<Item = (Moment, bool)> + Clone,
+        known: Value,
+        bytes: impl Fn() -> Bytes,
+    ) -> Value {
+        if guesses.clone().next().is_none() {
+            return self.compute(Work::Aes(blocks), [known], |_| bytes());
+        }
+        let wrong = guesses.clone().filter(|&(_, is_right)| !is_right).count();
+        self.aes_blocks += u64::from(blocks) * (wrong as u64 + 1);
+        let output = self.compute(Work::Wires, [], |[]| bytes());
+        let guesses = guesses.map(|(made, is_right)| (made.0, is_right));
+        Value {
+            ready: self.timed(|schedule| schedule.guessed_aes(blocks, guesses, known.ready)),
+            ..output
+        }
     }
 
     /// Applies a pad to a line.

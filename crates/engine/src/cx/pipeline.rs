@@ -15,7 +15,7 @@ pub struct CipherUse {
 pub(super) struct Pipelines {
     pub used: CipherUse,
     pub latency: Picos,
-    interval: Picos,
+    pub interval: Picos,
     /// When each unit can next take a block. Taking them in turn is taking the earliest.
     free_at: Vec<Picos>,
     turn: usize,
@@ -25,6 +25,10 @@ impl Pipelines {
     pub fn new(units: usize, latency: Picos, interval: Picos) -> Self {
         let free_at = vec![Picos::ZERO; units];
         Self { used: CipherUse::default(), latency, interval, free_at, turn: 0 }
+    }
+
+    pub fn free_at(&self) -> &[Picos] {
+        &self.free_at
     }
 
     /// Feeds in `blocks` that come one `spacing` apart from `now`, and returns when the last

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use cipherline_base::{Address, Picos, Ready, StepId, Timeline};
 
 use super::gaps::Gaps;
+use super::guesses::{Guesses, Ticket};
 use super::pipeline::{CipherUse, Pipelines};
 use super::probe::{Operation, Path, Probe};
 use crate::settings::{CipherSettings, EngineSettings};
@@ -26,6 +27,8 @@ enum Action {
     Fetch { address: Address, bytes: u8, is_metadata: bool },
     Store { address: Address, bytes: u8, occupant: Option<Occupant> },
     Aes(u32, Picos),
+    Guess { ticket: Ticket, is_right: bool },
+    Confirm(Ticket),
     Hash(u32),
     Resume,
     Respond(u64, Option<Occupant>),
@@ -48,6 +51,7 @@ pub(crate) struct Schedule {
     slices: Option<VecDeque<Ready>>,
     gaps: Gaps,
     aes: Pipelines,
+    guesses: Guesses,
     hash: Pipelines,
     limits: EngineSettings,
     occupied: [usize; 5],
@@ -71,6 +75,7 @@ impl Schedule {
             slices: None,
             gaps: Gaps::default(),
             aes: Pipelines::new(cipher.aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
+            guesses: Guesses::new(cipher.aes_units),
             hash: Pipelines::new(cipher.hash_units, cipher.hash_latency, cipher.hash_interval),
             limits: limits.clone(),
             occupied: [0; 5],
@@ -217,11 +222,29 @@ impl Schedule {
     pub(super) fn aes(&mut self, a: Ready, b: Ready, blocks: u32) -> Ready {
         let now = self.timeline.now();
         let ready = if [a, b].iter().all(|&input| self.timeline.time_of(input) == Some(now)) {
-            Ready::at(self.aes.run(now, blocks, Picos::ZERO))
+            Ready::at(self.run_aes(now, blocks, Picos::ZERO))
         } else {
             self.timeline.when(a, b, Action::Aes(blocks, Picos::ZERO))
         };
         self.note(Operation::Pipelined("AES", self.aes.latency), [a, b], ready)
+    }
+
+    pub(super) fn guessed_aes(
+        &mut self,
+        blocks: u32,
+        guesses: impl Iterator<Item = (Ready, bool)>,
+        known: Ready,
+    ) -> Ready {
+        let (ticket, now) = (self.guesses.open(blocks), self.timeline.now());
+        for (made, is_right) in guesses {
+            if self.timeline.time_of(made) == Some(now) {
+                self.guesses.add(ticket, is_right, now);
+            } else {
+                self.timeline.when(made, Ready::NOW, Action::Guess { ticket, is_right });
+            }
+        }
+        let ready = self.timeline.when(known, Ready::NOW, Action::Confirm(ticket));
+        self.note(Operation::Pipelined("AES", self.aes.latency), [known, Ready::NOW], ready)
     }
 
     /// If memory told of the arrival too late for the first block, the last is late too.
@@ -294,6 +317,12 @@ impl Schedule {
         self.overflow_slots.push_back(free);
     }
 
+    #[inline]
+    fn run_aes(&mut self, now: Picos, blocks: u32, spacing: Picos) -> Picos {
+        self.guesses.catch_up(&self.aes, now);
+        self.aes.run(now, blocks, spacing)
+    }
+
     /// Most transfers need not wait their turn.
     #[inline(always)]
     fn transfer(&mut self, input: Ready, action: Action) -> Ready {
@@ -312,7 +341,12 @@ impl Schedule {
                     (Span { address, bytes: bytes.into() }, matches!(action, Action::Store { .. }));
                 return self.memory_requests.push_back(MemoryRequest { id, span, is_write });
             }
-            Action::Aes(blocks, spacing) => self.aes.run(now, blocks, spacing),
+            Action::Aes(blocks, spacing) => self.run_aes(now, blocks, spacing),
+            Action::Guess { ticket, is_right } => {
+                self.guesses.add(ticket, is_right, now);
+                now
+            }
+            Action::Confirm(ticket) => self.guesses.close(ticket, &mut self.aes, now),
             Action::Hash(messages) => self.hash.run(now, messages, Picos::ZERO),
             Action::Resume => {
                 self.wants_slice = true;

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::computed::CounterPads;
 use super::{Counter, PadFunction, PadSource};
-use crate::{Blueprint, Bytes, Cx, Part, Profile, Stats, Value, Work, share, stats_of};
+use crate::{Blueprint, Cx, Part, Profile, Stats, Value, share, stats_of};
 
 pub(super) const PART: Part<Box<dyn PadSource>> = Part { name: "predicted", settings: &[], build };
 
@@ -51,22 +51,14 @@ impl PadSource for Predicted {
 
     fn pad(&mut self, cx: &mut Cx, counter: &Counter) -> Value {
         let nonce = counter.nonce;
-        let mut right = None;
-        if nonce.level == 0 && counter.was_fetched {
-            for minor in 0..self.guesses {
-                let is_right = minor == nonce.counter % self.minors;
-                let pad = cx.compute(Work::Aes(nonce.blocks()), [counter.asked.into()], |_| {
-                    if is_right { self.pads.pad(nonce) } else { Bytes::ZERO }
-                });
-                right = right.or(is_right.then_some(pad));
-            }
-            self.fetches += 1;
-            self.right += u64::from(right.is_some());
+        if nonce.level > 0 || !counter.was_fetched {
+            return self.pads.compute(cx, counter);
         }
-        match right {
-            Some(pad) => cx.after(pad, counter.known),
-            None => self.pads.compute(cx, counter),
-        }
+        let minor = nonce.counter % self.minors;
+        self.fetches += 1;
+        self.right += u64::from(minor < self.guesses);
+        let guesses = (0..self.guesses).map(|guess| (counter.asked, guess == minor));
+        cx.guessed_aes(nonce.blocks(), guesses, counter.known, || self.pads.pad(nonce))
     }
 
     fn describe(&self, profile: &mut Profile) {

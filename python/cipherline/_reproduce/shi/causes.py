@@ -5,9 +5,6 @@ from dataclasses import replace
 from ..diagnosis import Cause
 from .claims import hits
 
-ALL_PAGES = 1 << 18
-FAST_BUS = {"dram.bus_clock": "1GHz"}
-
 SHORT_HISTORY = Cause(
     "Our history is too short for most numbers to leave their roots",
     "From aged numbers",
@@ -25,10 +22,10 @@ MISSES = Cause(
     "With a core that needs 2 ns for each instruction",
     {"core.frequency": "500MHz", "core.width": 1},
 )
-ROOTS_AND_BUS = Cause(
-    "Prediction still fetches each number, and ours each page's root too, over a bus that is full",
-    "With every root on the chip and a bus five times as fast",
-    {"sequence.root_entries": ALL_PAGES} | FAST_BUS,
+FULL_BUS = Cause(
+    "Prediction still fetches each number, over a bus that is full",
+    "With a bus five times as fast",
+    {"dram.bus_clock": "1GHz"},
 )
 STREAMS = Cause(
     "A cache of numbers spares a stream most fetches, and prediction spares it none",
@@ -36,15 +33,10 @@ STREAMS = Cause(
     keep=lambda runs: hits(runs, "1M, 128KiB", "ctr-cached") <= 50,
     about="lead",
 )
-RANGE_TABLE = Cause(
-    "Our range table forgets the pages that leave it, and the paper does not say where they go",
-    "With 4,096 entries",
-    {"sequence.range_entries": 4096},
-)
 NOTHING_LEFT = Cause(
     "After our short history, plain prediction leaves the refinements few misses to win",
-    "With one guess in place of six, and 4,096 range entries",
-    {"sequence.depth": 0, "sequence.range_entries": 4096},
+    "With one guess in place of six",
+    {"sequence.depth": 0},
     about="gain",
 )
 REWRITTEN = Cause(
@@ -60,7 +52,7 @@ REWRITTEN = Cause(
 CAUSES = {
     "shi-rate": [SHORT_HISTORY, WIDE],
     "shi-oracle": [MISSES],
-    "shi-ipc": [ROOTS_AND_BUS, replace(MISSES, about="gain"), STREAMS],
-    "shi-two-level": [RANGE_TABLE],
-    "shi-context": [REWRITTEN, RANGE_TABLE, NOTHING_LEFT],
+    "shi-ipc": [FULL_BUS, replace(MISSES, about="gain"), STREAMS],
+    "shi-two-level": [REWRITTEN],
+    "shi-context": [REWRITTEN, NOTHING_LEFT],
 }

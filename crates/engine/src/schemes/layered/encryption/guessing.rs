@@ -5,13 +5,12 @@ use std::collections::VecDeque;
 use cipherline_base::{Picos, saved};
 
 use super::super::stamps::Stamp;
-use crate::{Bytes, Cx, Moment, Value, Work};
+use crate::{Bytes, Cx, Moment, Value};
 
 /// A guessed number, and when the guess can be made.
 pub(super) type Guess = (u64, Moment);
 
-/// The pad for `stamp`. Every guess takes its slots in the AES pipelines, in order, and even a
-/// right one is of use only once the real number has confirmed it.
+/// The pad for `stamp`, which one of the `guesses` may have begun.
 #[inline]
 pub(super) fn pad(
     cx: &mut Cx,
@@ -20,18 +19,8 @@ pub(super) fn pad(
     stamp: Stamp,
     bytes: impl Fn() -> Bytes,
 ) -> Value {
-    let mut right = None;
-    for &(guess, made) in guesses {
-        let is_right = guess == stamp.value;
-        let pad = cx.compute(Work::Aes(blocks), [made.into()], |_| {
-            if is_right { bytes() } else { Bytes::ZERO }
-        });
-        right = right.or(is_right.then_some(pad));
-    }
-    match right {
-        Some(pad) => cx.after(pad, stamp.known),
-        None => cx.compute(Work::Aes(blocks), [stamp.known], |_| bytes()),
-    }
+    let guesses = guesses.iter().map(|&(guess, made)| (made, guess == stamp.value));
+    cx.guessed_aes(blocks, guesses, stamp.known, bytes)
 }
 
 /// A register that learns from fetched numbers, but not before they can have arrived.

@@ -1,14 +1,18 @@
 //! Counter mode with a 64-bit sequence number for each line, which may be cached or predicted
 //! (Shi et al., ISCA 2005). The pad of a 16-byte word is AES(its address ‖ the number).
 //!
+//! A page's roots, history and ranges lie in the trusted page table and come with its translation,
+//! so they cause no transfers of their own.
+//!
 //! Nothing is verified: a right guess is no authentication, and a replayed number forces a pad to
 //! be reused. The published reset rule reuses pads by itself; see `docs/schemes/prediction.md`.
 
 mod first;
 mod predictor;
+mod ranges;
 
 use cipherline_base::settings::Section;
-use cipherline_base::{Result, SetAssociative, Size, bad_input, choice, saved, section};
+use cipherline_base::{Result, Size, bad_input, choice, saved, section};
 
 use self::first::{Origin, Samples};
 use self::predictor::{Predictor, Roots};
@@ -17,8 +21,8 @@ use super::guessing::{self, Guess, Latest};
 use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
 use crate::per_space::PerSpace;
 use crate::{
-    Aes, Blueprint, Bytes, Cx, LINE_BYTES, Part, Profile, Span, Stats, Threat, Traffic, Value,
-    Weakness, Work, share, stats_of,
+    Aes, Blueprint, Bytes, Cx, LINE_BYTES, Part, Profile, Stats, Threat, Traffic, Value, Weakness,
+    Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Make<dyn Encryption>> =
@@ -57,7 +61,7 @@ section! {
         max_distance: u64 = "1024", "0" ..= "1T";
         /// Whether roots and numbers only ever rise, so that no pad is reused.
         rising_roots: bool = "false";
-        /// Pages whose roots are held with the TLB, in sets of four.
+        /// TLB entries that carry a root. It sets only the on-chip storage that is reported.
         root_entries: usize = "256", "1" ..= "1048576";
         /// Pages in the range table of two-level prediction.
         range_entries: usize = "64", "1" ..= "4096";
@@ -66,26 +70,20 @@ section! {
     }
 }
 
-/// The page table keeps a root, its history and the old roots in so many bytes.
-const RECORD_BYTES: usize = 32;
-
 struct Sequence {
     keys: PerSpace<Aes>,
     numbers: Stamps,
     predictor: Predictor,
     samples: Samples,
     pages: Vec<(Origin, Roots)>,
-    /// Pages whose roots are on the chip, and whether each has changed.
-    held_roots: SetAssociative<bool>,
-    records: u64,
     latest: Latest,
     guesses: Vec<Guess>,
     counts: Counts,
 }
 
 saved!(Sequence {
-    numbers, predictor, pages, held_roots, latest;
-    skip keys, samples, records, guesses, counts
+    numbers, predictor, pages, latest;
+    skip keys, samples, guesses, counts
 });
 
 #[derive(Default)]
@@ -120,8 +118,6 @@ fn make(blueprint: &Blueprint, pages: &mut Pages) -> Result<Box<dyn Encryption>>
         settings.cache_size.0 as usize / entry_bytes,
         settings.cache_ways,
     );
-    let held_roots = SetAssociative::new(settings.root_entries, 4)
-        .map_err(|error| error.at("sequence.root_entries"))?;
     let mut predictor = Predictor::new(settings, Bytes::new(&keys.bytes("roots")).word(0))?;
     Ok(Box::new(Sequence {
         keys: PerSpace::new(move |space| keys.aes(&format!("sequence-{space}"))),
@@ -129,9 +125,6 @@ fn make(blueprint: &Blueprint, pages: &mut Pages) -> Result<Box<dyn Encryption>>
         samples: Samples::new(blueprint, &mut predictor, pages.page_lines())?,
         predictor,
         pages: Vec::new(),
-        held_roots,
-        records: pages
-            .reserve(pages.addressable_lines() / pages.page_lines() as u64 * RECORD_BYTES as u64),
         latest: Latest::new(blueprint.memory.latency),
         guesses: Vec::new(),
         counts: Counts::default(),
@@ -152,9 +145,9 @@ impl Sequence {
 
     /// Leaves in `self.guesses` what to try for a read, and learns from its real `number`.
     #[inline]
-    fn predict(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject, number: Stamp) {
+    fn predict(&mut self, cx: &Cx, subject: Subject, number: Stamp) {
         let (page, offset) = (subject.page.index, subject.offset);
-        let (before, roots) = (self.pages[page].1, &mut self.pages[page].1);
+        let roots = &mut self.pages[page].1;
         self.predictor.guess(page, roots, offset, self.latest.get(cx.now()), &mut self.guesses);
         let is_right = self.guesses.iter().any(|guess| guess.0 == number.value);
         self.counts.reads[usize::from(number.was_buffered)][usize::from(is_right)] += 1;
@@ -168,35 +161,6 @@ impl Sequence {
             self.guesses.clear();
         }
         self.counts.guesses += self.guesses.len() as u64;
-        self.hold_roots(cx, pages, page, before);
-    }
-
-    /// Charges for bringing a page's roots on chip. They come with the page walk, which the TLB
-    /// miss has paid for, so nothing waits; and the page table is trusted.
-    #[inline]
-    fn hold_roots(&mut self, cx: &mut Cx, pages: &mut Pages, page: usize, before: Roots) {
-        let way = self.held_roots.touch(page as u64).unwrap_or_else(|| {
-            cx.fetch_span(Value::NOTHING, self.record_of(pages, page), Traffic::Other);
-            let (way, victim) = self.held_roots.insert(page as u64, false);
-            if let Some((victim, true)) = victim {
-                cx.store_span(
-                    self.record_of(pages, victim as usize),
-                    Traffic::Other,
-                    Value::NOTHING,
-                );
-            }
-            way
-        });
-        let after = self.pages[page].1;
-        let highest =
-            if self.predictor.settings.rising_roots { before.highest } else { after.highest };
-        self.held_roots[way] |= after != Roots { highest, ..before };
-    }
-
-    fn record_of(&self, pages: &mut Pages, page: usize) -> Span {
-        let Page { space, number, .. } = pages.all[page];
-        let bytes = 16 + 8 * self.predictor.settings.root_history;
-        Span { address: pages.locate(space, self.records + number * RECORD_BYTES as u64), bytes }
     }
 }
 
@@ -208,6 +172,8 @@ impl Encryption for Sequence {
     fn add_page(&mut self, cx: &mut Cx, pages: &mut Pages, page: Page) {
         let (origin, roots) = self.samples.draw(self.predictor.random_root());
         self.pages.push((origin, roots));
+        let numbers = (0..pages.page_lines()).map(|offset| self.samples.number(origin, offset));
+        self.predictor.add_page(page.index, &roots, numbers);
         self.numbers.initialise(cx, pages, page, |offset| self.samples.number(origin, offset));
         zero_page(cx, pages, page, |subject| {
             self.pad(pages, subject, self.samples.number(origin, subject.offset))
@@ -230,7 +196,7 @@ impl Encryption for Sequence {
         let stored = cx.fetch_span(Value::NOTHING, pages.data_of(subject), traffic);
         self.guesses.clear();
         if traffic == Traffic::Data {
-            self.predict(cx, pages, subject, number);
+            self.predict(cx, subject, number);
         }
         let pad = guessing::pad(cx, blocks(pages), &self.guesses, number, || {
             self.pad(pages, subject, number.value)
@@ -239,14 +205,11 @@ impl Encryption for Sequence {
     }
 
     fn write(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject, plain: Value) {
-        let (page, (origin, before)) = (subject.page.index, self.pages[subject.page.index]);
+        let (page, origin) = (subject.page.index, self.pages[subject.page.index].0);
         // The old number came with the line and has been in the cache beside it.
         let old =
             self.numbers.peek(cx, pages, subject, || self.samples.number(origin, subject.offset));
         let number = self.predictor.next(page, &mut self.pages[page].1, subject.offset, old.value);
-        if self.predictor.settings.prediction != Prediction::None {
-            self.hold_roots(cx, pages, page, before);
-        }
         let pad = cx.compute(Work::Aes(blocks(pages)), [], |[]| self.pad(pages, subject, number));
         let sealed = cx.xor_all(plain, pad);
         if self.predictor.settings.oracle {
@@ -284,7 +247,10 @@ impl Encryption for Sequence {
                 .push(("roots", Size((root_entries * (8 + 2 + 8 * root_history)) as u64)));
         }
         profile.on_chip.extend(
-            self.predictor.range_table_size(pages.page_lines()).map(|size| ("range_table", size)),
+            self.predictor
+                .ranges
+                .iter()
+                .map(|ranges| ("range_table", ranges.size(pages.page_lines()))),
         );
         profile.aes_blocks_per_line = blocks(pages) * pads as u32;
     }
@@ -300,9 +266,14 @@ impl Encryption for Sequence {
             "guesses_per_read": share(self.counts.guesses, reads),
             "root_resets": self.predictor.resets,
         })));
+        if let Some(ranges) = &self.predictor.ranges {
+            stats
+                .extend(stats_of(serde_json::json!({ "range_table_hit_rate": ranges.hit_rate() })));
+        }
     }
 
     fn reset_stats(&mut self) {
-        (self.counts, self.predictor.resets) = (Counts::default(), 0);
+        self.counts = Counts::default();
+        self.predictor.reset_stats();
     }
 }

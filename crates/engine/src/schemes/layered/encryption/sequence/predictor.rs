@@ -1,15 +1,15 @@
 //! Guessing a line's sequence number from its page's root, and choosing the next one.
 
-use cipherline_base::{Archive, Result, Saved, SetAssociative, Size, saved};
+use cipherline_base::{Archive, Result, Saved, saved};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
 use super::super::guessing::Guess;
+use super::ranges::Ranges;
 use super::{PredictSettings, Prediction};
 use crate::Moment;
 
-/// The most lines in a page, and the most old roots.
-pub(super) const PAGE_LINES: usize = 128;
+/// The most old roots.
 pub(super) const OLD_ROOTS: usize = 2;
 
 /// What the page table holds for a page.
@@ -25,43 +25,40 @@ pub(super) struct Roots {
 
 saved!(Roots { root, old, history, highest });
 
-struct Ranges([u8; PAGE_LINES]);
-
-impl Saved for Ranges {
-    fn exchange(&mut self, archive: &mut Archive) {
-        self.0.exchange(archive);
-    }
-}
-
 pub(super) struct Predictor {
     pub settings: PredictSettings,
     pub resets: u64,
-    ranges: SetAssociative<Ranges>,
+    /// Only two-level prediction has them.
+    pub ranges: Option<Ranges>,
     random: Xoshiro256PlusPlus,
 }
 
 impl Saved for Predictor {
     fn exchange(&mut self, archive: &mut Archive) {
-        self.ranges.exchange(archive);
+        self.ranges.iter_mut().for_each(|ranges| ranges.exchange(archive));
         archive.exchange_opaque(&mut self.random);
-    }
-}
-
-impl Default for Ranges {
-    fn default() -> Self {
-        Self([0; _])
     }
 }
 
 impl Predictor {
     pub fn new(settings: PredictSettings, seed: u64) -> Result<Self> {
-        let ranges = SetAssociative::new(settings.range_entries, settings.range_entries)?;
+        let is_two_level = settings.prediction == Prediction::TwoLevel;
+        let ranges = is_two_level.then(|| Ranges::new(&settings)).transpose()?;
         Ok(Self { settings, resets: 0, ranges, random: Xoshiro256PlusPlus::seed_from_u64(seed) })
     }
 
     /// Numbers stay well clear of both ends of 64 bits.
     pub fn random_root(&mut self) -> u64 {
         self.random.next_u64() >> 3 | 1 << 61
+    }
+
+    /// Gives a new page the ranges that the writes behind its lines' `numbers` would have left.
+    pub fn add_page(&mut self, page: usize, roots: &Roots, numbers: impl Iterator<Item = u64>) {
+        let Some(mut ranges) = self.ranges.take() else { return };
+        for (offset, number) in numbers.enumerate() {
+            ranges.set(page, offset, self.distance(roots, number).unwrap_or(0));
+        }
+        self.ranges = Some(ranges);
     }
 
     /// The guesses for line `offset` of `page`, in the order in which they are tried. `latest` is
@@ -80,10 +77,8 @@ impl Predictor {
         if kind == Prediction::None {
             return;
         }
-        let range =
-            (kind == Prediction::TwoLevel).then(|| self.ranges.touch(page as u64)).flatten();
         let first =
-            roots.root + range.map_or(0, |way| u64::from(self.ranges[way].0[offset]) * (depth + 1));
+            roots.root + self.ranges.as_mut().map_or(0, |ranges| ranges.look_up(page, offset));
         guesses.extend((first..=first + depth).map(|number| (number, Moment::default())));
         let mut add = |number: u64, made| {
             if guesses.iter().all(|guess| guess.0 != number) {
@@ -111,7 +106,7 @@ impl Predictor {
         was_right: bool,
     ) -> Option<u64> {
         let distance = self.distance(roots, number);
-        self.note_range(page, offset, distance.unwrap_or(0));
+        self.ranges.iter_mut().for_each(|ranges| ranges.set(page, offset, distance.unwrap_or(0)));
         roots.history = (roots.history << 1 | u64::from(!was_right))
             & u64::MAX >> (64 - self.settings.history_bits);
         if self.settings.prediction != Prediction::None
@@ -120,7 +115,7 @@ impl Predictor {
             let root =
                 if self.settings.rising_roots { roots.highest + 1 } else { self.random_root() };
             *roots = Roots { root, old: [roots.root, roots.old[0]], history: 0, highest: root };
-            self.ranges.remove(page as u64);
+            self.ranges.iter_mut().for_each(|ranges| ranges.clear_page(page));
             self.resets += 1;
         }
         distance
@@ -138,19 +133,22 @@ impl Predictor {
             self.distance(roots, old).map_or(roots.root, |_| raised)
         };
         roots.highest = roots.highest.max(number);
-        self.note_range(page, offset, number - roots.root);
+        if let Some(ranges) = &mut self.ranges {
+            ranges.load(page);
+            ranges.set(page, offset, number - roots.root);
+        }
         number
     }
 
     /// Forgets what belongs to the pages of ageing.
     pub fn forget(&mut self) {
-        self.ranges.drain().for_each(drop);
-        self.resets = 0;
+        self.ranges.iter_mut().for_each(Ranges::clear);
+        self.reset_stats();
     }
 
-    pub fn range_table_size(&self, page_lines: usize) -> Option<Size> {
-        let bits = self.settings.range_entries * page_lines * self.settings.range_bits as usize;
-        (self.settings.prediction == Prediction::TwoLevel).then_some(Size(bits.div_ceil(8) as u64))
+    pub fn reset_stats(&mut self) {
+        self.ranges.iter_mut().for_each(Ranges::reset_stats);
+        self.resets = 0;
     }
 
     #[inline]
@@ -158,18 +156,5 @@ impl Predictor {
         number.checked_sub(roots.root).filter(|&distance| {
             self.settings.rising_roots || distance <= self.settings.max_distance
         })
-    }
-
-    #[inline]
-    fn note_range(&mut self, page: usize, offset: usize, distance: u64) {
-        if self.settings.prediction == Prediction::TwoLevel {
-            let way = self
-                .ranges
-                .touch(page as u64)
-                .unwrap_or_else(|| self.ranges.insert(page as u64, Ranges::default()).0);
-            self.ranges[way].0[offset] = (distance / (self.settings.depth + 1))
-                .min((1 << self.settings.range_bits) - 1)
-                as u8;
-        }
     }
 }
