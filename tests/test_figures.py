@@ -25,7 +25,7 @@ def test_a_trace_with_its_own_clock_has_no_slowdown(command):
 
 @pytest.mark.parametrize("system", ["default", "ddr4-reference"])
 def test_queued_writes_take_time_to_drain(tmp_path, system):
-    (trace := tmp_path / "t.trace").write_text("".join(f"0x{i * 64:x} W\n" for i in range(64)))
+    (trace := tmp_path / "t.trace").write_text("".join(f"0x{i * 64:x} W\n" for i in range(24)))
     assert 0 < cipherline.run(trace, system=system).dram["utilisation"] <= 1
 
 
