@@ -1,10 +1,11 @@
-//! A memory of fixed latency behind one data bus, which serves reads and writes in order.
+//! A memory of fixed latency behind one data bus, which buffers writes and serves reads first.
 
 use std::collections::VecDeque;
 
 use cipherline_base::Picos;
 
-use crate::access::Direction;
+use crate::access::Direction::{self, Read, Write};
+use crate::drain::Drain;
 use crate::stats::Ledger;
 use crate::{Access, DramSettings, Stats};
 
@@ -13,9 +14,10 @@ pub(crate) struct Bus {
     pub latency: Picos,
     pub width: u64,
     beat: Picos,
-    /// Accesses that wait for the bus, with their times of arrival.
-    waiting: VecDeque<(Access, Picos)>,
-    room: [usize; 2],
+    /// The reads and the writes that wait for the bus, with their times of arrival.
+    waiting: [VecDeque<(Access, Picos)>; 2],
+    capacity: [usize; 2],
+    drain: Drain,
     /// The earliest start whose first beat, one latency later, finds the bus free.
     next_start: Picos,
     beats: u64,
@@ -27,8 +29,9 @@ impl Bus {
             latency: settings.bus_latency,
             width: settings.bus_width.0,
             beat: Picos((1e12 / settings.bus_clock.0 as f64).round() as u64),
-            waiting: VecDeque::with_capacity(settings.read_queue + settings.write_queue),
-            room: [settings.read_queue, settings.write_queue],
+            waiting: Default::default(),
+            capacity: [settings.read_queue, settings.write_queue],
+            drain: Drain::new(settings),
             next_start: Picos::ZERO,
             beats: 0,
         }
@@ -47,19 +50,25 @@ impl Bus {
     }
 
     pub fn has_room(&self, direction: Direction) -> bool {
-        self.room[direction] > 0
+        self.waiting[direction].len() < self.capacity[direction]
     }
 
+    /// A write takes a beat to enter its buffer, so it never beats the miss that evicted it.
     pub fn next_event(&self) -> Picos {
-        self.waiting.front().map_or(Picos::NEVER, |&(_, arrival)| arrival.max(self.next_start))
+        let direction = self.direction();
+        let entry = if direction == Read { Picos::ZERO } else { self.beat };
+        let first = self.waiting[direction].front();
+        first.map_or(Picos::NEVER, |&(_, arrival)| (arrival + entry).max(self.next_start))
     }
 
     pub fn offer(&mut self, now: Picos, access: Access, ledger: &mut Ledger) -> bool {
         if !self.has_room(access.direction()) {
             return false;
         }
-        self.room[access.direction()] -= 1;
-        self.waiting.push_back((access, now));
+        self.waiting[access.direction()].push_back((access, now));
+        // It may turn the bus to a queue whose first access has long been waiting.
+        self.next_start = self.next_start.max(now);
+        self.watch_writes();
         self.advance(now, ledger);
         true
     }
@@ -67,17 +76,28 @@ impl Bus {
     pub fn advance(&mut self, now: Picos, ledger: &mut Ledger) {
         while let start = self.next_event()
             && start <= now
-            && let Some((access, arrival)) = self.waiting.pop_front()
+            && let direction = self.direction()
+            && let Some((access, arrival)) = self.waiting[direction].pop_front()
         {
             let beats = self.beats_for(access.bytes);
-            self.room[access.direction()] += 1;
             self.beats += beats;
             self.next_start = start + self.beat * beats;
             ledger.finish(&access, arrival, start + self.latency + self.beat * (beats - 1));
+            self.drain.count(direction, self.waiting[Read].len());
+            self.watch_writes();
         }
     }
 
     pub fn stats(&self, ledger: &Ledger) -> Stats {
         Stats { bytes: self.beats * self.width, ..ledger.stats(self.beat) }
+    }
+
+    fn direction(&self) -> Direction {
+        if self.waiting[Read].is_empty() { Write } else { self.drain.direction }
+    }
+
+    /// Turning this bus costs nothing, so only a full buffer starts a drain that reads must wait for.
+    fn watch_writes(&mut self) {
+        self.drain.turns([1, self.waiting[Write].len()]);
     }
 }

@@ -20,6 +20,7 @@ mod bus;
 mod channel;
 mod ddr;
 mod device;
+mod drain;
 mod energy;
 mod memory;
 mod settings;

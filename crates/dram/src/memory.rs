@@ -75,8 +75,8 @@ impl Memory {
         }
     }
 
-    /// Hands over an access, which is refused if its queue is full. A queued write answers the
-    /// reads and absorbs the writes that it covers, even then.
+    /// Hands over an access, which is refused if its queue is full. On DDR, a queued write answers
+    /// the reads and absorbs the writes that it covers, even then.
     #[inline]
     pub fn offer(&mut self, now: Picos, access: Access) -> bool {
         self.advance(now);

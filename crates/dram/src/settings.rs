@@ -64,7 +64,7 @@ section! {
         /// Consecutive bytes that stay on one channel; a power of two.
         interleave: Size = "256B", "64B" ..= "1GiB";
         /// How addresses are spread over the banks of a channel.
-        address_map: AddressMap = "plain";
+        address_map: AddressMap = "xor";
         /// Reads that may wait on each channel.
         read_queue: usize = "64", "1" ..= "4096";
         /// Writes that may wait on each channel.
@@ -81,8 +81,8 @@ section! {
         row_timeout: Picos = "500ns", "0" ..= "1ms";
         /// Whether a channel's ranks are refreshed in turn, at once or never.
         refresh: Refresh = "staggered";
-        /// Time added to every read.
-        controller_latency: Picos = "0ns", "0" ..= "1ms";
+        /// Time in the controller's pipeline and the PHY, added to every read.
+        controller_latency: Picos = "20ns", "0" ..= "1ms";
         /// For `bus`: time from a request to its first beat.
         bus_latency: Picos = "80ns", "0" ..= "1ms";
         /// For `bus`: bytes in a beat.

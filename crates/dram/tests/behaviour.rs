@@ -1,18 +1,24 @@
 //! The memory through its public interface, against values worked out by hand.
 
 use cipherline_base::{Address, Picos, Size};
-use cipherline_dram::{Access, Device, DramSettings, Memory, Refresh, RowPolicy};
+use cipherline_dram::{Access, AddressMap, Device, DramSettings, Memory, Refresh, RowPolicy};
 
 const CLOCK: Picos = Picos(625);
 const NEXT_ROW: u64 = 1 << 18;
 
+/// The devices' own timings, at addresses that are easy to work out.
+fn bare() -> DramSettings {
+    let (address_map, controller_latency) = (AddressMap::Plain, Picos::ZERO);
+    DramSettings { address_map, controller_latency, ..DramSettings::default() }
+}
+
 fn ddr4() -> DramSettings {
     let capacity = Size(16 << 30);
-    DramSettings { device: Device::Ddr4_3200, channels: 1, capacity, ..DramSettings::default() }
+    DramSettings { device: Device::Ddr4_3200, channels: 1, capacity, ..bare() }
 }
 
 fn bus() -> DramSettings {
-    DramSettings { device: Device::Bus, ..DramSettings::default() }
+    DramSettings { device: Device::Bus, ..bare() }
 }
 
 fn read(address: u64) -> Access {
@@ -168,7 +174,29 @@ fn the_bus_moves_beats_in_order() {
         times(&[Access { bytes: 4, ..read(4096) }, read(0)]),
         [Picos(80_000), Picos(120_000)]
     );
-    assert_eq!(times(&[write(4096), read(0)]), [Picos(155_000)]);
+}
+
+#[test]
+fn on_the_bus_reads_pass_writes_until_their_buffer_fills() {
+    let read_after = |writes: u64| {
+        let accesses: Vec<_> = (1..=writes).map(|at| write(64 * at)).chain([read(0)]).collect();
+        latencies(&mut memory(DramSettings { write_queue: 10, ..bus() }), Picos::ZERO, &accesses)
+    };
+    assert_eq!(read_after(8), [Picos(115_000)]);
+    // Above 80% it drains to below 20%: a beat, and then eight writes of 40 ns.
+    assert_eq!(read_after(9), [Picos(5_000 + 8 * 40_000 + 115_000)]);
+}
+
+#[test]
+fn by_default_equal_offsets_of_huge_pages_lie_in_different_banks() {
+    let time = |settings| {
+        let reads: Vec<_> = (0..8).map(|page| read(page << 21)).collect();
+        *latencies(&mut memory(settings), Picos::ZERO, &reads).last().unwrap()
+    };
+    // In one bank, each row would wait a tRC of 111 clocks for the one before.
+    let row_cycle = Picos(416) * 111;
+    assert!(time(bare()) > row_cycle * 7);
+    assert!(time(DramSettings::default()) < row_cycle * 2);
 }
 
 #[test]

@@ -13,7 +13,7 @@ section! {
         /// Lines in each of its sets. More than it holds makes it fully associative.
         ways: usize = "8", "1" ..= "4194304";
         /// Time to look up a line's whole path in it, before a hit is used or a miss is fetched.
-        latency: Picos = "0ns", "0" ..= "100us";
+        latency: Picos = "2ns", "0" ..= "100us";
     }
 }
 

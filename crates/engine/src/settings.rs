@@ -1,5 +1,6 @@
 //! Settings of the hardware that every scheme runs on.
 
+use cipherline_base::settings::Auto;
 use cipherline_base::{Picos, choice, section};
 
 choice! {
@@ -33,10 +34,10 @@ section! {
         write_queue: usize = "64", "1" ..= "65536";
         /// Metadata writes that may wait before the engine stops admitting requests.
         metadata_write_queue: usize = "128", "1" ..= "65536";
-        /// Counter overflows handled at once. One more stalls the cache.
-        overflows: usize = "2", "1" ..= "1024";
-        /// Lines that all overflows together may have in progress.
-        overflow_slots: usize = "8", "1" ..= "1024";
+        /// Counter overflows handled at once. One more stalls the cache. `auto` is 2 for each channel.
+        overflows: Auto<usize> = "auto", "1" ..= "1024";
+        /// Lines that all overflows together may have in progress. `auto` is 8 for each channel.
+        overflow_slots: Auto<usize> = "auto", "1" ..= "1024";
     }
 }
 
@@ -47,14 +48,14 @@ section! {
         key_bits: KeyBits = "128";
         /// Latency of AES-128. AES-256 takes 1.4 times as long, for its 14 rounds.
         aes_latency: Picos = "10ns", "0" ..= "100us";
-        /// Pipelined AES units.
-        aes_units: usize = "8", "1" ..= "4096";
+        /// Pipelined AES units. `auto` is 4 for each channel.
+        aes_units: Auto<usize> = "auto", "1" ..= "4096";
         /// Time between two 16-byte blocks entering one AES unit.
         aes_interval: Picos = "1ns", "0" ..= "100us";
         /// Latency of hashing one line.
         hash_latency: Picos = "1ns", "0" ..= "100us";
-        /// Pipelined hash units.
-        hash_units: usize = "2", "1" ..= "4096";
+        /// Pipelined hash units. `auto` is 1 for each channel.
+        hash_units: Auto<usize> = "auto", "1" ..= "4096";
         /// Time between two lines entering one hash unit.
         hash_interval: Picos = "1ns", "0" ..= "100us";
         /// Latency of applying a pad or a MAC mask.
@@ -64,7 +65,29 @@ section! {
     }
 }
 
+impl EngineSettings {
+    /// The overflows handled at once in front of so many `channels`.
+    pub fn overflows_for(&self, channels: usize) -> usize {
+        self.overflows.0.unwrap_or(2 * channels)
+    }
+
+    /// The lines that they may have in progress.
+    pub fn overflow_slots_for(&self, channels: usize) -> usize {
+        self.overflow_slots.0.unwrap_or(8 * channels)
+    }
+}
+
 impl CipherSettings {
+    /// The AES units in front of so many `channels`.
+    pub fn aes_units_for(&self, channels: usize) -> usize {
+        self.aes_units.0.unwrap_or(4 * channels)
+    }
+
+    /// The hash units in front of so many `channels`.
+    pub fn hash_units_for(&self, channels: usize) -> usize {
+        self.hash_units.0.unwrap_or(channels)
+    }
+
     /// The latency of AES at the chosen key length.
     pub fn keyed_aes_latency(&self) -> Picos {
         match self.key_bits {

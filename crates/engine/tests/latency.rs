@@ -3,6 +3,7 @@
 mod common;
 
 use cipherline_base::Picos;
+use cipherline_engine::conformance::Bench;
 use cipherline_engine::{Line, Traffic};
 use common::*;
 
@@ -77,7 +78,7 @@ fn a_hit_on_a_counter_in_flight_waits_for_it() {
 
 #[test]
 fn a_third_overflow_stalls_the_cache_until_the_first_ends() {
-    let mut bench = bench("sc64", &[AMPLE_AES, ("split.minor_bits", "1")], TIMED);
+    let mut bench = bench_on_channels("sc64", &[AMPLE_AES, ("split.minor_bits", "1")], 1);
     for page in 0..3 {
         bench.engine.write(line(64 * page), &[0; 64]).unwrap();
     }
@@ -92,4 +93,48 @@ fn a_third_overflow_stalls_the_cache_until_the_first_ends() {
     assert!(!bench.engine.has_room(false) && !bench.engine.has_room(true));
     bench.pause(ns(2.0));
     assert!(bench.engine.has_room(false));
+}
+
+fn bench_on_channels(scheme: &str, changes: &[(&str, &str)], channels: usize) -> Bench {
+    let mut blueprint = blueprint(scheme, changes);
+    blueprint.memory.channels = channels;
+    Bench::new(&blueprint, TIMED).unwrap()
+}
+
+#[test]
+fn cipher_units_follow_the_channels() {
+    // 64 lines arrive together, and each unit takes a block or a line every nanosecond.
+    let last = |changes: &[(&str, &str)], channels| {
+        let mut bench = bench_on_channels("xts-mac", changes, channels);
+        (0..64).for_each(|number| _ = bench.engine.read(line(number), number));
+        bench.finish().last().unwrap().time
+    };
+    for channels in [1, 2, 8] {
+        let queued = (64 / channels - 1) as f64;
+        assert_eq!(last(&[("cipher.hash_units", "64")], channels), ns(50.0 + queued + 10.0));
+        let slow_hash = [("cipher.aes_units", "256"), ("cipher.hash_latency", "30ns")];
+        assert_eq!(last(&slow_hash, channels), ns(50.0 + queued + 30.0));
+    }
+}
+
+#[test]
+fn overflows_at_once_and_their_lines_follow_the_channels() {
+    for channels in [1, 2, 4] {
+        let mut bench = bench_on_channels("sc64", &[("split.minor_bits", "1")], channels);
+        let write_page =
+            |bench: &mut Bench, page| bench.engine.write(line(64 * page), &[]).unwrap();
+        (0..16).for_each(|page| write_page(&mut bench, page));
+        bench.finish();
+        // Each second write overflows, and the one beyond the limit shuts the door.
+        let mut overflows = 0;
+        while bench.engine.has_room(false) {
+            write_page(&mut bench, overflows);
+            overflows += 1;
+        }
+        assert_eq!(overflows, 2 * channels as u64 + 1);
+        // Before any fetch has returned, memory has the writes and a fetch for each slot.
+        let served = bench.served();
+        bench.pause(ns(49.0));
+        assert_eq!(bench.served() - served, overflows + 8 * channels as u64);
+    }
 }

@@ -2,6 +2,7 @@
 
 mod common;
 
+use cipherline_engine::conformance::Bench;
 use cipherline_engine::{AddressSpace, Engine, Fault, Line, Request, Traffic, Verdict};
 use common::*;
 
@@ -59,8 +60,8 @@ fn latencies_follow_the_paths_through_copy_and_leaf() {
     let latencies =
         [line(0), line(1), raw(2), raw(3)].map(|request| bench.unloaded_latency(request).unwrap());
     let expected = [
-        // The compression bit, then the nodes above the leaf, the tweak, the copy, the pad, decompression.
-        50.0 + 50.0 + 10.0 + 10.0 + 10.0 + 1.0,
+        // The compression bit, then the nodes above the leaf, the copy, the pad, decompression.
+        50.0 + 50.0 + 10.0 + 10.0 + 1.0,
         // With those cached, the line, its copy and its pad.
         50.0 + 10.0 + 10.0 + 1.0,
         // A raw line fetches and decrypts its leaf; its neighbour finds that cached.
@@ -114,6 +115,19 @@ fn the_repair_costs_the_siblings_their_copies() {
         let mut engine = engine(scheme, &[], EXACT);
         engine.write(line(0), &SMALL).unwrap();
         assert_eq!([0, 7, 8].map(|number| cold_read(&mut engine, number).unwrap().1), leaves);
+    }
+}
+
+#[test]
+fn the_repair_saves_no_transfer_under_either_update_policy() {
+    for updates in ["lazy", "eager"] {
+        let [published, repaired] = ["pcpt", "pcpt-hardened"].map(|scheme| {
+            let changes = [("tree.updates", updates), ("metadata_cache.size", "4KiB")];
+            let mut engine = engine(scheme, &changes, COUNTING);
+            (0..5000).for_each(|at| engine.write(line(at * at * 4099 % LINES), &[]).unwrap());
+            [Traffic::Counter, Traffic::Tree].map(|kind| moved(&engine, kind))
+        });
+        assert_eq!(published, repaired, "{updates}");
     }
 }
 
@@ -221,5 +235,33 @@ fn one_machine_cannot_push_anothers_nodes_out_of_the_cache() {
         engine.begin_measuring();
         engine.read(line(0), 0).unwrap();
         assert_eq!(moved(&engine, Traffic::Counter), (leaves, 0));
+    }
+}
+
+#[test]
+fn a_smaller_machine_has_a_shallower_tree_and_may_outgrow_it() {
+    // 2^18 lines are six levels of eight.
+    for (machines, levels) in [(1, 6), (8, 5), (63, 5), (64, 4)] {
+        let mut blueprint = blueprint("itesp", &[]);
+        blueprint.spaces = machines;
+        let mut engine = Bench::new(&blueprint, EXACT).unwrap().engine;
+        assert_eq!(engine.scheme().profile().tree.len(), levels);
+        let pages = || 0..LINES / 64;
+        pages().for_each(|page| engine.write(line(64 * page), &[page as u8; 64]).unwrap());
+        for page in pages() {
+            assert_eq!(engine.read(line(64 * page), 0), Ok(Some(&[page as u8; 64][..])));
+        }
+    }
+}
+
+#[test]
+fn a_pages_place_is_fetched_before_its_leaf() {
+    let (to_pad, table) = (50.0 + 10.0 + 0.25, 50.0);
+    for (cache, waits, fetches) in [("32KiB", [table, 0.0, table], 2), ("0", [0.0; 3], 0)] {
+        let mut bench = bench("sc64-vm", &[("tree.place_cache", cache)], TIMED);
+        // A line of the table has the places of sixteen pages.
+        let latencies = [0, 15, 16].map(|page| bench.unloaded_latency(line(64 * page)).unwrap());
+        assert_eq!(latencies, waits.map(|wait| ns(wait + to_pad)));
+        assert_eq!(moved(&bench.engine, Traffic::Other), (fetches, 0));
     }
 }

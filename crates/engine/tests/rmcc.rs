@@ -32,8 +32,8 @@ fn without_a_table_for_its_parent_a_missing_leaf_waits_for_aes() {
 
 #[test]
 fn the_other_baselines_follow_their_formulas() {
-    // VAULT's leaf needs a tweak and a decryption before its counter can start a pad.
-    assert_eq!(cold_latency("vault", &[]), ns(50.0 + 3.0 * 15.0));
+    // VAULT's leaf needs a decryption before its counter can start a pad.
+    assert_eq!(cold_latency("vault", &[]), ns(50.0 + 2.0 * 15.0));
     assert_eq!(
         cold_latency("bmt", &[("cipher.hash_latency", "40ns"), ("cipher.hash_units", "8")]),
         ns(50.0 + 40.0)

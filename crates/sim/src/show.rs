@@ -36,7 +36,7 @@ pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
             "aes_blocks_per_line": profile.aes_blocks_per_line,
             "aes_blocks_per_s_at_peak": demand,
             "aes_units_needed": busy_units.ceil() as u64,
-            "aes_units": cipher.aes_units,
+            "aes_units": cipher.aes_units_for(machine.dram.channels()),
         },
         "warnings": machine.engine.warnings(),
         "settings": resolved.settings.resolved(),

@@ -31,6 +31,7 @@ SHRUNK_SETTINGS = (
     *("l2.size", "llc.size", "llc.flush_period", "dram.capacity", "counters.aged_region"),
     *("metadata_cache.size", "parity_cache.size", "compression.cache_size", "sequence.cache_size"),
     *("memo.epoch", "memo.insert_after", "memo.storm_overflows", "log_hash.check_period"),
+    "tree.place_cache",
 )
 SHRUNK_EPOCHS = ("tree_prefetch.epoch", "counter_light.epoch")
 SMALL_PAGE = 4096

@@ -13,7 +13,7 @@ const IN_EVERY_RESULT: [&str; 8] = [
 ];
 
 /// Settings that a result may lack, each with the value that stands for how things were before it.
-const ADDED: &[(&str, &str)] = &[];
+const ADDED: &[(&str, &str)] = &[("tree.place_cache", "0B")];
 
 /// Completes the settings of an earlier release's result. Other changes come back as they are.
 pub fn completed(changes: &[(String, String)]) -> Vec<(String, String)> {

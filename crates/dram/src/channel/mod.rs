@@ -2,7 +2,6 @@
 
 mod candidate;
 mod chain;
-mod drain;
 mod filter;
 mod queues;
 mod refresh;
@@ -15,7 +14,6 @@ use cipherline_base::Picos;
 
 use self::candidate::Candidate;
 pub(crate) use self::candidate::Command;
-use self::drain::Drain;
 use self::queues::Queues;
 use self::refresh::RefreshTimer;
 use self::requests::Request;
@@ -25,6 +23,7 @@ use self::timing::Timing;
 use crate::access::Direction::{self, Read};
 use crate::address_map::{BankId, Location};
 use crate::device::{BURST_BYTES, Clock, Spec};
+use crate::drain::Drain;
 use crate::stats::{Activity, Ledger};
 use crate::{Access, DramSettings, RowPolicy};
 

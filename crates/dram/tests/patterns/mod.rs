@@ -1,7 +1,7 @@
 //! Ten synthetic request patterns, and a loop that replays them.
 
 use cipherline_base::{Address, Picos};
-use cipherline_dram::{Access, Device, DramSettings, Memory, Stats};
+use cipherline_dram::{Access, AddressMap, Device, DramSettings, Memory, Stats};
 
 pub const NAMES: [&str; 10] = [
     "random_read",
@@ -24,6 +24,8 @@ pub fn reference_settings() -> DramSettings {
         read_queue: 32,
         write_queue: 32,
         row_hit_cap: 0,
+        address_map: AddressMap::Plain,
+        controller_latency: Picos::ZERO,
         ..DramSettings::default()
     }
 }

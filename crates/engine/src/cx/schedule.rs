@@ -61,7 +61,9 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(cipher: &CipherSettings, limits: &EngineSettings) -> Self {
+    pub fn new(cipher: &CipherSettings, limits: &EngineSettings, channels: usize) -> Self {
+        let (aes_units, overflows) =
+            (cipher.aes_units_for(channels), limits.overflows_for(channels));
         Self {
             memory_requests: VecDeque::new(),
             responses: VecDeque::new(),
@@ -74,13 +76,17 @@ impl Schedule {
             wants_slice: false,
             slices: None,
             gaps: Gaps::default(),
-            aes: Pipelines::new(cipher.aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
-            guesses: Guesses::new(cipher.aes_units),
-            hash: Pipelines::new(cipher.hash_units, cipher.hash_latency, cipher.hash_interval),
+            aes: Pipelines::new(aes_units, cipher.keyed_aes_latency(), cipher.aes_interval),
+            guesses: Guesses::new(aes_units),
+            hash: Pipelines::new(
+                cipher.hash_units_for(channels),
+                cipher.hash_latency,
+                cipher.hash_interval,
+            ),
             limits: limits.clone(),
             occupied: [0; 5],
-            overflow_places: vec![Ready::NOW; limits.overflows].into(),
-            overflow_slots: vec![Ready::NOW; limits.overflow_slots].into(),
+            overflow_places: vec![Ready::NOW; overflows].into(),
+            overflow_slots: vec![Ready::NOW; limits.overflow_slots_for(channels)].into(),
         }
     }
 
@@ -93,7 +99,7 @@ impl Schedule {
         let limit = if request == Occupant::Read { limits.read_queue } else { limits.write_queue };
         held(request) < limit
             && held(Occupant::MetadataWrite) < limits.metadata_write_queue
-            && held(Occupant::Overflow) <= limits.overflows
+            && held(Occupant::Overflow) <= self.overflow_places.len()
             && held(Occupant::Stall) == 0
     }
 

@@ -35,6 +35,7 @@ pub struct Engine {
     compresses: bool,
     cipher: CipherSettings,
     limits: EngineSettings,
+    channels: usize,
     locked: Option<Fault>,
     last_read: Bytes,
     /// The clockwork of a timed engine while it runs untimed.
@@ -46,7 +47,7 @@ pub struct Engine {
 saved!(Engine {
     cx, scheme;
     each followers;
-    skip lines, line_bytes, compresses, cipher, limits, locked, last_read, parked
+    skip lines, line_bytes, compresses, cipher, limits, channels, locked, last_read, parked
 });
 
 impl Engine {
@@ -54,7 +55,8 @@ impl Engine {
     pub fn new(blueprint: &Blueprint, mode: Mode) -> cipherline_base::Result<Self> {
         let (scheme, lines) = (blueprint.scheme()?, blueprint.lines);
         let (cipher, limits): (CipherSettings, _) = (blueprint.section(), blueprint.section());
-        let schedule = mode.timed.then(|| Schedule::new(&cipher, &limits));
+        let channels = blueprint.memory.channels;
+        let schedule = mode.timed.then(|| Schedule::new(&cipher, &limits, channels));
         let payloads = mode.exact.then(|| Payloads::new(UntrustedMemory::new(scheme.boot_image())));
         let cx = Cx::new(blueprint, schedule, payloads);
         Ok(Self {
@@ -65,6 +67,7 @@ impl Engine {
             line_bytes: blueprint.line_bytes,
             cipher,
             limits,
+            channels,
             locked: None,
             last_read: Bytes::ZERO,
             parked: None,
@@ -87,7 +90,7 @@ impl Engine {
         (self.cx.epoch, self.cx.now) = (self.cx.now() - now, now);
         self.parked = self.cx.schedule.take().or(self.parked.take());
         if timed {
-            let fresh = || Box::new(Schedule::new(&self.cipher, &self.limits));
+            let fresh = || Box::new(Schedule::new(&self.cipher, &self.limits, self.channels));
             self.cx.schedule = Some(self.parked.take().unwrap_or_else(fresh));
         }
     }

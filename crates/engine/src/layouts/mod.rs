@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use cipherline_base::{Archive, Result, saved};
 
-pub(crate) use self::per_vm::{PerVm, shuffling_mask};
+pub(crate) use self::per_vm::{LINES_PER_PLACE_LINE, PerVm, shuffling_mask};
 use crate::{Blueprint, Line, Part, Request, TreeLevel};
 
 pub(crate) const PARTS: &[Part<Placement>] = &[linear::PART, parallel::PART];

@@ -2,8 +2,12 @@
 //!
 //! A page belongs to the machine that first touches it, and takes that machine's next free leaves.
 //! So a machine's pages are neighbours in its tree, however they are scattered in memory.
+//!
+//! Each tree covers an equal share of memory. A machine that outgrows its share borrows leaves from
+//! the next tree that has room.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use cipherline_base::{Archive, Result, Saved, bad_input, saved};
@@ -13,6 +17,8 @@ use super::{Layout, NodeId, divide};
 use crate::{Blueprint, LINE_BYTES, Line, Request};
 
 const PAGE_LINES: u64 = 4096 / LINE_BYTES as u64;
+/// The data lines whose pages' places, of four bytes each, fill a line.
+pub(crate) const LINES_PER_PLACE_LINE: u64 = PAGE_LINES * (LINE_BYTES as u64 / 4);
 /// The pages of trees are shuffled within blocks of 2^18 lines, which span every bank.
 const SHUFFLED_BITS: u32 = 18;
 
@@ -24,6 +30,8 @@ pub(crate) struct PerVm {
     first: Line,
     /// How far apart their trees are stored, as a power of two.
     stride: u32,
+    /// The pages that one tree covers.
+    room: usize,
     pages: RefCell<Pages>,
 }
 
@@ -36,6 +44,11 @@ struct Pages {
 saved!(Pages { places, frames });
 
 impl PerVm {
+    /// The lines that each machine's tree covers.
+    pub fn lines_of_each(blueprint: &Blueprint) -> u64 {
+        blueprint.lines.div_ceil(blueprint.spaces as u64).next_multiple_of(PAGE_LINES)
+    }
+
     pub fn new(
         blueprint: &Blueprint,
         inner: Rc<dyn Layout>,
@@ -66,12 +79,19 @@ impl PerVm {
         let stride = (inner.end().0 - first.0).max(PAGE_LINES).next_power_of_two().ilog2();
         let pages =
             Pages { places: FxHashMap::default(), frames: vec![Vec::new(); blueprint.spaces] };
-        Ok(Self { inner, reach, first, stride, pages: RefCell::new(pages) })
+        let room = (Self::lines_of_each(blueprint) / PAGE_LINES) as usize;
+        Ok(Self { inner, reach, first, stride, room, pages: RefCell::new(pages) })
     }
 
     /// How far apart the machines' trees are stored, as a power of two.
     pub fn stride(&self) -> u32 {
         self.stride
+    }
+
+    /// The lines after the trees that give each page's place in them.
+    pub fn place_table(&self) -> Range<Line> {
+        let start = self.first.0 + ((self.pages.borrow().frames.len() as u64) << self.stride);
+        Line(start)..Line(start + self.first.0.div_ceil(LINES_PER_PLACE_LINE))
     }
 
     /// Trees and their levels start at powers of two, so the nodes in use would all share a bank.
@@ -94,17 +114,21 @@ impl Layout for PerVm {
         let Pages { places, frames } = &mut *self.pages.borrow_mut();
         let frame = request.line.0 / PAGE_LINES;
         places.entry(frame).or_insert_with(|| {
-            let machine = usize::from(request.space.0) % frames.len();
+            let machine = (usize::from(request.space.0)..)
+                .map(|machine| machine % frames.len())
+                .find(|&machine| frames[machine].len() < self.room)
+                .expect("the trees together cover all of memory");
             frames[machine].push(frame);
             (machine as u32, frames[machine].len() as u32 - 1)
         });
     }
 
-    /// A page that nobody has touched reads as if it were the first machine's, in place.
+    /// A page that nobody has touched reads as if the trees covered memory in order.
     fn leaf_of(&self, line: Line) -> (u64, usize) {
         let frame = line.0 / PAGE_LINES;
+        let in_order = || ((frame / self.room as u64) as u32, (frame % self.room as u64) as u32);
         let (machine, place) =
-            self.pages.borrow().places.get(&frame).copied().unwrap_or((0, frame as u32));
+            self.pages.borrow().places.get(&frame).copied().unwrap_or_else(in_order);
         let (leaf, slot) =
             self.inner.leaf_of(Line(u64::from(place) * PAGE_LINES + line.0 % PAGE_LINES));
         (u64::from(machine) * self.reach[0] + leaf, slot)
@@ -125,7 +149,9 @@ impl Layout for PerVm {
     }
 
     fn node_in(&self, line: Line) -> Option<NodeId> {
-        let offset = self.shuffled(line.0.checked_sub(self.first.0).filter(|_| line < self.end())?);
+        let offset =
+            line.0.checked_sub(self.first.0).filter(|_| line < self.place_table().start)?;
+        let offset = self.shuffled(offset);
         let machine = offset >> self.stride;
         let node = self.inner.node_in(Line(self.first.0 + offset - (machine << self.stride)))?;
         Some(NodeId { index: machine * self.reach[node.level] + node.index, ..node })
@@ -136,6 +162,6 @@ impl Layout for PerVm {
     }
 
     fn end(&self) -> Line {
-        Line(self.first.0 + ((self.pages.borrow().frames.len() as u64) << self.stride))
+        self.place_table().end
     }
 }

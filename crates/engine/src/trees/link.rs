@@ -166,9 +166,10 @@ impl Shape {
     }
 }
 
-/// A fixed key with a tweak binds each block to its line, position and counter.
+/// A fixed key with a tweak binds each block to its line, position and counter. It stands for the
+/// papers' key that holds the counter, and so takes no pass of its own.
 fn tweak(cx: &mut Cx, xts: &Xts, counter: &Counter) -> Value {
-    cx.compute(Work::Aes(1), [counter.known], |_| xts.tweak(unit(counter.nonce)))
+    cx.compute(Work::Wires, [counter.known], |_| xts.tweak(unit(counter.nonce)))
 }
 
 fn unit(nonce: Nonce) -> u128 {

@@ -5,6 +5,7 @@
 
 mod link;
 mod paths;
+mod places;
 mod shape;
 mod stats;
 mod update;
@@ -15,6 +16,7 @@ use std::rc::Rc;
 use cipherline_base::{Archive, Saved, Size, Warning, choice, section};
 
 use self::link::Link;
+use self::places::PlaceCache;
 pub(crate) use self::shape::Shape;
 use self::stats::TreeStats;
 pub(crate) use self::update::{Reason, Sibling};
@@ -39,6 +41,9 @@ section! {
         root_size: Size = "64B", "64B" ..= "16MiB";
         /// Whether each virtual machine has a tree and a share of the metadata cache of its own.
         per_vm: bool = "false";
+        /// With such trees, the cache of the table that gives each page's place in them. With 0, a
+        /// place is known at no cost.
+        place_cache: Size = "32KiB", "0B" ..= "256MiB";
     }
 }
 
@@ -46,6 +51,7 @@ pub(crate) struct Tree {
     pub cache: MetadataCache,
     pub pads: Box<dyn PadSource>,
     shape: Rc<Shape>,
+    places: Option<PlaceCache>,
     /// Levels, from the leaves up, whose nodes are sealed on every write and not on eviction.
     eager_levels: usize,
     /// The leaves whose counters the latest overflow above them changed.
@@ -61,6 +67,7 @@ impl Saved for Tree {
     fn exchange(&mut self, archive: &mut Archive) {
         self.cache.exchange(archive);
         self.pads.exchange(archive);
+        self.places.iter_mut().for_each(|places| places.exchange(archive));
         self.shape.layout.checkpoint(archive);
         let mut leaves = self.relevelled_leaves.take().map(|leaves| (leaves.start, leaves.end));
         leaves.exchange(archive);
@@ -96,7 +103,9 @@ impl Tree {
             ..Entry::default()
         };
         let roots = shape.levels[level].nodes * shape.partitioning.count as u64;
+        let table = shape.place_table.clone().filter(|_| settings.place_cache.0 > 0);
         Ok(Self {
+            places: table.map(|table| PlaceCache::new(table, settings.place_cache)).transpose()?,
             cache: MetadataCache::new(
                 &blueprint.section(),
                 shape.partitioning,
@@ -156,24 +165,29 @@ impl Tree {
         line: Line,
     ) -> Result<Counter, Fault> {
         let (index, slot) = self.shape.layout.leaf_of(line);
-        let start = self.cache.answer(cx, start);
+        let start = self.look_up(cx, start, line);
         let fetches = self.stats.fetches;
         let counter = self.anchor(cx, start, NodeId { level: 0, index }, slot, line)?;
         self.count_read(line, NodeId { level: 0, index }, fetches);
         Ok(counter)
     }
 
+    /// When it is known where in the tree a data line is, if that is asked at `start`.
+    #[inline]
+    pub fn locate(&mut self, cx: &mut Cx, start: Value, line: Line) -> Value {
+        self.places.as_mut().map_or(start, |places| places.look_up(cx, start, line))
+    }
+
     pub fn describe(&self, profile: &mut Profile) {
         profile.tree = self.shape.outline();
-        let size = |nodes: u64| Size(nodes * LINE_BYTES as u64);
+        let trees = self.shape.partitioning.count as u64;
+        let size = |nodes: u64| Size(trees * nodes * LINE_BYTES as u64);
         let (root, stored) = profile.tree.split_last().expect("a tree has a root");
         let leaves = stored.first().map_or(0, |leaves| leaves.nodes);
         let above = stored.iter().skip(1).map(|level| level.nodes).sum();
         profile.dram.extend([("counter", size(leaves)), ("tree", size(above))]);
-        profile.on_chip.extend([
-            ("metadata_cache", self.cache.size()),
-            ("root", size(root.nodes * self.shape.partitioning.count as u64)),
-        ]);
+        profile.on_chip.extend([("metadata_cache", self.cache.size()), ("root", size(root.nodes))]);
+        self.places.iter().for_each(|places| places.describe(profile));
         self.shape.describe_links(profile);
         self.pads.describe(profile);
     }
@@ -194,6 +208,13 @@ impl Tree {
     pub fn reset_stats(&mut self) {
         self.stats = TreeStats::new(self.shape.levels.len());
         self.pads.reset_stats();
+    }
+
+    /// When the cache has said what it holds of a data line's path.
+    #[inline]
+    fn look_up(&mut self, cx: &mut Cx, start: Value, line: Line) -> Value {
+        let located = self.locate(cx, start, line);
+        self.cache.answer(cx, located)
     }
 
     /// What `slot` of `node` says about its child in `line`.

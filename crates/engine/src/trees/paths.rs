@@ -26,6 +26,11 @@ impl Tree {
         leaf * self.shape.levels[0].arity as u64 + slot as u64
     }
 
+    /// How far apart the first positions of two machines' trees are.
+    pub fn positions_in_a_tree(&self) -> u64 {
+        self.shape.levels[0].reach * self.shape.levels[0].arity as u64
+    }
+
     /// The positions under every leaf whose counter changed when `line` was last advanced.
     pub fn positions_under_raised_leaves(&mut self, line: Line) -> Range<u64> {
         let (leaf, arity) = (self.leaf_of(line).index, self.shape.levels[0].arity as u64);
@@ -47,7 +52,7 @@ impl Tree {
         }
         let leaf = self.leaf_of(line);
         let ((parent, slot), fetches) = (self.shape.parent_of(leaf), self.stats.fetches);
-        let start = self.cache.answer(cx, start);
+        let start = self.look_up(cx, start, line);
         let counter = self.anchor(cx, start, parent, slot, self.shape.layout.line_of(leaf))?;
         if is_read {
             self.count_read(line, parent, fetches);
@@ -65,7 +70,7 @@ impl Tree {
     ) -> Result<(), Fault> {
         let level = level.min(self.shape.levels.len() - 1);
         let node = (0..level).fold(self.leaf_of(line), |node, _| self.shape.parent_of(node).0);
-        let start = self.cache.answer(cx, start);
+        let start = self.look_up(cx, start, line);
         self.load(cx, start, node).map(drop)
     }
 

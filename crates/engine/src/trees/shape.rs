@@ -1,5 +1,6 @@
 //! What never changes in a tree: its levels, its layout, its keys and its counters at boot.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use cipherline_base::{Picos, Result, bad_input};
@@ -24,6 +25,8 @@ pub(crate) struct Shape {
     pads: Rc<dyn PadFunction>,
     pub(super) has_parity: bool,
     pub(super) partitioning: Partitioning,
+    /// Where pages' places are stored, if each machine has a tree.
+    pub(super) place_table: Option<Range<Line>>,
     start: Start,
     lines: u64,
 }
@@ -49,7 +52,8 @@ impl Shape {
         let scheme: SchemeSettings = blueprint.section();
         let place = blueprint.build(&blueprint.catalog.layouts, "scheme.layout", &scheme.layout)?;
         // A layout may want the tree to cover more lines, which may in turn give it more levels.
-        let mut covered = blueprint.lines;
+        let mut covered =
+            if tree.per_vm { PerVm::lines_of_each(blueprint) } else { blueprint.lines };
         let (levels, mut layout) = loop {
             let levels = levels(blueprint, &scheme, covered, tree.root_size.0 / LINE_BYTES as u64)?;
             let layout = place(blueprint, &outline(&levels))?;
@@ -59,6 +63,7 @@ impl Shape {
             covered = covered.next_multiple_of(layout.period());
         };
         let mut partitioning = Partitioning { count: 1, first: Line(blueprint.lines), stride: 0 };
+        let mut place_table = None;
         if tree.per_vm {
             let per_vm = PerVm::new(
                 blueprint,
@@ -67,6 +72,7 @@ impl Shape {
                 levels[0].arity,
             )?;
             (partitioning.count, partitioning.stride) = (blueprint.spaces, per_vm.stride());
+            place_table = Some(per_vm.place_table());
             layout = Rc::new(per_vm);
         }
         let start = Start::new(
@@ -81,6 +87,7 @@ impl Shape {
             pads: pads.function(),
             has_parity,
             partitioning,
+            place_table,
             start,
             lines: blueprint.lines,
         })

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::link::Link;
+use super::places::PlaceCache;
 use super::{Overflow, Raised, Tree, traffic_of};
 use crate::metadata_cache::{Entry, Place};
 use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Traffic, Value, Work};
@@ -37,7 +38,8 @@ impl Tree {
     pub fn advance(&mut self, cx: &mut Cx, line: Line, reason: Reason) -> Result<Raised, Fault> {
         let (index, slot) = self.shape.layout.leaf_of(line);
         let mut node = NodeId { level: 0, index };
-        let raised = self.raise(cx, node, slot, line, reason)?;
+        let start = self.look_up(cx, Value::NOTHING, line);
+        let raised = self.raise(cx, start, node, slot, line, reason)?;
         while node.level < self.eager_levels.min(self.shape.levels.len() - 1) {
             let line = self.shape.layout.line_of(node);
             let plain = contents(
@@ -76,6 +78,7 @@ impl Tree {
             let dirty = self.cache.dirty_lines();
             if dirty.is_empty() {
                 self.cache.clear();
+                self.places.iter_mut().for_each(PlaceCache::clear);
                 return Ok(());
             }
             for line in dirty {
@@ -141,12 +144,12 @@ impl Tree {
     fn raise(
         &mut self,
         cx: &mut Cx,
+        start: Value,
         node: NodeId,
         slot: usize,
         line: Line,
         reason: Reason,
     ) -> Result<Raised, Fault> {
-        let start = self.cache.answer(cx, Value::NOTHING);
         let place = self.load(cx, start, node)?;
         let format =
             self.shape.levels[node.level].format.as_deref().expect("only counters are raised");
@@ -181,8 +184,8 @@ impl Tree {
         reason: Reason,
     ) -> Result<Value, Fault> {
         let (parent, slot) = self.shape.parent_of(node);
+        let start = self.cache.answer(cx, Value::NOTHING);
         if matches!(self.shape.levels[node.level].link, Link::Hash(_)) {
-            let start = self.cache.answer(cx, Value::NOTHING);
             let place = self.load(cx, start, parent)?;
             let entry = &mut self.cache[place];
             let hashes = cx.recall(&entry.contents);
@@ -191,7 +194,7 @@ impl Tree {
             entry.is_dirty = true;
             return Ok(cx.after(plain, entry.checked));
         }
-        let Raised { counter, overflow } = self.raise(cx, parent, slot, line, reason)?;
+        let Raised { counter, overflow } = self.raise(cx, start, parent, slot, line, reason)?;
         let sealed = self.shape.seal(cx, self.pads.as_mut(), node, plain, &counter);
         if let Some(overflow) = overflow {
             let siblings = self.siblings(overflow, counter);

@@ -23,7 +23,7 @@ const PLAIN: &str = "paging.placement=modulo l2.prefetchers=none tlb.entries=0";
 const NO_CACHES: &str = "l1.size=0 l2.size=0 llc.size=0";
 /// A memory that answers in 100 ns and takes 10 ps for a line, behind a core of 1 ns a cycle.
 const FIXED: &str = "dram.device=bus dram.bus_latency=100ns dram.bus_width=64B \
-                     dram.bus_clock=100GHz core.frequency=1GHz";
+                     dram.bus_clock=100GHz dram.controller_latency=0 core.frequency=1GHz";
 
 struct Script {
     description: Description,

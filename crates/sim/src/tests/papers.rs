@@ -35,8 +35,8 @@ fn on_shis_bus_a_pad_waits_for_its_number_unless_that_was_guessed() {
     assert_eq!(latency("ctr-oracle", ""), 96.0 + 1.0);
     assert_eq!(latency("predict", ""), 100.0);
     assert_eq!(latency("predict", "cipher.aes_latency=200ns"), 200.0 + 1.0);
-    // With 201 guesses, the next read finds the pipeline still full.
-    assert!(latency("predict", "sequence.depth=200") > 2.0 * 100.0);
+    // Of 201 guesses, those that are still waiting are dropped when the number arrives.
+    assert_eq!(latency("predict", "sequence.depth=200"), 100.0);
 }
 
 #[test]

@@ -102,3 +102,19 @@ fn copies_have_memory_of_their_own_but_threads_share_it() {
     assert_eq!(reads("gups:size=64KiB,updates=40K,threads=4", ""), lines);
     assert_eq!(reads("gups:size=64KiB,updates=40K", "run.copies=4"), 4 * lines);
 }
+
+#[test]
+fn delaying_writes_gains_nothing_on_the_plain_bus() {
+    for workload in ["gups:size=4MiB,updates=20K", "anneal:size=4MiB", "stream:size=2MiB"] {
+        let time = |scheme| {
+            let window = "run.warmup=100K run.instructions=100K";
+            let spec = with_settings(Spec::new(scheme, "shi-2005"), &[window]);
+            nanoseconds(
+                &crate::run(&Catalog::default(), &spec, workload, &Progress::default()).unwrap(),
+            )
+        };
+        let (unprotected, oracle) = (time("none"), time("ctr-oracle"));
+        // A run may end with 64 writes of 20 ns still in the buffer.
+        assert!(oracle >= unprotected - 64.0 * 20.0, "{workload}: {oracle} against {unprotected}");
+    }
+}

@@ -144,10 +144,10 @@ fn critical_paths_follow_the_formulas_of_an_idle_machine() {
     for (actual, expected) in first_miss("xts").into_iter().zip([100.0, 0.0, 10.0, 3.0]) {
         assert_near(actual, expected, 0.05);
     }
-    // The counter comes after the line, and the pad needs it.
+    // The counter comes after the line, since its cache takes 2 ns to miss, and the pad needs it.
     let [dram, metadata, cipher, _] = first_miss("sc64");
     assert!(dram == 0.0 && cipher >= 10.25);
-    assert_near(metadata, 100.0, 0.2);
+    assert_near(metadata, 2.0 + 100.0, 0.2);
 }
 
 #[test]

@@ -21,6 +21,7 @@ CACHES = {
     "metadata_cache": "metadata_cache.size",
     "parity_cache": "parity_cache.size",
     "compression_cache": "compression.cache_size",
+    "place_cache": "tree.place_cache",
 }
 THREADS = "threads=8"
 

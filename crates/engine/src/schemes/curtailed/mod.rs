@@ -36,8 +36,8 @@ section! {
         cache_size: Size = "64KiB", "64B" ..= "256MiB";
         /// Lines in each of its sets.
         cache_ways: usize = "8", "1" ..= "4194304";
-        /// Whether every write raises the leaf's counter and makes its siblings' copies stale, so
-        /// that replay is detected.
+        /// Whether copies are bound to their leaf's counter, so that a write makes its siblings'
+        /// copies stale and replay is detected.
         fresh_copies: bool = "false";
         /// For a trace without contents, the share of lines to take as compressible.
         assumed_share: Auto<f64> = "auto", "0" ..= "1";
@@ -78,12 +78,11 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
     }
     let pads = blueprint.build(&blueprint.catalog.pad_sources, "scheme.pads", &scheme.pads)?;
     let mut tree = Tree::new(blueprint, pads)?;
-    if settings.fresh_copies {
-        tree.update_leaves_eagerly();
-    }
+    // A write re-encrypts the leaf and the copy together (section III-B), repaired or not.
+    tree.update_leaves_eagerly();
     let lines = DataLines::new(blueprint, tree.shape().layout.end())?;
     Ok(Box::new(Curtailed {
-        table: Table::new(&settings, lines.end(), blueprint.lines)?,
+        table: Table::new(&settings, lines.end(), tree.positions_in_a_tree())?,
         copies: Copies::new(&blueprint.keys, settings.fresh_copies),
         data_lines: blueprint.lines,
         counts: Counts::default(),
@@ -132,9 +131,8 @@ impl Scheme for Curtailed {
         self.counts.compressed_writes += u64::from(request.is_compressible);
         self.counts.writes_missing_leaf += u64::from(!self.tree.has_leaf(line));
         let Raised { counter, overflow } = self.tree.advance(cx, line, Reason::Write)?;
-        let mut above = None;
+        let above = self.tree.counter_above(cx, Value::NOTHING, line, false)?;
         if self.settings.fresh_copies {
-            above = Some(self.tree.counter_above(cx, Value::NOTHING, line, false)?);
             self.table.mark_stale(cx, self.tree.positions_under_raised_leaves(line));
         }
         let plain = cx.after(plain, counter.checked);
@@ -183,7 +181,7 @@ impl Scheme for Curtailed {
         let mut profile = Profile {
             protects_against: Threat::ALL.to_vec(),
             needs_contents: true,
-            aes_blocks_per_line: 2,
+            aes_blocks_per_line: 1,
             ..Profile::default()
         };
         if !self.settings.fresh_copies {
@@ -244,7 +242,8 @@ impl Curtailed {
     /// contents, which only the request knows.
     #[inline]
     fn status(&mut self, cx: &mut Cx, request: Request) -> Status {
-        let status = self.table.read(cx, Value::NOTHING, self.tree.position_of(request.line));
+        let located = self.tree.locate(cx, Value::NOTHING, request.line);
+        let status = self.table.read(cx, located, self.tree.position_of(request.line));
         Status { is_raw: status.is_raw || !request.is_compressible, ..status }
     }
 
@@ -260,7 +259,7 @@ impl Curtailed {
         self.open(cx, fetched, status, &counter)
     }
 
-    /// The copy is used once and discarded.
+    /// The copy is used once and discarded. As with a leaf, its tweak takes no pass of its own.
     #[inline]
     fn open_by_copy(
         &mut self,
@@ -270,7 +269,7 @@ impl Curtailed {
         above: Counter,
     ) -> Result<Release, Fault> {
         let (line, shape, copies) = (fetched.line, self.tree.shape(), &self.copies);
-        let tweak = cx.compute(Work::Aes(1), [above.known], |_| {
+        let tweak = cx.compute(Work::Wires, [above.known], |_| {
             copies.tweak(shape, line, above.nonce.counter)
         });
         let opened = cx.compute(Work::Aes(1), [fetched.stored, tweak], |[stored, tweak]| {
@@ -334,7 +333,7 @@ impl Curtailed {
         &mut self,
         cx: &mut Cx,
         sibling: &Sibling,
-        above: Option<Counter>,
+        above: Counter,
         turn: Value,
     ) -> Result<Value, Fault> {
         let [old, new] = sibling.counters_from(cx, turn);
@@ -346,12 +345,12 @@ impl Curtailed {
         Ok(self.store(cx, &new, above, Traffic::Overflow, contents, status.is_raw))
     }
 
-    /// Stores raw or compressed `contents`. Fresh copies need the leaf's counter, `above`.
+    /// Stores raw or compressed `contents`. A copy is encrypted under the leaf's counter, `above`.
     fn store(
         &mut self,
         cx: &mut Cx,
         counter: &Counter,
-        above: Option<Counter>,
+        above: Counter,
         traffic: Traffic,
         contents: Value,
         is_raw: bool,
@@ -363,10 +362,8 @@ impl Curtailed {
             cx.xor(contents, pad)
         } else {
             let (shape, copies) = (self.tree.shape(), &self.copies);
-            let (above, known) =
-                above.map_or((0, Value::NOTHING), |above| (above.nonce.counter, above.known));
-            let tweak = cx.compute(Work::Aes(1), [known, counter.asked.into()], |_| {
-                copies.tweak(shape, line, above)
+            let tweak = cx.compute(Work::Wires, [above.known], |_| {
+                copies.tweak(shape, line, above.nonce.counter)
             });
             let copy = cx.compute(Work::Aes(1), [tweak, counter.known], |[tweak, _]| {
                 copies.seal(value, tweak)

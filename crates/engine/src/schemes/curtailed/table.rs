@@ -14,7 +14,7 @@ pub(super) struct Table {
     first: Line,
     /// Lines that one table line covers: 512, or 256 where its upper half holds stale bits.
     covered: u64,
-    /// Table lines for all of memory. With a tree for each machine, each has so many.
+    /// Table lines for one tree.
     length: u64,
     cache: SetAssociative<Entry>,
     lookups: u64,
@@ -40,10 +40,17 @@ pub(super) struct Status {
 }
 
 impl Table {
-    pub fn new(settings: &CompressionSettings, first: Line, lines: u64) -> Result<Self> {
+    pub fn new(settings: &CompressionSettings, first: Line, positions: u64) -> Result<Self> {
         let cache = sets_of("compression.cache_size", settings.cache_size, settings.cache_ways)?;
         let covered = if settings.fresh_copies { 256 } else { 512 };
-        Ok(Self { first, covered, length: lines.div_ceil(covered), cache, lookups: 0, misses: 0 })
+        Ok(Self {
+            first,
+            covered,
+            length: positions.div_ceil(covered),
+            cache,
+            lookups: 0,
+            misses: 0,
+        })
     }
 
     #[inline]

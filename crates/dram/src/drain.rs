@@ -1,4 +1,4 @@
-//! Whether a channel serves its read queue or its write queue.
+//! Whether a channel, or the plain bus, serves its read queue or its write queue.
 
 use crate::DramSettings;
 use crate::access::Direction::{self, Read, Write};
@@ -8,7 +8,7 @@ use crate::access::Direction::{self, Read, Write};
 const PATIENCE_IN_QUEUES: usize = 16;
 
 #[derive(Debug, Clone)]
-pub(super) struct Drain {
+pub(crate) struct Drain {
     /// The queue being served.
     pub direction: Direction,
     start_at: usize,
