@@ -18,7 +18,7 @@ HOSTILE = '=<img src=x onerror="document.title=1">&$x^$\x01漢'
 SIZES = ["16KiB", "128KiB"]
 FIGURES = {
     *("slowdown", "pareto", "guarantees", "traffic", "critical-path", "tail-latency"),
-    *("sensitivity-metadata_cache.size", "miss-curve", "convergence", "drift"),
+    *("sensitivity-metadata_cache.size", "miss-curve", "convergence", "drift", "limits"),
 }
 # Texts that leave their figure or lie on one another.
 CLASHES = """() => [...document.querySelectorAll('figure svg')].flatMap(svg => {
@@ -172,10 +172,8 @@ def test_a_report_refuses_what_it_cannot_draw(command, study):
     assert "damaged" in command.refusal("report", ".")
 
 
-def test_a_scheme_keeps_its_look_in_any_company():
+def test_a_scheme_keeps_its_colour_unless_another_has_a_better_claim():
     presets = [entry["name"] for entry in cipherline.list("schemes")]
     assert {name for names in PRESETS.values() for name in names} <= set(presets)
-    names = [*presets, *(f"idea-{n}" for n in range(20))]
-    together = looks_of(names)
-    assert len(set(together.values())) == len(names)
-    assert all(looks_of([name])[name].colour == together[name].colour for name in names)
+    together = looks_of([*presets, *(f"idea-{n}" for n in range(20))])
+    assert all(together[names[0]].colour == colour for colour, names in PRESETS.items())

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ._types import Document
 
 PRIVATE = ("host.paths", "host.command")
+RATIOS = ("normalized_time", "baseline", "time_over_baseline")
+DRAM_PARTS = ("refresh", "queue", "bank", "transfer")
 PATH_PARTS = {
     "dram": "DRAM",
     "metadata": "metadata wait",
@@ -30,7 +32,7 @@ def frame_of(results: list[Document]) -> DataFrame:
 def row_of(result: Document) -> Document:
     """A result under dotted keys, led by its names. Lists become text."""
     row = {"workload": result["workload"]["name"], "scheme": result["scheme"]["name"]}
-    row |= {key: value for key, value in result.items() if key.startswith("normalized_time")}
+    row |= {key: value for key, value in result.items() if key.startswith(RATIOS)}
     for key, value in flatten(result):
         row[key] = json.dumps(value) if isinstance(value, list) else value
     row["scheme.protects_against"] = " ".join(result["scheme"]["protects_against"])

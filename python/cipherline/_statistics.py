@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import math
 
+from ._variants import CHAINED, time_ratio
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -12,19 +14,32 @@ if TYPE_CHECKING:
     from ._types import Document
 
 CONFIDENCE = 0.95
+NORMALIZED, OVER_BASELINE = "normalized_time", "time_over_baseline"
 
 
-def normalize(result: Document, baseline: Document | None) -> None:
-    """Adds `normalized_time`, and the half-width of its interval if both runs were sampled."""
-    result["normalized_time"] = result["normalized_time_ci95"] = None
-    if baseline is None or not baseline["simulated_ns"] or result["simulated_ns"] is None:
+def normalize(result: Document, reference: Document | None, key: str = NORMALIZED) -> None:
+    """Adds its time over the reference's, with that ratio's interval and range if it has them."""
+    result[key] = result[f"{key}_ci95"] = result[f"{key}_chained"] = None
+    if reference is None or not reference["simulated_ns"] or result["simulated_ns"] is None:
         return
     if result["workload"]["has_own_clock"]:
         return
-    result["normalized_time"] = result["simulated_ns"] / baseline["simulated_ns"]
-    if result.get("sampling") and baseline.get("sampling"):
-        periods = result["sampling"]["period_ns"], baseline["sampling"]["period_ns"]
-        result["normalized_time_ci95"] = ratio_interval(*periods)
+    result[key] = result["simulated_ns"] / reference["simulated_ns"]
+    result[f"{key}_chained"] = time_ratio(result, reference, CHAINED)
+    if result.get("sampling") and reference.get("sampling"):
+        periods = result["sampling"]["period_ns"], reference["sampling"]["period_ns"]
+        result[f"{key}_ci95"] = ratio_interval(*periods)
+
+
+def relate(result: Document, name: str, baseline: Document | None) -> None:
+    """Adds the same against a baseline that the user chose."""
+    result["baseline"] = name
+    normalize(result, baseline, OVER_BASELINE)
+
+
+def time_key(row: Document) -> str:
+    """Of the ratio that tables and figures show, in a result or a summary."""
+    return OVER_BASELINE if "baseline" in row else NORMALIZED
 
 
 def ratio_interval(times: Sequence[float], baseline: Sequence[float]) -> float | None:

@@ -92,7 +92,7 @@ class Sweep:
 
     def run(self, progress: bool) -> None:
         from ._study.folder import Succession
-        from ._study.outcomes import outcomes_of
+        from ._study.outcomes import outcomes_of, relate_all
         from ._study.runner import fill
 
         store, folder, plan = self._store, self.folder, self.plan
@@ -102,6 +102,7 @@ class Sweep:
             counts = fill(store, folder, [plan], self._site, self._checkpoints, progress)
             self.made, self.reused = counts
             self.outcomes = outcomes_of(plan.cells, store)
+            relate_all(self.outcomes, plan.baseline)
             if not succession.falls_short(self.outcomes):
                 self.earlier, self.is_in_place = succession.finish(self.outcomes), True
 

@@ -23,6 +23,7 @@ mod device;
 mod drain;
 mod energy;
 mod memory;
+mod service;
 mod settings;
 mod stats;
 #[cfg(test)]
@@ -30,5 +31,6 @@ mod tests;
 
 pub use access::{Access, Completion};
 pub use memory::Memory;
+pub use service::Service;
 pub use settings::{AddressMap, Device, DramSettings, Refresh, RowPolicy};
 pub use stats::Stats;

@@ -6,8 +6,9 @@ use crate::access::Direction;
 use crate::bus::Bus;
 use crate::ddr::Ddr;
 use crate::device::BURST_BYTES;
+use crate::service::Services;
 use crate::stats::Ledger;
-use crate::{Access, Completion, DramSettings, Stats};
+use crate::{Access, Completion, DramSettings, Service, Stats};
 
 /// Main memory with its controllers. The times given to it must never fall.
 #[derive(Debug, Clone)]
@@ -124,6 +125,16 @@ impl Memory {
     #[inline]
     pub fn take_completion(&mut self) -> Option<Completion> {
         self.ledger.take_completion()
+    }
+
+    /// From now on, remembers what the time of recent reads went to.
+    pub fn keep_services(&mut self) {
+        self.ledger.services.get_or_insert_with(|| Box::new(Services::new()));
+    }
+
+    /// The latest read of `address` that a bank served, if it is remembered.
+    pub fn service_of(&self, address: Address) -> Option<Service> {
+        self.ledger.services.as_ref()?.of(address)
     }
 
     /// Whether every access accepted has been served.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use cipherline_base::Picos;
 
 use crate::access::Direction::{Read, Write};
+use crate::service::Services;
 use crate::{Access, Completion};
 
 /// What the memory has done since time zero.
@@ -37,7 +38,9 @@ pub struct Stats {
 /// Counts accesses in and out, and holds the completions that the caller has yet to take.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
-    controller_latency: Picos,
+    pub controller_latency: Picos,
+    /// Only once they have been asked for.
+    pub services: Option<Box<Services>>,
     completions: VecDeque<Completion>,
     accepted: [u64; 2],
     finished: [u64; 2],

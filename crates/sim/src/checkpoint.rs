@@ -27,6 +27,7 @@ const BUFFER_BYTES: usize = 1 << 16;
 const TIMING_SETTINGS: &[&str] = &[
     "cipher.",
     "compression.latency",
+    "core.dependences",
     "core.miss_registers",
     "core.processor_watts",
     "core.width",

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::machine::{Machine, Plans};
 use crate::settings::{RunMode, RunSettings};
-use crate::timed::{Clockwork, Examples, Miss, Misses};
+use crate::timed::{Clockwork, DramParts, Examples, Miss, Misses};
 use crate::{FORMAT_VERSION, Spec, report, untimed};
 
 #[derive(Clone, Copy)]
@@ -86,15 +86,27 @@ impl Pick {
 
 fn describe(pick: &str, miss: &Miss, line_shift: u32) -> Json {
     let since_issue = |time: Picos| (time - miss.issued).as_ns();
-    let step = |step: &PathStep| {
+    let mut steps = Vec::from_iter(miss.path.steps.iter().zip(&miss.in_dram));
+    steps.sort_by_key(|(step, _)| step.start);
+    let step = |(at, &(step, in_dram)): (usize, &(&PathStep, &Option<DramParts>))| {
+        let name = match steps[..at].iter().filter(|(other, _)| other.name == step.name).count() {
+            0 => step.name.to_owned(),
+            earlier => format!("{} ({})", step.name, earlier + 1),
+        };
         json!({
-            "name": step.name,
+            "name": name,
             "kind": step.cause.name(),
             "start_ns": since_issue(step.start),
             "queued_ns": step.queued.as_ns(),
             "end_ns": step.end.map(|end| since_issue(end.max(step.start))),
             "is_critical": step.is_critical,
             "address": step.address.map(|Address(address)| address),
+            "dram_ns": in_dram.map(|parts| json!({
+                "refresh": parts.refresh.as_ns(),
+                "queue": parts.queue.as_ns(),
+                "bank": parts.bank.as_ns(),
+                "transfer": parts.transfer.as_ns(),
+            })),
         })
     };
     let part = |cause: &Cause| (cause.name(), miss.path.critical[*cause as usize].as_ns());
@@ -103,9 +115,10 @@ fn describe(pick: &str, miss: &Miss, line_shift: u32) -> Json {
         "number": miss.number,
         "core": miss.core,
         "address": miss.line.0 << line_shift,
+        "is_late_prefetch": miss.is_prefetch,
         "issued_ns": miss.issued.as_ns(),
         "latency_ns": miss.latency.as_ns(),
         "critical_path_ns": Cause::ALL.iter().map(part).collect::<Json>(),
-        "steps": miss.path.steps.iter().map(step).collect::<Json>(),
+        "steps": steps.iter().enumerate().map(step).collect::<Json>(),
     })
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::caches::CacheStats;
 use crate::machine::{Machine, Plans};
+use crate::settings::Dependences;
 use crate::show::scheme_summary;
 use crate::spec::Resolved;
 use crate::stream::Stream;
@@ -69,6 +70,8 @@ pub(crate) fn of_run(
             "final_check_ns": timing.map(|timing| (timing.end - timing.last_core).as_ns()),
             "nominal_ns": timing.is_none().then(|| machine.clock.as_ns()),
             "cores": cores.collect::<Vec<_>>(),
+            "limited_by": timing.map(|_| misses.limits.chief()),
+            "limits": misses.limits.shares(),
             "miss_latency_ns": misses.latency(),
             "critical_path_ns": misses.critical_path(),
             "caches": caches(&machine.caches.stats),
@@ -85,6 +88,9 @@ pub(crate) fn of_run(
             "host": { "paths": plans.paths() },
         }),
     );
+    if timing.is_none() {
+        result["miss_latency_ns"]["count"] = Json::Null;
+    }
     result
 }
 
@@ -220,10 +226,14 @@ pub(crate) fn warnings(
                 ),
             );
         } else if !description.has_dependences {
+            let taken = match machine.core.dependences {
+                Dependences::Chained => "each load waits for the one before",
+                Dependences::Recorded | Dependences::Independent => "no load waits for another",
+            };
             warn(
                 "no-dependences",
                 format!(
-                    "{name} has no load dependences, so its misses overlap freely and added latency costs less than in the real program"
+                    "{name} has no load dependences, so {taken}; the real program may lose more or less, and core.dependences gives the two extremes"
                 ),
             );
         }

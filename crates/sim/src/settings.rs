@@ -38,6 +38,14 @@ section! {
     }
 }
 
+choice! {
+    pub(crate) enum Dependences {
+        Recorded = "recorded",
+        Independent = "independent",
+        Chained = "chained",
+    }
+}
+
 section! {
     pub(crate) struct CoreSettings in "core" {
         /// Cores. Those that the workload does not need stay idle.
@@ -54,6 +62,9 @@ section! {
         miss_registers: usize = "16", "1" ..= "65536";
         /// Store misses, prefetches and write-backs that a core may leave behind before it stalls.
         write_buffer: usize = "64", "1" ..= "65536";
+        /// What a load waits for: the load that the workload says gave its address, nothing, or
+        /// the load before it.
+        dependences: Dependences = "recorded";
     }
 }
 

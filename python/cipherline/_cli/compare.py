@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import sys
 
+from .._choices import BASELINE
 from .._compare import Comparison
 from .._guarantees import guarantee_of, threats
+from .._machine import machine_of, placement_of
 from .._rows import size, traffic_shares
+from .._variants import PLACEMENTS, time_ratio
 from . import options as shared
 from . import program
-from .printing import figure, interval, print_json, print_table, print_warnings, provenance
+from .printing import (
+    figure,
+    interval,
+    print_json,
+    print_range_note,
+    print_table,
+    print_warnings,
+    provenance,
+    slowdown_heading,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +34,7 @@ DEFAULT_FOLDER = "cipherline-results"
 
 
 def declare(commands: shared.Commands) -> None:
-    about = "run every scheme on every workload, relative to no protection"
+    about = "run every scheme on every workload, relative to no protection or to a baseline"
     parser = commands.add_parser("compare", help=about, description=about)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=shared.WORKLOAD_HELP)
     parser.add_argument(
@@ -31,6 +43,12 @@ def declare(commands: shared.Commands) -> None:
         action="append",
         metavar="A,B",
         help="names or TOML files; none is always included",
+    )
+    shared.add_baseline(parser)
+    parser.add_argument(
+        "--vary-placement",
+        action="store_true",
+        help="run again with huge and with scattered pages, and show how the ranking changes",
     )
     parser.add_argument(
         "--out",
@@ -47,7 +65,8 @@ def declare(commands: shared.Commands) -> None:
 def execute(options: Namespace) -> None:
     schemes = ",".join(options.schemes)
     workloads = [*options.workloads, *filter(None, [program.program_of(options)])]
-    comparison = Comparison(workloads, schemes, shared.choices_of(options), options.jobs)
+    machine, relative = shared.choices_of(options), (options.baseline, options.vary_placement)
+    comparison = Comparison(workloads, schemes, machine, options.jobs, *relative)
     out = DEFAULT_FOLDER if options.out is None and not options.json else options.out
     folder = None if out is None else comparison.folder(out, options.force)
     if groups := comparison.run(progress=sys.stderr.isatty()):
@@ -103,7 +122,7 @@ def _print_means(groups: list[list[Document]]) -> None:
     is_of_all = all(results[0]["normalized_time"] for results in groups)
     print("geometric mean over the workloads" + " that have a slowdown" * (not is_of_all))
     rows = [(row["scheme"], interval(row)) for row in means]
-    print_table(rows, ("scheme", "slowdown"), range(1, 2))
+    print_table(rows, ("scheme", slowdown_heading(means[0])), range(1, 2))
     print()
 
 
@@ -111,7 +130,7 @@ def _print_workload(results: list[Document]) -> None:
     first = results[0]
     settings = first["settings"]
     print(
-        f"{first['workload']['name']} on {first['system']}: {settings['run.mode']} mode,"
+        f"{first['workload']['name']} on the {machine_of(first)}: {settings['run.mode']} mode,"
         f" {settings['engine.release']} release, {settings['counters.start']} counters"
     )
     print(f"({provenance(first)})")
@@ -119,16 +138,33 @@ def _print_workload(results: list[Document]) -> None:
     rows = [
         {
             "scheme": result["scheme"]["name"],
-            "slowdown": interval(result),
+            slowdown_heading(first): interval(result),
             "IPC": figure(result["ipc"], "{:.3f}"),
             "miss ns": figure(result["miss_latency_ns"]["mean"], "{:.1f}"),
             "p99": figure(result["miss_latency_ns"]["p99"], "{:.0f}"),
+            "misses": figure(result["miss_latency_ns"]["count"], "{:,}"),
             **{kind: figure(traffic_shares(result)[kind], "{:.2f}") for kind in kinds},
+            "limited by": result["limited_by"] or "-",
         }
         for result in results
     ]
     header = [name for name in rows[0] if name in kinds or any(row[name] != "-" for row in rows)]
-    print_table(([row[name] for name in header] for row in rows), header, range(1, len(header)))
+    numbers = range(1, header.index(kinds[-1]) + 1)
+    print_table(([row[name] for name in header] for row in rows), header, numbers)
+    print_range_note(results)
+    _print_placements(results)
     if first["simulated_ns"] is not None and first["workload"]["has_own_clock"]:
         print("(the trace's own clock fixes its time, so there is no slowdown)")
     print(f"({kinds[0]} to {kinds[-1]}: extra traffic per byte of data)\n")
+
+
+def _print_placements(results: list[Document]) -> None:
+    name = results[0].get("baseline", BASELINE)
+    baseline = next(result for result in results if result["scheme"]["name"] == name)
+    for variant, changes in PLACEMENTS.items():
+        ratios = [(it["scheme"]["name"], time_ratio(it, baseline, variant)) for it in results]
+        listed = [
+            f"{scheme} {ratio - 1:+.1%}" for scheme, ratio in ratios if ratio and scheme != name
+        ]
+        if listed and baseline["normalized_time"]:
+            print(f"(with {placement_of(changes)}: {', '.join(listed)})")

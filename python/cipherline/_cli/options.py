@@ -46,6 +46,11 @@ def add_jobs(parser: Parser) -> None:
     parser.add_argument("--jobs", metavar="N", help=meaning)
 
 
+def add_baseline(parser: Parser) -> None:
+    meaning = "the scheme that tables and figures are relative to"
+    parser.add_argument("--baseline", metavar="SCHEME", help=meaning)
+
+
 def add_scheme(parser: Parser) -> None:
     parser.add_argument(
         "--scheme", default="none", metavar="NAME|FILE.toml", help="the scheme (default: none)"

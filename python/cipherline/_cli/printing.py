@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 import sys
 
+from .._choices import BASELINE
+from .._statistics import time_key
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -55,11 +58,24 @@ def figure(value: float | None, form: str) -> str:
 
 
 def interval(row: Document) -> str:
-    """The slowdown of a result or a summary, with the half-width of its 95% interval if any."""
-    time, error = row["normalized_time"], row["normalized_time_ci95"]
+    """The slowdown of a result or a summary, with its 95% interval and its range if it has them."""
+    time, error, chained = (row[time_key(row) + ending] for ending in ("", "_ci95", "_chained"))
     if time is None:
         return "-"
-    return f"{time - 1:+.1%}" + ("" if error is None else f" ±{100 * error:.1f}")
+    words = f"{time - 1:+.1%}"
+    if error:
+        words += f" ±{100 * error:.1f}".replace("±0.0", "±<0.1")
+    return words if chained is None or chained == time == 1 else f"{words} to {chained - 1:+.1%}"
+
+
+def slowdown_heading(row: Document) -> str:
+    baseline = row.get("baseline", BASELINE)
+    return "slowdown" if baseline == BASELINE else f"slowdown against {baseline}"
+
+
+def print_range_note(rows: Iterable[Document]) -> None:
+    if any(row["normalized_time_chained"] for row in rows):
+        print("(for a trace without dependences: with all loads independent, to all chained)")
 
 
 def provenance(document: Document) -> str:

@@ -26,13 +26,20 @@ def declare(commands: shared.Commands) -> None:
         metavar="KEY=VALUE",
         help="a varied setting's value in the figures that do not vary it",
     )
+    shared.add_baseline(parser)
     shared.add_force(parser)
     shared.add_json(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(options: Namespace) -> None:
-    page = report(options.folder, out=options.out, at=dict(options.at), force=options.force)
+    page = report(
+        options.folder,
+        out=options.out,
+        at=dict(options.at),
+        baseline=options.baseline,
+        force=options.force,
+    )
     if options.json:
         paths = {"report": str(page), "figures": str(page.with_name("figures"))}
         print_json({"format_version": FORMAT_VERSION, **paths})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .._guarantees import threats
+from .._machine import machine_of
 from .._native import InputError
 from .._rows import size
 from .._run import simulate
@@ -44,17 +45,17 @@ def execute(options: Namespace) -> None:
 
 def _print_summary(result: Document) -> None:
     settings, dram = result["settings"], result["dram"]
-    latencies = result["miss_latency_ns"].items()
     print_table(
         [
             ("workload", f"{result['workload']['name']} ({provenance(result)})"),
-            ("system", f"{result['system']}, {settings['run.mode']} mode"),
+            ("machine", f"{machine_of(result)}, {settings['run.mode']} mode"),
             ("scheme", f"{result['scheme']['name']}, {settings['engine.release']} release"),
             ("protects against", threats(result)),
             ("instructions", f"{result['instructions']:,}"),
             ("IPC", figure(result["ipc"], "{:.4f}")),
             ("simulated time", figure(result["simulated_ns"], "{:,.0f} ns")),
-            ("miss latency", ", ".join(f"{k} {figure(v, '{:.1f} ns')}" for k, v in latencies)),
+            ("limited by", result["limited_by"] or "-"),
+            ("miss latency", _latencies(result["miss_latency_ns"])),
             ("DRAM bandwidth", figure(dram["bandwidth_gb_per_s"], "{:.2f} GB/s")),
             ("row hits", figure(dram["row_hit_rate"], "{:.1%}")),
             ("DRAM energy", figure(dram["energy_nj"], "{:,.0f} nJ")),
@@ -69,6 +70,11 @@ def _print_summary(result: Document) -> None:
     if stats := result["scheme"]["stats"]:
         print(f"\n{settings['counters.start']} counters")
         print_table((name, _rounded(value)) for name, value in stats.items())
+
+
+def _latencies(latency: Document) -> str:
+    figures = [f"{key} {figure(ns, '{:.1f} ns')}" for key, ns in latency.items() if key != "count"]
+    return f"{', '.join(figures)}, of {latency['count']:,} misses" if latency["count"] else "-"
 
 
 def _rounded(value: object) -> str:

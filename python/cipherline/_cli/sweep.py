@@ -5,10 +5,18 @@ from __future__ import annotations
 import sys
 
 from .._choices import BASELINE
+from .._machine import machine_of
 from .._native import SimulationError
 from .._sweep import Sweep
 from . import options as shared
-from .printing import interval, print_json, print_table, print_warnings
+from .printing import (
+    interval,
+    print_json,
+    print_range_note,
+    print_table,
+    print_warnings,
+    slowdown_heading,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,7 +86,7 @@ def execute(options: Namespace) -> None:
 def _print_summary(outcomes: list[Outcome]) -> None:
     from .._study.summary import summary_rows
 
-    rows = [row for row in summary_rows(outcomes) if row["scheme"] != BASELINE]
+    rows = [row for row in summary_rows(outcomes) if row["scheme"] != row.get("baseline", BASELINE)]
     if not any(row["normalized_time"] for row in rows):
         return
     # The last rows are the mean over the workloads, or those of the only one.
@@ -86,6 +94,8 @@ def _print_summary(outcomes: list[Outcome]) -> None:
     rows = [row for row in rows if row["workload"] == workload]
     schemes = [row["scheme"] for row in rows]
     rows.sort(key=lambda row: schemes.index(row["scheme"]))
-    print(workload)
+    unprotected = next(it.result for it in outcomes if it.result)
+    print(f"{workload}, on the {machine_of(unprotected, keys)}")
     cells = [[*(row[key] for key in keys), interval(row)] for row in rows]
-    print_table(cells, (*keys, "slowdown"), range(1, len(keys) + 1))
+    print_table(cells, (*keys, slowdown_heading(rows[0])), range(1, len(keys) + 1))
+    print_range_note(rows)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .steps import hexadecimal, horizon_of, spans_of, steps_of, title_of
+from .steps import hexadecimal, horizon_of, spans_of, title_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -23,7 +23,7 @@ def trace_of(document: Document) -> Document:
     first_track = 1
     for miss in document["misses"]:
         events += _events(miss, first_track)
-        first_track += len(steps_of(miss)) + 1
+        first_track += len(miss["steps"]) + 1
     about = {key: document[key]["name"] for key in ("workload", "scheme")}
     about |= {"format_version": FORMAT_VERSION, "version": document["version"]}
     return {"traceEvents": events, "displayTimeUnit": "ns", "otherData": about}
@@ -65,12 +65,12 @@ def _events(miss: Document, process: int) -> Iterator[Document]:
         miss["latency_ns"],
         about | {"address": hexadecimal(miss["address"])},
     )
-    for track, step in enumerate(steps_of(miss), process + 1):
-        start, served, end = spans_of(step, horizon_of(miss))
+    for track, step in enumerate(miss["steps"], process + 1):
+        *waits, (_, _, end) = spans_of(step, horizon_of(miss))
         facts = step | {"address": hexadecimal(step["address"]) or None}
         yield named("thread", track, step["name"] + " (critical)" * step["is_critical"])
-        yield span(track, step["name"], step["kind"], start, end, facts)
-        if round(served) > round(start):
-            yield span(
-                track, "queueing", "queueing", start, served, {"queued_ns": step["queued_ns"]}
-            )
+        yield span(track, step["name"], step["kind"], step["start_ns"], end, facts)
+        for part, start, until in waits:
+            if round(until) > round(start):
+                name = "queueing" if part == "queue" else part
+                yield span(track, name, "queueing", start, until, {"queued_ns": until - start})

@@ -7,24 +7,27 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from .steps import breakdown_of, hexadecimal, horizon_of, spans_of, steps_of, title_of
+from .._machine import machine_of
+from .steps import breakdown_of, hexadecimal, horizon_of, slowest_fetch_of, spans_of, title_of
 
 if TYPE_CHECKING:
     from .._types import Document
 
 WIDTH, NARROWEST_BAR = 100, 20
 COLOURS = {"dram": "blue", "metadata": "yellow", "cipher": "green", "queueing": "bright_black"}
-CRITICAL, HIDDEN, QUEUED, RELEASE, UNFINISHED = "#", "=", ".", "|", ">"
+CRITICAL, HIDDEN, RELEASE, UNFINISHED = "#", "=", "|", ">"
+WAITS = {"queue": ".", "refresh": "r", "bank": "b"}
 LEGEND = (
-    f"* {CRITICAL} on the critical path   {HIDDEN} off it   {QUEUED} queueing"
-    f"   {RELEASE} released to the core"
+    f"* {CRITICAL} on the critical path   {HIDDEN} off it   "
+    + "".join(f"{mark} {part}   " for part, mark in WAITS.items())
+    + f"{RELEASE} released to the core"
 )
 
 
 def timelines(document: Document, width: int = WIDTH) -> Text:
     text = Text(
-        f"{document['scheme']['name']} on {document['workload']['name']}, {document['system']}"
-        f" system, {document['settings']['engine.release']} release:"
+        f"{document['scheme']['name']} on {document['workload']['name']}, {machine_of(document)},"
+        f" {document['settings']['engine.release']} release:"
         f" {document['miss_count']:,} misses\n"
     )
     for miss in document["misses"]:
@@ -33,6 +36,8 @@ def timelines(document: Document, width: int = WIDTH) -> Text:
             f", core {miss['core']}, address {hexadecimal(miss['address'])},"
             f" issued at {miss['issued_ns']:,.0f} ns\ncritical path: {breakdown_of(miss)}\n"
         )
+        if fetch := slowest_fetch_of(miss):
+            text.append(f"{fetch}\n")
         _append_steps(text, miss, width)
     return text.append(f"\n{LEGEND}")
 
@@ -40,7 +45,7 @@ def timelines(document: Document, width: int = WIDTH) -> Text:
 def _append_steps(text: Text, miss: Document, width: int) -> None:
     horizon = horizon_of(miss)
     rows = [("  step", "start", "queued", "end")]
-    for step in steps_of(miss):
+    for step in miss["steps"]:
         name = f"{'*' if step['is_critical'] else ' '} {step['name']}"
         queued = f"{step['queued_ns']:.1f}" if step["queued_ns"] else ""
         end = "later" if step["end_ns"] is None else f"{step['end_ns']:.1f}"
@@ -52,7 +57,7 @@ def _append_steps(text: Text, miss: Document, width: int) -> None:
     ]
     cells = max(width - len(lines[0]) - 2, NARROWEST_BAR)
     text.append(f"{lines[0]}0{f'{horizon:,.0f} ns':>{cells - 1}}\n", "dim")
-    for line, step in zip(lines[1:], steps_of(miss), strict=True):
+    for line, step in zip(lines[1:], miss["steps"], strict=True):
         text.append(line, "bold" if step["is_critical"] else "")
         bar = _bar(step, cells, horizon, miss["latency_ns"])
         for mark in bar:
@@ -61,13 +66,16 @@ def _append_steps(text: Text, miss: Document, width: int) -> None:
 
 
 def _bar(step: Document, cells: int, horizon: float, release: float) -> str:
-    start, served, end = (time / horizon * cells for time in spans_of(step, horizon))
+    spans = [(p, a / horizon * cells, b / horizon * cells) for p, a, b in spans_of(step, horizon)]
+    (_, start, _), (_, served, end) = spans[0], spans[-1]
     # However short, a step takes a cell.
     first = max(min(math.floor(start), cells - 1), 0)
     last = max(round(end), first + 1)
-    working = last if served >= end > start else min(first + round(served - start), last - 1)
-    mark = CRITICAL if step["is_critical"] else HIDDEN
-    bar = [*" " * first, *QUEUED * (working - first), *mark * (last - working)]
+    latest = last if served >= end > start else last - 1
+    bar = [*" " * first]
+    for part, _, until in spans[:-1]:
+        bar += WAITS[part] * (min(first + round(until - start), latest) - len(bar))
+    bar += (CRITICAL if step["is_critical"] else HIDDEN) * (last - len(bar))
     bar += UNFINISHED * (step["end_ns"] is None) + " " * (cells + 1)
     if bar[at := round(release / horizon * cells)] == " ":
         bar[at] = RELEASE

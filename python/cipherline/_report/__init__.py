@@ -1,7 +1,8 @@
 """Reports: the figures of a sweep or a comparison, and one page that holds them.
 
-`view` selects and averages results. Each function in `costs`, `curves` and `trade_offs` makes the
-charts of one question, with marks from `marks` on a column from `canvas`. `writing` lists them.
+`view` selects and averages results. Each function in `slowdown`, `costs`, `curves`, `placement` and
+`trade_offs` makes the charts of one question, with marks from `marks` on a column from `canvas`.
+`writing` lists them.
 """
 
 from __future__ import annotations
@@ -14,12 +15,18 @@ if TYPE_CHECKING:
 
 
 def report(
-    folder: Name, *, out: Name | None = None, at: Settings | None = None, force: bool = False
+    folder: Name,
+    *,
+    out: Name | None = None,
+    at: Settings | None = None,
+    baseline: Name | None = None,
+    force: bool = False,
 ) -> Path:
     """Makes the report of a sweep's or a comparison's folder, and returns the page's path.
 
-    `out`, by default that folder, gets `report.html`, and in `figures` each figure as PDF and SVG
-    with its data. `at` chooses the values of varied settings for figures that do not vary them.
+    `out`, by default that folder, gets `report.html`, and in `figures` each figure as PDF, SVG
+    and PNG with its data. `at` chooses the values of varied settings for figures that do not vary
+    them, and `baseline` the scheme that they are relative to.
     """
     import os
 
@@ -31,7 +38,7 @@ def report(
     from .view import View
 
     document = document_in(folder)
-    view = View(read_findings(document), at or {})
+    view = View(read_findings(document).against(baseline), at or {})
     place = document.parent if out is None else out
     is_beside = os.path.isdir(place) and document.parent.samefile(place)
     kind = (is_beside and kind_of(document.parent)) or REPORT

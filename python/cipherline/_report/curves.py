@@ -6,13 +6,15 @@ import itertools
 import math
 from typing import TYPE_CHECKING
 
+from .._machine import written
 from .._rows import size
-from .._study.summary import MEAN, estimate
+from .._study.summary import MEAN
 from . import marks
 from .canvas import Chart, plain_ticks
-from .costs import SLOWDOWN, slowdown_columns, traffic_parts
+from .costs import traffic_parts
 from .marks import Curve
-from .view import printable, written
+from .slowdown import against, slowdown_columns, slowdown_label
+from .view import printable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
@@ -117,7 +119,9 @@ class _Axis:
             points = [mine.get(value, {}) for value in self.values]
             y = [math.nan if point.get(self.y) is None else point[self.y] for point in points]
             errors = [point.get(f"{self.y}_ci95") or 0 for point in points]
-            curves.append(Curve(scheme, view.looks[scheme], range(len(y)), y, errors))
+            ends = [point.get(f"{self.y}_chained") for point in points]
+            band = [own if end is None else end for own, end in zip(y, ends, strict=True)]
+            curves.append(Curve(scheme, view.looks[scheme], range(len(y)), y, errors, band))
         return curves
 
     def panels(
@@ -136,7 +140,7 @@ def _sensitivity(view: View, key: str, values: list[object]) -> Iterator[Chart]:
 
     def figures(scheme: str, workload: str | None, at: Document) -> Document:
         if is_timed:
-            return slowdown_columns(estimate(view.select(scheme, workload, at)))
+            return slowdown_columns(view, view.estimate(scheme, workload, at))
         parts = view.mean(traffic_parts, scheme, workload, at)
         return {y: parts and sum(parts.values()) - parts["data"]}
 
@@ -145,15 +149,17 @@ def _sensitivity(view: View, key: str, values: list[object]) -> Iterator[Chart]:
         points = [view.reference | (others or {}) | {key: value} for value in values]
         return [
             {"workload": name, "scheme": scheme, **at, **figures(scheme, workload, at)}
-            for scheme in view.protected
+            for scheme in (view.rivals if is_timed else view.protected)
             for at in points
         ]
 
-    labels = key, SLOWDOWN if is_timed else "Extra traffic per byte of data"
+    labels = key, slowdown_label(view) if is_timed else "Extra traffic per byte of data"
     axis = _Axis(key, values, [*map(written, values)], y, labels)
     name, title = f"sensitivity-{key}", f"Sensitivity to {key}"
     caption = "Values are evenly spaced, in the study's order."
-    caption += " Each point is against no protection with the same settings." * is_timed
+    caption += f" Each point is against {against(view)} with the same settings." * is_timed
+    if any(o.result and o.result["normalized_time_chained"] for o in view.findings.outcomes):
+        caption += " Where a trace has no dependences, a band reaches to all loads chained."
     yield from _with_workloads(view, name, title, caption, rows_of, axis)
     others = {other: v for other, v in view.values.items() if other != key and len(v) > 1}
     if others and math.prod(map(len, others.values())) <= MOST_PANELS:

@@ -44,6 +44,8 @@ class Curve:
     y: Sequence[float]
     """NaN where there is no figure."""
     error: Sequence[float] | None = None
+    band: Sequence[float] | None = None
+    """The other end of each point's range."""
     is_faint: bool = False
     """Whether it is only a background to others."""
 
@@ -222,6 +224,10 @@ def _plot(axes: Axes, curves: Sequence[Curve], marker_points: float) -> None:
             continue
         every = math.ceil(len(curve.x) / 12) * (2 if len(curve.x) > 16 else 1)
         axes.plot(curve.x, curve.y, **curve.look.line, ms=marker_points, markevery=every or 1)
+        if curve.band is not None and curve.band != curve.y:
+            axes.fill_between(
+                curve.x, curve.y, curve.band, color=curve.look.colour, alpha=0.18, lw=0
+            )
         if curve.error is not None and any(curve.error):
             colour = curve.look.colour
             axes.errorbar(curve.x, curve.y, curve.error, fmt="none", ecolor=colour, elinewidth=0.6)

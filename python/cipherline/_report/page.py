@@ -8,11 +8,13 @@ from importlib import resources
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
+from .._machine import written
 from .._native import VERSION
 from .._output.tables import csv_of
+from .._rows import RATIOS
 from .._study.plan import describe
 from .._study.summary import summary_rows
-from .view import written
+from .placement import placement_note
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     Drawn: TypeAlias = tuple[Chart, dict[str, bytes]]
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-MEDIA = {"pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
+MEDIA = {"pdf": "application/pdf", "svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
 MOST_ROWS, MOST_NAMES = 400, 4
 XLINK = "{http://www.w3.org/1999/xlink}href"
 
@@ -64,6 +66,8 @@ def _facts(view: View) -> Iterator[tuple[str, str]]:
     yield "Measured by", ", ".join({f"Cipherline {result['version']}": None for result in results})
     yield "Workloads", ", ".join(view.workloads)
     yield "Schemes", ", ".join(view.schemes)
+    yield "Baseline", view.baseline
+    yield "Page placement", placement_note(view)
     yield "Seeds", ", ".join(map(str, view.seeds))
     varied = (f"{key}: {', '.join(map(written, values))}" for key, values in view.values.items())
     yield "Varied", "; ".join(varied)
@@ -135,6 +139,8 @@ def _appendix(view: View) -> Iterator[str]:
         rows = summary_rows(outcomes)
         link = f'<p class="files">{_link("summary.csv", csv_of(rows))}</p>'
         yield _folded("Normalized time at every point", link + _table(rows))
+    if limited := [*_limits(view)]:
+        yield _folded("What limits each run", _table(limited))
     warned: dict[str, tuple[str, dict[str, None]]] = {}
     for outcome in outcomes:
         for warning in outcome.result["warnings"] if outcome.result else []:
@@ -146,6 +152,13 @@ def _appendix(view: View) -> Iterator[str]:
         ]
         yield _folded("Warnings", _table(rows), is_open=True)
     yield _folded("Settings", _table([*_settings(view)]))
+
+
+def _limits(view: View) -> Iterator[Document]:
+    for outcome in view.findings.outcomes:
+        if outcome.result and outcome.result["limited_by"]:
+            row = {"workload": outcome.workload, "scheme": outcome.scheme, **outcome.varied}
+            yield row | {"seed": outcome.seed, "limited_by": outcome.result["limited_by"]}
 
 
 def _settings(view: View) -> Iterator[Document]:
@@ -166,8 +179,8 @@ def _folded(title: str, contents: str, is_open: bool = False) -> str:
 
 def _table(rows: list[Document]) -> str:
     def cell(key: str, value: object) -> str:
-        if key.startswith("normalized_time") and isinstance(value, float):
-            return f"<td>{value:.4f}</td>"
+        if key.startswith(RATIOS) and isinstance(value, float):
+            return f"<td>{value:.4f}</td>".replace(">0.0000", ">&lt;0.0001")
         return f"<td>{'' if value is None else escape(written(value))}</td>"
 
     head = "".join(f"<th>{escape(key)}</th>" for key in (rows[0] if rows else ()))

@@ -1,7 +1,9 @@
-"""Colours that colour-blind readers can tell apart, and the fixed look of each scheme."""
+"""Colours that colour-blind readers can tell apart, and the look of each scheme."""
 
 from __future__ import annotations
 
+import colorsys
+import math
 import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,8 +17,8 @@ if TYPE_CHECKING:
 
 INK, FAINT, RULE = "#222222", "#666666", "#E3E3E3"
 
-# Paul Tol's muted colours. Schemes that are usually compared differ in colour, and those of one
-# colour in marker and dashes. Add a preset at the end of a list, so that no other one changes.
+# Paul Tol's muted colours. Schemes that are usually compared prefer different ones; of those in one
+# list, the first present gets it. Add a preset at the end of a list, so that no other one changes.
 PRESETS = {
     "#88CCEE": ["xts", "ctr-oracle", "cbc", "vault-pcpt"],
     "#44AA99": ["xts-mac", "pcpt", "otp", "predict"],
@@ -43,6 +45,14 @@ TRAFFIC = {
 }
 FURTHER_TRAFFIC = ["#CC79A7", "#F0E442", "#000000"]
 PATH = {"dram": "#56B4E9", "metadata": "#E69F00", "cipher": "#007A59", "queueing": "#BBBBBB"}
+DRAM_STEP = {"refresh": "#D55E00", "queue": "#BBBBBB", "bank": "#CC79A7"}
+LIMITS = {
+    "dram": "#0072B2",
+    "cipher": "#009E73",
+    "overflow": "#D55E00",
+    "link": "#CC79A7",
+    "latency": "#D0D0D0",
+}
 
 
 @dataclass(frozen=True)
@@ -61,15 +71,38 @@ class Look:
 
 
 def looks_of(schemes: Iterable[str]) -> dict[str, Look]:
-    """A scheme's colour follows from its name alone, so it is the same in every report."""
-    known = {name: Look(c, n) for c, names in PRESETS.items() for n, name in enumerate(names)}
-    known[BASELINE] = Look("#999999", 0)
+    """No two share a colour. Each has the one that follows from its name, unless that is taken."""
+    wishes = {name: _preferred(name) for name in schemes}
     looks: dict[str, Look] = {}
-    for name in sorted(schemes):
-        variant, colour = divmod(zlib.crc32(name.encode()), len(PRESETS))
-        variant = PRESET_VARIANTS + variant % (len(MARKERS) - PRESET_VARIANTS)
-        look = known.get(name) or Look([*PRESETS][colour], variant)
-        while look in looks.values():
-            look = Look(look.colour, look.variant + 1)
-        looks[name] = look
+    for name in sorted(wishes, key=lambda name: (wishes[name].variant, name)):
+        if all(look.colour != wishes[name].colour for look in looks.values()):
+            looks[name] = wishes[name]
+    for name in sorted(wishes.keys() - looks.keys()):
+        looks[name] = Look(_free_colour({it.colour for it in looks.values()}), wishes[name].variant)
     return looks
+
+
+def _preferred(name: str) -> Look:
+    if name == BASELINE:
+        return Look("#999999", 0)
+    for colour, names in PRESETS.items():
+        if name in names:
+            return Look(colour, names.index(name))
+    variant, place = divmod(zlib.crc32(name.encode()), len(PRESETS))
+    return Look([*PRESETS][place], PRESET_VARIANTS + variant % (len(MARKERS) - PRESET_VARIANTS))
+
+
+def _free_colour(taken: set[str]) -> str:
+    """The one farthest from all that are taken: of the palette, or once that is used up, any."""
+    hues = max(len(taken), 24)
+    further = (
+        colorsys.hls_to_rgb(hue / hues, lightness, saturation)
+        for hue in range(hues)
+        for lightness in (0.25, 0.42, 0.6, 0.78)
+        for saturation in (0.35, 0.7)
+    )
+    free = [colour for colour in PRESETS if colour not in taken] or [
+        "#" + bytes(round(255 * part) for part in parts).hex().upper() for parts in further
+    ]
+    others = [bytes.fromhex(colour[1:]) for colour in taken]
+    return max(free, key=lambda it: min(math.dist(bytes.fromhex(it[1:]), one) for one in others))

@@ -12,10 +12,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._guarantees import THREATS, exponent, guarantee_of
 from .._rows import size
-from .._study.summary import estimate
 from . import marks
 from .canvas import LINE, SMALL_POINTS, Chart, brief, plain_ticks
-from .costs import SLOWDOWN, slowdown_columns
+from .slowdown import slowdown_columns, slowdown_label
 from .style import INK, RULE
 
 if TYPE_CHECKING:
@@ -129,10 +128,10 @@ def pareto(view: View) -> Iterator[Chart]:
     rows = []
     for scheme, *values in itertools.product(view.protected, *(view.values[k] for k in keys)):
         at = dict(zip(keys, values, strict=True))
-        found, result = estimate(view.select(scheme, None, at)), view.any_result(scheme, at)
+        found, result = view.estimate(scheme, None, at), view.any_result(scheme, at)
         if found and result:
             row = {"guarantee": guarantee_of(result), "scheme": scheme, **at}
-            rows.append(row | {X: result["scheme"]["storage"][X], **slowdown_columns(found)})
+            rows.append(row | {X: result["scheme"]["storage"][X], **slowdown_columns(view, found)})
     classes: dict[str, list[Document]] = {}
     for row in sorted(rows, key=lambda row: -row["guarantee"].count(",")):
         classes.setdefault(row["guarantee"], []).append(row)
@@ -141,7 +140,7 @@ def pareto(view: View) -> Iterator[Chart]:
             row["on_front"] = not any(_beats(other, row) for other in rivals)
 
     def draw(column: Column) -> None:
-        column.text(0, column.y, SLOWDOWN, va="top")
+        column.text(0, column.y, slowdown_label(view), va="top")
         column.y += LINE + 0.04
         right = 1.15 * marks.names_of(view.protected)[1] + 0.18
         width = column.width - marks.TICKS_WIDTH - right
@@ -163,6 +162,8 @@ def pareto(view: View) -> Iterator[Chart]:
         " front, where no rival is both smaller and faster; its schemes are in bold."
     )
     caption += f" Each scheme has a point for each {' and '.join(keys)}." if keys else ""
+    if any(row[f"{Y}_chained"] is not None for row in rows):
+        caption += " A trace without dependences counts with all loads independent."
     if rows:
         yield Chart("pareto", "Slowdown against on-chip storage", caption, rows, draw)
 

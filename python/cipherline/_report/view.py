@@ -6,8 +6,10 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .._choices import BASELINE, flatten
+from .._machine import machine_of, written
 from .._native import InputError
-from .._study.summary import grouped
+from .._statistics import time_key
+from .._study.summary import estimate, grouped
 from .style import looks_of
 
 if TYPE_CHECKING:
@@ -16,11 +18,13 @@ if TYPE_CHECKING:
 
     from .._study.findings import Findings
     from .._study.outcomes import Outcome
+    from .._study.summary import Estimate
     from .._types import Document, Settings
 
     Parts: TypeAlias = dict[str, float]
     Measure: TypeAlias = Callable[[Document], Parts | None]
 
+FEWEST_EVENTS = 1000
 CONDITIONS = {
     "run.mode": ("{} mode", None),
     "engine.release": ("{} release", None),
@@ -44,6 +48,10 @@ class View:
         finished = {outcome.scheme for outcome in done}
         self.schemes = [s for s in _distinct(o.scheme for o in outcomes) if s in finished]
         self.protected = [s for s in self.schemes if s != BASELINE] or self.schemes
+        self.baseline = findings.baseline
+        self.rivals = [s for s in self.schemes if s != self.baseline] or self.schemes
+        """The schemes that have a slowdown to show."""
+        self._time_key = time_key(done[0].result or {})
         self.seeds = [*dict.fromkeys(outcome.seed for outcome in outcomes)]
         self.values = {
             key: [*dict.fromkeys(outcome.varied[key] for outcome in outcomes)]
@@ -61,23 +69,49 @@ class View:
         workloads = self.workloads if workload is None else [workload]
         return [o for name in workloads for o in self._cells.get((scheme, name, *point), [])]
 
+    def estimate(
+        self, scheme: str, workload: str | None, at: Settings | None = None
+    ) -> Estimate | None:
+        """Its time over the baseline's."""
+        return estimate(self.select(scheme, workload, at), self._time_key)
+
     def any_result(self, scheme: str, at: Settings | None = None) -> Document | None:
         return next((o.result for o in self.select(scheme, None, at) if o.result), None)
 
     def mean(
-        self, measure: Measure, scheme: str, workload: str | None, at: Settings | None = None
+        self,
+        measure: Measure,
+        scheme: str,
+        workload: str | None,
+        at: Settings | None = None,
+        without: Sequence[str] = (),
     ) -> Parts | None:
         """Each part's mean over seeds and then workloads. None if a workload has no result.
 
         A workload that lacks the figure, as one without misses does, is left out.
         """
         found = []
-        for group in grouped(self.select(scheme, workload, at), lambda o: o.workload).values():
+        kept = [o for o in self.select(scheme, workload, at) if o.workload not in without]
+        for group in grouped(kept, lambda o: o.workload).values():
             results = [outcome.result for outcome in group if outcome.result]
             if not results:
                 return None
             found.append(_mean([measure(result) for result in results]))
         return _mean(found)
+
+    def thin_workloads(self, count: Callable[[Document], int | None]) -> list[str]:
+        """Those on which a scheme has too few events to weigh as much as the rest in a mean."""
+        thin = [
+            workload
+            for workload in self.workloads
+            if any(
+                (count(outcome.result) or 0) < FEWEST_EVENTS
+                for scheme in self.schemes
+                for outcome in self.select(scheme, workload)
+                if outcome.result
+            )
+        ]
+        return thin if len(thin) < len(self.workloads) else []
 
     def name(self, workload: str) -> str:
         """For a figure: a built-in goes without its parameters, unless they tell it apart."""
@@ -88,12 +122,13 @@ class View:
     def conditions(self) -> str:
         """What all runs have in common, and a reader needs to weigh them."""
         results = [outcome.result for outcome in self.findings.outcomes if outcome.result]
-        words = [f"{results[0]['system']} system"]
+        words = [machine_of(results[0], self.values)]
         for key, (form, unremarkable) in CONDITIONS.items():
             value, *others = {result["settings"].get(key) for result in results}
             if not others and value not in (None, unremarkable):
-                words.append(form.format(value))
-        return ", ".join(words)
+                is_count = "{:,}" in form
+                words += [] if is_count and isinstance(value, str) else [form.format(value)]
+        return f"{words[0]}; {', '.join(words[1:])}".removesuffix("; ")
 
     def _value(self, key: str, given: object) -> object:
         if key not in self.values:
@@ -105,13 +140,6 @@ class View:
                 return value
         known = ", ".join(map(written, self.values[key]))
         raise InputError(f"{key}: the study has no {given}, only {known}")
-
-
-def written(value: object) -> str:
-    """A setting's value as a user would write it."""
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def printable(words: str) -> str:

@@ -6,9 +6,10 @@ import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
+from .._machine import placement_of
 from .._output.kinds import PAGE
 from .._output.tables import csv_of
-from . import costs, curves, trade_offs
+from . import costs, curves, placement, slowdown, trade_offs
 from .canvas import LINE, render
 from .page import page_of
 from .style import FAINT
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from .view import View
 
 CHARTS = [
-    costs.slowdown,
+    slowdown.slowdown,
+    costs.limits,
+    placement.placement,
     trade_offs.pareto,
     trade_offs.guarantees,
     costs.traffic,
@@ -30,12 +33,19 @@ CHARTS = [
     curves.convergence,
 ]
 # The columns of a comparison's one figure.
-OVERVIEW = [("slowdown",), ("traffic", "critical-path"), ("guarantees", "tail-latency")]
+OVERVIEW = [
+    ("slowdown", "placement"),
+    ("traffic", "critical-path", "limits"),
+    ("guarantees", "tail-latency"),
+]
 CONDITIONS_LETTERS = 58
 
 
 def report_files(view: View) -> dict[str, bytes]:
-    drawn = [(c, render([c.draw], ["pdf", "svg"]) | {"csv": csv_of(c.rows)}) for c in _charts(view)]
+    drawn = [
+        (c, render([c.draw], ["pdf", "svg", "png"]) | {"csv": csv_of(c.rows)})
+        for c in _charts(view)
+    ]
     files = {f"figures/{c.name}.{end}": data for c, forms in drawn for end, data in forms.items()}
     return files | {PAGE: page_of(view, drawn).encode()}
 
@@ -46,6 +56,9 @@ def overview_files(view: View) -> dict[str, bytes]:
     columns = [[charts[name] for name in names if name in charts] for names in OVERVIEW]
     columns = [stacked for stacked in columns if stacked] or [[]]
     about = view.name(view.workloads[0]) if len(view.workloads) == 1 else "mean"
+    conditions = view.conditions()
+    if result := view.any_result(view.schemes[0]):
+        conditions += f", {placement_of(result['settings'])}"
 
     def draw(stacked: list[Chart], column: Column) -> None:
         column.y += 0.06
@@ -55,7 +68,7 @@ def overview_files(view: View) -> dict[str, bytes]:
             chart.draw(column)
             column.y += 0.15
         if stacked is columns[0]:
-            for line in textwrap.wrap(printable(view.conditions()), CONDITIONS_LETTERS):
+            for line in textwrap.wrap(printable(conditions), CONDITIONS_LETTERS):
                 column.text(0, column.y, line, va="top", color=FAINT)
                 column.y += LINE
 

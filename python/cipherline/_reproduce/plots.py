@@ -68,9 +68,10 @@ def _colours(names: list[str]) -> list[str]:
     if set(names) <= TRAFFIC.keys():
         return [TRAFFIC[name] for name in names]
     presets = {"none", *(name for group in PRESETS.values() for name in group)}
-    colours = [looks_of(names)[name].colour for name in names]
-    is_clear = set(names) <= presets and len(set(colours)) == len(names)
-    return colours if is_clear else SERIES_COLOURS[: len(names)]
+    if not set(names) <= presets:
+        return SERIES_COLOURS[: len(names)]
+    looks = looks_of(names)
+    return [looks[name].colour for name in names]
 
 
 def _bars(column: Column, plot: Plot) -> None:

@@ -24,6 +24,7 @@ KEYS = (
     "description",
     "workloads",
     "schemes",
+    "baseline",
     "system",
     "seeds",
     "settings",
@@ -46,6 +47,7 @@ class Study:
     description: str
     workloads: list[str]
     schemes: list[str]
+    baseline: str | None
     system: str
     seeds: list[str]
     settings: dict[str, str]
@@ -116,6 +118,7 @@ def _study(given: Settings, origin: str, path: Path) -> Study:
         description=_one("description", table.get("description", "")),
         workloads=_several("workloads", table["workloads"]),
         schemes=_several("schemes", table["schemes"]),
+        baseline=_one("baseline", table["baseline"]) if "baseline" in table else None,
         system=_one("system", table.get("system", "default")),
         seeds=_several("seeds", table["seeds"]) if "seeds" in table else vary.pop(SEED, []),
         settings=settings,

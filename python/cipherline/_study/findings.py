@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._choices import BASELINE
+from .._choices import BASELINE, text
 from .._native import InputError
 from .._output.kinds import COMPARISON, STUDY
 from .._statistics import normalize
 from .identity import KEY_DIGITS
-from .outcomes import Outcome, outcomes_of
+from .outcomes import Outcome, outcomes_of, relate_all
 from .plan import Cell
 from .store import Store
 from .stored import NUMBER, result_from, upgraded
@@ -38,6 +38,13 @@ class Findings:
     """The value of each varied setting at which figures are drawn unless they vary it."""
     keys: tuple[str, ...] = ()
     """Of the stored run behind each outcome, in a study."""
+    baseline: str = BASELINE
+
+    def against(self, baseline: object) -> Findings:
+        """With every result related to that scheme's, if one is given."""
+        if baseline is None:
+            return self
+        return replace(self, baseline=relate_all(self.outcomes, text(baseline)))
 
 
 def document_in(name: Name) -> Path:
@@ -65,7 +72,7 @@ def read_findings(path: Path) -> Findings:
 
 
 def findings_of_comparison(results: list[Document]) -> Findings:
-    """Each workload's results start with the baseline's. Names that recur get a number."""
+    """Each workload's results start with that of `none`. Names that recur get a number."""
     if not results or results[0]["scheme"]["name"] != BASELINE:
         raise InputError(f"damaged: a comparison starts with the result of {BASELINE}")
     outcomes, workloads = [], list[str]()
@@ -76,7 +83,7 @@ def findings_of_comparison(results: list[Document]) -> Findings:
         normalize(result, baseline)
         scheme = _numbered(result["scheme"]["name"], schemes)
         outcomes.append(Outcome(workload, scheme, {}, result["settings"]["run.seed"], result))
-    return Findings("Comparison", "", outcomes, {})
+    return Findings("Comparison", "", outcomes, {}).against(results[0].get("baseline"))
 
 
 def _of_study(manifest: Document, store: Store) -> Findings:
@@ -90,7 +97,8 @@ def _of_study(manifest: Document, store: Store) -> Findings:
         if not re.fullmatch("[0-9a-f]" * KEY_DIGITS, cell.key) or [*cell.varied] != [*reference]:
             raise InputError(f"damaged: the entry for {cell.scheme} on {cell.workload}")
     outcomes, keys = outcomes_of(cells, store), tuple(cell.key for cell in cells)
-    return Findings(manifest["name"], manifest["description"], outcomes, reference, keys)
+    findings = Findings(manifest["name"], manifest["description"], outcomes, reference, keys)
+    return findings.against(manifest.get("baseline"))
 
 
 def _numbered(name: str, earlier: list[str]) -> str:

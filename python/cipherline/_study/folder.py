@@ -73,6 +73,7 @@ def _manifest_of(plan: Plan) -> bytes:
         "version": _native.VERSION,
         "name": plan.study.name,
         "description": plan.study.description,
+        "baseline": plan.baseline,
         "reference": plan.reference,
         "cells": [asdict(cell) for cell in plan.cells],
     }

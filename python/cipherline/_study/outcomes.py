@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .._choices import BASELINE
-from .._statistics import normalize
+from .._native import InputError
+from .._statistics import normalize, relate
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -57,3 +58,22 @@ def outcomes_of(cells: Iterable[Cell], store: Store) -> list[Outcome]:
         names = cell.workload, cell.scheme, cell.varied, cell.seed
         outcomes.append(Outcome(*names, result, record.get("error")))
     return outcomes
+
+
+def relate_all(outcomes: list[Outcome], baseline: str | None) -> str:
+    """Relates each result to the baseline's in the same cell. Gives that scheme's exact name."""
+    if baseline is None:
+        return BASELINE
+    schemes = [*dict.fromkeys(outcome.scheme for outcome in outcomes)]
+    alike = (scheme for scheme in schemes if scheme.lower() == baseline.strip().lower())
+    if (name := baseline if baseline in schemes else next(alike, None)) is None:
+        raise InputError(f"baseline: {baseline} was not run; choose from {', '.join(schemes)}")
+
+    def cell_of(outcome: Outcome) -> tuple[object, ...]:
+        return outcome.workload, outcome.seed, *outcome.varied.values()
+
+    references = {cell_of(it): it.result for it in outcomes if it.scheme == name}
+    for outcome in outcomes:
+        if outcome.result:
+            relate(outcome.result, name, references.get(cell_of(outcome)))
+    return name

@@ -72,7 +72,9 @@ class Cell:
 class Plan:
     study: Study
     cells: list[Cell]
-    """By workload, varied settings, seed and scheme. The first scheme is the baseline."""
+    """By workload, varied settings, seed and scheme. The first scheme is `none`."""
+    baseline: str | None
+    """The name of the scheme that the study chose as its baseline."""
     runs: dict[str, Run]
     reference: Document
     """For each varied setting, the system's own value if the study has it, or else the first."""
@@ -105,7 +107,7 @@ class _Planner:
         axes = [study.workloads, study.schemes, study.seeds or [""], *study.vary.values()]
         if (count := math.prod(map(len, axes))) > MOST_CELLS:
             raise InputError(f"it has {count:,} runs, and the most is {MOST_CELLS:,}; split it")
-        schemes, workloads = self._schemes(), self._workloads()
+        (schemes, baseline), workloads = self._schemes(), self._workloads()
         cells: dict[str, Cell] = {}
         for workload, changes in itertools.product(workloads, [*self._points()]):
             machine = (BASELINE, self._system, [*(study.settings | changes).items()])
@@ -126,23 +128,23 @@ class _Planner:
             reference[key] = own if own in values else values[0]
         files = {path for run in self._runs.values() for path in run.traces}
         files.update(*(_native.files_of((scheme, self._system, [])) for scheme in schemes))
-        return Plan(study, [*cells.values()], self._runs, reference, files)
+        return Plan(study, [*cells.values()], baseline, self._runs, reference, files)
 
     def _points(self) -> Iterator[dict[str, str]]:
         axes = self._study.vary | ({SEED: self._study.seeds} if self._study.seeds else {})
         for values in itertools.product(*axes.values()):
             yield dict(zip(axes, values, strict=True))
 
-    def _schemes(self) -> dict[str, str]:
-        """Each scheme's name, by where it is."""
+    def _schemes(self) -> tuple[dict[str, str], str | None]:
+        """Each scheme's name, by where it is; and the baseline's, which is added if need be."""
         study = self._study
         places = [_locate(scheme, "schemes", study.folder) for scheme in [BASELINE, *study.schemes]]
-        presets = _presets("schemes")
-        names = {}
-        for place in places:
-            stem = os.path.splitext(file := os.path.basename(place))[0]
-            names[place] = file if stem.lower() in presets else stem
-        return _unambiguous(names, {place: [place] for place in names})
+        names = _scheme_names(places)
+        if study.baseline is None or study.baseline in names.values():
+            return names, study.baseline
+        if (place := _locate(study.baseline, "schemes", study.folder)) not in places:
+            names = _scheme_names([places[0], place, *places[1:]])
+        return names, names[place]
 
     def _workloads(self) -> dict[str, str]:
         mixes = [_members(given, self._study.folder) for given in self._study.workloads]
@@ -195,6 +197,14 @@ def _checked(chosen: Choices, workload: str, label: str) -> Document:
         if not os.path.isabs(path):
             raise InputError(f"the file {path} in the current folder hides the built-in; move it")
     return facts
+
+
+def _scheme_names(places: list[str]) -> dict[str, str]:
+    presets, names = _presets("schemes"), {}
+    for place in places:
+        stem = os.path.splitext(file := os.path.basename(place))[0]
+        names[place] = file if stem.lower() in presets else stem
+    return _unambiguous(names, {place: [place] for place in names})
 
 
 def _presets(kind: str) -> set[str]:

@@ -14,10 +14,10 @@ import threading
 import time
 
 from .. import _native
-from .._choices import BASELINE, choices
 from .._native import InputError, SimulationError
 from .._progress import outcome_of
 from .._run import note_host
+from .._variants import CHAINED, chosen, needs_range, note_variant
 from .identity import fingerprint
 
 TYPE_CHECKING = False
@@ -80,12 +80,19 @@ def _simulate(order: Document) -> Document:
     if fingerprint(_native.__file__, order["build"])["digest"] != order["build"]["digest"]:
         raise SimulationError("its worker has another build of Cipherline")
     traces = _unchanged(order["traces"])
-    chosen, checkpoint = choices(BASELINE, "default", order["settings"]), order["checkpoint"]
-    started = time.perf_counter()
+    checkpoint, started = order["checkpoint"], time.perf_counter()
     # A worker that does not share the sweep's folder warms up for itself.
     if checkpoint is not None and not os.access(os.path.dirname(checkpoint), os.W_OK):
         checkpoint = None
-    result: Document = outcome_of(_native.start_run(chosen, order["workload"], checkpoint), None)
+
+    def run(variant: str | None) -> Document:
+        job = _native.start_run(chosen(order["settings"], variant), order["workload"], checkpoint)
+        found: Document = outcome_of(job, None)
+        return found
+
+    result = run(None)
+    if needs_range(result):
+        note_variant(result, CHAINED, run(CHAINED))
     note_host(result, started)
     _unchanged(traces)
     return result

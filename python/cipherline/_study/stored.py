@@ -25,7 +25,8 @@ RESULT: Document = {
     "instructions": int,
     "ipc": FIGURE,
     "simulated_ns": FIGURE,
-    "miss_latency_ns": dict.fromkeys(("mean", "p50", "p99", "p999"), FIGURE),
+    "miss_latency_ns": dict.fromkeys(("mean", "p50", "p99", "p999", "count"), FIGURE),
+    "limited_by": str | None,
     "critical_path_ns": dict | None,
     "traffic": {"data": dict, "*": dict.fromkeys(("reads", "writes", "bytes"), int)},
     "scheme": {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 from typing import TYPE_CHECKING
 
-from .._statistics import mean_interval
+from .._statistics import NORMALIZED, OVER_BASELINE, mean_interval
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -25,8 +25,10 @@ MEAN = "geometric mean"
 class Estimate:
     value: float
     ci95: float | None
-    """The half-width: over seeds if there are several, or else over sampled periods."""
+    """The half-width: over seeds if they differ, or else over sampled periods."""
     seeds: int
+    chained: float | None
+    """The other end of its range, if a workload lacks dependences."""
 
 
 def grouped(outcomes: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[Key, list[Outcome]]:
@@ -36,25 +38,31 @@ def grouped(outcomes: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[
     return groups
 
 
-def estimate(outcomes: Sequence[Outcome]) -> Estimate | None:
+def estimate(outcomes: Sequence[Outcome], key: str = NORMALIZED) -> Estimate | None:
     """For one scheme at one point: the mean over seeds of the geometric mean over workloads.
 
     A seed counts only if it has every workload, or schemes would be ranked on different ones.
     """
     by_seed = grouped(outcomes, lambda outcome: outcome.seed).values()
     whole = [
-        [o.result for o in g if o.result] for g in by_seed if all(o.normalized_time for o in g)
+        [o.result for o in group if o.result]
+        for group in by_seed
+        if all(o.result and o.result[key] for o in group)
     ]
     if not whole:
         return None
-    means = [_geometric([result["normalized_time"] for result in group]) for group in whole]
-    if len(whole) > 1:
-        return Estimate(fmean(means), mean_interval(means), len(whole))
-    errors = [(r.get("normalized_time_ci95"), r["normalized_time"]) for r in whole[0]]
+    means = [_geometric([result[key] for result in group]) for group in whole]
+    chained = None
+    if any(result[f"{key}_chained"] for group in whole for result in group):
+        chained = fmean(_geometric([r[f"{key}_chained"] or r[key] for r in g]) for g in whole)
+    if len(set(means)) > 1:
+        return Estimate(fmean(means), mean_interval(means), len(whole), chained)
+    # Seeds that change nothing say nothing of the error.
+    errors = [(result[f"{key}_ci95"], result[key]) for result in whole[0]]
     if any(error is None for error, _ in errors):
-        return Estimate(means[0], None, 1)
-    relative = math.hypot(*(error / time for error, time in errors if error)) / len(errors)
-    return Estimate(means[0], means[0] * relative, 1)
+        return Estimate(means[0], None, len(whole), chained)
+    relative = math.hypot(*(error / time for error, time in errors)) / len(errors)
+    return Estimate(means[0], means[0] * relative or None, len(whole), chained)
 
 
 def summary_rows(outcomes: Sequence[Outcome]) -> list[Document]:
@@ -66,15 +74,25 @@ def summary_rows(outcomes: Sequence[Outcome]) -> list[Document]:
     if len(by_workload) > 1:
         timed = [o for _, part in by_workload if any(p.normalized_time for p in part) for o in part]
         by_workload.append((MEAN, timed or [*outcomes]))
+    baseline = next((o.result.get("baseline") for o in outcomes if o.result), None)
     rows = []
     for workload, part in by_workload:
         for group in grouped(part, lambda o: (*o.varied.values(), o.scheme)).values():
             found = estimate(group)
             row = {"workload": workload, "scheme": group[0].scheme, **group[0].varied}
             row["seeds"] = found.seeds if found else 0
-            row["normalized_time"] = found.value if found else None
-            rows.append(row | {"normalized_time_ci95": found.ci95 if found else None})
+            row |= _columns(found, NORMALIZED)
+            if baseline is not None:
+                row |= {"baseline": baseline} | _columns(
+                    estimate(group, OVER_BASELINE), OVER_BASELINE
+                )
+            rows.append(row)
     return rows
+
+
+def _columns(found: Estimate | None, key: str) -> Document:
+    figures = (found.value, found.ci95, found.chained) if found else (None,) * 3
+    return dict(zip((key, f"{key}_ci95", f"{key}_chained"), figures, strict=True))
 
 
 def _geometric(values: list[float]) -> float:

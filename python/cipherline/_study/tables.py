@@ -31,7 +31,7 @@ def rows_of(outcomes: list[Outcome]) -> list[Document]:
     for outcome in outcomes:
         row = {"workload": outcome.workload, "scheme": outcome.scheme, **outcome.varied}
         row |= {"seed": outcome.seed, "status": outcome.status, "error": outcome.error}
-        row |= {"normalized_time": None, "normalized_time_ci95": None}
+        row |= dict.fromkeys(("normalized_time", "normalized_time_ci95", "normalized_time_chained"))
         figures = row_of(outcome.result) if outcome.result else {}
         rows.append(row | figures | {"workload": outcome.workload, "scheme": outcome.scheme})
     return rows

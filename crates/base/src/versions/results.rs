@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 const UNTIMED_FORMATS: [&str; 2] = ["ramulator-dram", "ramulator2-loadstore"];
 
 /// Version 2 says whether a trace's clock fixed the time, and has arguments under `host` alone.
+/// It counts the misses behind its latencies, and names a limit, which version 1 did not measure.
 pub(super) fn to_2(result: &mut Json) -> Option<()> {
     let workload = result.get_mut("workload")?.as_object_mut()?;
     let formats = workload.get("members")?.as_array()?.iter().map(|member| &member["format"]);
@@ -24,7 +25,18 @@ pub(super) fn to_2(result: &mut Json) -> Option<()> {
     }
     let has_no_core = result.get("warnings")?.as_array()?.iter().any(|it| it["code"] == "no-core");
     result["workload"]["has_own_clock"] = json!(has_no_core && may_have_clock);
+    let count = timed_misses(result);
+    result.get_mut("miss_latency_ns")?.as_object_mut()?.insert("count".to_owned(), json!(count));
+    result["limited_by"] = Json::Null;
     Some(())
+}
+
+/// Version 1 timed every read but the prefetches; in a sampled run, about its share of them.
+fn timed_misses(result: &Json) -> Option<u64> {
+    result["simulated_ns"].as_f64()?;
+    let reads = result["cores"].as_array()?.iter().map(|core| core["reads"].as_f64());
+    let misses = reads.sum::<Option<f64>>()? - result["caches"]["prefetches"].as_f64()?;
+    Some((misses * result["sampling"]["timed_share"].as_f64().unwrap_or(1.0)).round() as u64)
 }
 
 /// Version 2 has a checksum.

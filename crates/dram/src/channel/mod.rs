@@ -25,7 +25,7 @@ use crate::address_map::{BankId, Location};
 use crate::device::{BURST_BYTES, Clock, Spec};
 use crate::drain::Drain;
 use crate::stats::{Activity, Ledger};
-use crate::{Access, DramSettings, RowPolicy};
+use crate::{Access, DramSettings, RowPolicy, Service};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Channel {
@@ -45,6 +45,9 @@ pub(crate) struct Channel {
     arrivals: u64,
     /// Since when each rank has had a bank open, while it has.
     open_since: [Clock; 8],
+    /// The latest REF of each rank, and the latest PRE of each bank.
+    refreshed_at: [Option<Clock>; 8],
+    precharged_at: [Clock; 256],
     activity: Activity,
     #[cfg(test)]
     pub log: Vec<crate::tests::Issued>,
@@ -67,6 +70,8 @@ impl Channel {
             waiting: 0,
             arrivals: 0,
             open_since: [0; 8],
+            refreshed_at: [None; 8],
+            precharged_at: [0; 256],
             activity: Activity::default(),
             #[cfg(test)]
             log: Vec::new(),
@@ -185,6 +190,7 @@ impl Channel {
             Command::Refresh => {
                 self.timing.refresh(clock, bank.rank());
                 self.refresh.refreshed(bank.rank());
+                self.refreshed_at[bank.rank()] = Some(clock);
                 self.activity.refreshes += 1;
                 self.search_everything();
             }
@@ -209,6 +215,7 @@ impl Channel {
     #[inline(always)]
     fn precharge(&mut self, clock: Clock, bank: BankId) {
         self.timing.precharge(clock, bank);
+        self.precharged_at[bank.index()] = clock;
         if self.queues.close(bank) {
             self.best.column = Candidate::STALE;
         }
@@ -228,13 +235,19 @@ impl Channel {
         if self.best.precharge.bank() == bank {
             self.best.precharge = Candidate::STALE;
         }
-        if let Some(request) = self.queues.burst(bank, direction) {
+        if let Some(request) = self.queues.burst(bank, direction).copied() {
             let spec = &self.timing.spec;
             ledger.finish(
                 &request.access,
                 request.arrival,
                 spec.tck * (clock + spec.cl + spec.burst),
             );
+            if direction == Read
+                && let Some(services) = &mut ledger.services
+            {
+                let service = self.service(&request, clock, ledger.controller_latency);
+                services.note(request.access.address, service);
+            }
             self.waiting -= 1;
             self.activity.served += 1;
             self.activity.row_hits += u64::from(!request.opened_a_row);
@@ -249,5 +262,27 @@ impl Channel {
             timeouts.restart(bank, clock);
         }
         self.nominate_precharge(bank);
+    }
+
+    /// For a read whose column command issues at `clock`.
+    #[cold]
+    fn service(&self, request: &Request, clock: Clock, controller_latency: Picos) -> Service {
+        let (spec, arrival) = (&self.timing.spec, request.arrival);
+        let waited = |from: Clock, to: Clock| {
+            Picos((spec.tck * to.min(clock)).0.saturating_sub((spec.tck * from).max(arrival).0))
+        };
+        // A refresh begins by closing all rows.
+        let (began, ended) = self.refreshed_at[request.bank.rank()]
+            .map_or((0, 0), |at| (at.saturating_sub(spec.rp), at + spec.rfc));
+        let closed = self.precharged_at[request.bank.index()];
+        let closing = if closed > ended { waited(closed, closed + spec.rp) } else { Picos::ZERO };
+        let transfer = spec.tck * (spec.cl + spec.burst) + controller_latency;
+        Service {
+            arrival,
+            end: spec.tck * clock + transfer,
+            refresh: waited(began, ended),
+            bank: (closing + spec.tck * spec.rcd) * u64::from(request.opened_a_row),
+            transfer,
+        }
     }
 }

@@ -31,6 +31,11 @@ impl Pipelines {
         &self.free_at
     }
 
+    /// Whether a block that came at `now` would wait for longer than it then takes.
+    pub fn is_saturated(&self, now: Picos) -> bool {
+        self.free_at[self.turn] > now + self.latency
+    }
+
     /// Feeds in `blocks` that come one `spacing` apart from `now`, and returns when the last
     /// comes out.
     #[inline]

@@ -99,8 +99,17 @@ impl Schedule {
         let limit = if request == Occupant::Read { limits.read_queue } else { limits.write_queue };
         held(request) < limit
             && held(Occupant::MetadataWrite) < limits.metadata_write_queue
-            && held(Occupant::Overflow) <= self.overflow_places.len()
+            && !self.is_shut_by_overflows()
             && held(Occupant::Stall) == 0
+    }
+
+    #[inline]
+    pub fn is_shut_by_overflows(&self) -> bool {
+        self.occupied[Occupant::Overflow as usize] > self.overflow_places.len()
+    }
+
+    pub fn is_cipher_saturated(&self, now: Picos) -> bool {
+        self.aes.is_saturated(now) || self.hash.is_saturated(now)
     }
 
     /// Releases a read at `release`. It keeps its queue entry until `checked` too.

@@ -1,6 +1,6 @@
 //! What an engine has measured.
 
-use cipherline_base::Warning;
+use cipherline_base::{Picos, Warning};
 
 use super::Engine;
 use crate::cx::{CipherUse, Schedule};
@@ -60,6 +60,16 @@ impl Engine {
     /// Queueing at the AES units, in a timed run.
     pub fn aes_use(&self) -> Option<CipherUse> {
         self.clockwork().map(Schedule::aes_use)
+    }
+
+    /// Whether more work waits for the AES or the hash units at `now` than fills their pipelines.
+    pub fn is_cipher_saturated(&self, now: Picos) -> bool {
+        self.clockwork().is_some_and(|schedule| schedule.is_cipher_saturated(now))
+    }
+
+    /// Whether it takes no requests until an overflow has been dealt with.
+    pub fn is_shut_by_overflows(&self) -> bool {
+        self.clockwork().is_some_and(Schedule::is_shut_by_overflows)
     }
 
     fn clockwork(&self) -> Option<&Schedule> {

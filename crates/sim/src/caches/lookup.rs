@@ -33,7 +33,7 @@ impl Caches {
                     self.take_ownership(core, request.line);
                 }
                 if hit.1 && !request.is_prefetch {
-                    self.note_first_use(request.line, below);
+                    self.note_first_use(request.line, answered, below);
                 }
                 hit
             }
@@ -89,6 +89,7 @@ impl Caches {
                 line.sharers |= 1 << core;
                 if !request.is_prefetch && std::mem::take(&mut line.awaits_demand) {
                     below.engine().note_demand(request.line, true);
+                    below.await_prefetch(request.line, answered, line.filled);
                 }
                 let hit = (
                     below.after(answered, line.filled, Picos::ZERO),

@@ -32,6 +32,9 @@ pub(crate) trait Below {
     /// The engine, for what takes no time: judging prefetches and hearing how they did.
     fn engine(&mut self) -> &mut Engine;
 
+    /// Hears that an access has `asked` for a line that a prefetch read from memory.
+    fn await_prefetch(&mut self, _line: Line, _asked: Ready, _released: Ready) {}
+
     /// Reads a line from `start`. Returns its release.
     fn read(&mut self, request: Request, start: Ready) -> Result<Ready>;
 

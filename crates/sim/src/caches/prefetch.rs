@@ -96,12 +96,13 @@ impl Caches {
 
     /// Tells the engine of a demand for a line that a prefetch may have brought from memory.
     #[inline]
-    pub(super) fn note_first_use(&mut self, line: Line, below: &mut impl Below) {
+    pub(super) fn note_first_use(&mut self, line: Line, asked: Ready, below: &mut impl Below) {
         if let Some(shared) = &mut self.shared
             && let Some(way) = shared.lines.peek(line.0)
             && std::mem::take(&mut shared.lines[way].awaits_demand)
         {
             below.engine().note_demand(line, true);
+            below.await_prefetch(line, asked, shared.lines[way].filled);
         }
     }
 

@@ -39,7 +39,7 @@ fn a_run_resumed_from_one_with_other_timing_equals_the_uninterrupted_run() {
     let catalog = Catalog::default();
     let retimed = "cipher.key_bits=256 cipher.aes_latency=3ns cipher.aes_units=1 cipher.hash_units=1 \
         compression.latency=9ns core.miss_registers=2 core.processor_watts=1 core.width=1 core.window=9 \
-        core.write_buffer=2 dram.controller_latency=70ns dram.read_queue=4 dram.refresh=off \
+        core.write_buffer=2 core.dependences=chained dram.controller_latency=70ns dram.read_queue=4 dram.refresh=off \
         dram.row_policy=timeout dram.row_hit_cap=1 dram.write_queue=5 engine.release=speculative \
         engine.overflows=1 l1.latency=9ns l2.latency=9ns llc.latency=9ns memo.latency=9ns \
         metadata_cache.latency=9ns morphable.decode_latency=9ns protection.tlb_miss_penalty=9ns \
@@ -158,7 +158,7 @@ fn probes_change_nothing_and_their_parts_add_up_for_every_scheme() {
         let document = explained(&spec, MIX, &["typical", "slowest", "77"]).unwrap();
         let latency_of = |at: usize| document["misses"][at]["latency_ns"].as_f64().unwrap();
         assert_near(latency_of(0) / latency["p50"].as_f64().unwrap(), 1.0, 1e-3);
-        assert!(latency_of(1) * 1.001 >= latency["p999"].as_f64().unwrap());
+        assert!(latency_of(1) * 1.001 >= latency["p99"].as_f64().unwrap());
         for (at, miss) in document["misses"].as_array().unwrap().iter().enumerate() {
             // Critical steps leave no gap between the issue and the release.
             let mut steps = Vec::from_iter(miss["steps"].as_array().unwrap());

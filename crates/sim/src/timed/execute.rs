@@ -6,7 +6,7 @@ use cipherline_base::{Picos, Ready, Result, Timeline};
 use cipherline_engine::{Engine, Line, Request};
 use cipherline_workload::Kind;
 
-use super::{Action, Core, Simulation, State};
+use super::{Action, Core, Misses, Simulation, State};
 use crate::caches::{Below, Errand};
 use crate::stream::pass_barriers;
 
@@ -26,6 +26,7 @@ impl Simulation<'_> {
             &mut Port {
                 timeline,
                 engine: self.memory.engine,
+                misses: &mut self.memory.misses,
                 left_behind,
                 core: index as u8,
                 is_load: false,
@@ -76,6 +77,7 @@ impl Simulation<'_> {
                     let mut port = Port {
                         timeline,
                         engine: self.memory.engine,
+                        misses: &mut self.memory.misses,
                         left_behind: &mut core.left_behind,
                         core: index as u8,
                         is_load,
@@ -116,6 +118,7 @@ impl Simulation<'_> {
         let mut port = Port {
             timeline: &mut self.timeline,
             engine: self.memory.engine,
+            misses: &mut self.memory.misses,
             left_behind: &mut self.unawaited,
             core: 0,
             is_load: false,
@@ -152,6 +155,7 @@ impl Core {
 struct Port<'a> {
     timeline: &'a mut Timeline<Action>,
     engine: &'a mut Engine,
+    misses: &'a mut Misses,
     left_behind: &'a mut VecDeque<Ready>,
     core: u8,
     is_load: bool,
@@ -173,6 +177,13 @@ impl Below for Port<'_> {
     #[inline]
     fn engine(&mut self) -> &mut Engine {
         self.engine
+    }
+
+    #[inline]
+    fn await_prefetch(&mut self, line: Line, asked: Ready, released: Ready) {
+        if self.timeline.time_of(released).is_none() {
+            self.misses.awaited_prefetches.insert(line.0, asked);
+        }
     }
 
     #[inline(always)]

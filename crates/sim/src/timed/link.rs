@@ -89,6 +89,11 @@ impl Link {
         [self.down.busy, self.up.busy]
     }
 
+    /// Whether more waits to be sent, either way, than the link has in flight.
+    pub(super) fn is_saturated(&self, now: Picos) -> bool {
+        [&self.down, &self.up].iter().any(|lane| lane.free_at > now + lane.latency)
+    }
+
     pub(super) fn send_to_engine(&mut self, mut transaction: Transaction) {
         let data = if transaction.errand == Errand::Write { self.line_bytes } else { 0 };
         let arrival = self.down.send(transaction.issued, data);

@@ -1,26 +1,39 @@
 //! What is kept of the misses: their latencies, and the critical paths of a sample.
+//!
+//! A miss is a read of memory that an access waited for, be it the access's own or a late prefetch.
 
 use std::collections::BTreeMap;
 
-use cipherline_base::Picos;
 use cipherline_base::settings::Json;
+use cipherline_base::{Picos, Ready};
 use cipherline_engine::{Cause, Line, Path, PathStep};
 use hdrhistogram::Histogram;
+use rustc_hash::FxHashMap;
 use serde_json::json;
+
+use super::limits::Limits;
 
 /// The first misses are all probed. After so many probes, the chance of one halves.
 const PROBES_PER_HALVING: u64 = 1024;
+/// What a 95% interval leaves on either side.
+const TAIL: f64 = 0.025;
 
 pub(crate) struct Misses {
     /// Picoseconds to three significant digits.
     histogram: Histogram<u64>,
     sum: u128,
-    probes: u64,
+    /// Probes of demands and of prefetches. Were they counted together, timely prefetches would
+    /// use them up.
+    probes: [u64; 2],
+    paths: u64,
     draw: u64,
     /// Time on critical paths by cause, each probe weighted by the misses that it stands for.
     critical: [f64; 4],
     /// Only for `explain`, which probes every miss.
     pub examples: Option<Examples>,
+    /// Lines that a prefetch has on their way, each with the moment at which an access needs it.
+    pub(super) awaited_prefetches: FxHashMap<u64, Ready>,
+    pub limits: Limits,
 }
 
 /// A probed miss.
@@ -30,9 +43,21 @@ pub(crate) struct Miss {
     pub number: u64,
     pub core: u8,
     pub line: Line,
+    pub is_prefetch: bool,
     pub issued: Picos,
     pub latency: Picos,
     pub path: Path,
+    /// For each step of the path, if a bank served it and that was asked for.
+    pub in_dram: Vec<Option<DramParts>>,
+}
+
+/// A fetch's time. The latencies of a link count as transfer.
+#[derive(Clone, Copy)]
+pub(crate) struct DramParts {
+    pub refresh: Picos,
+    pub queue: Picos,
+    pub bank: Picos,
+    pub transfer: Picos,
 }
 
 #[derive(Default)]
@@ -79,18 +104,29 @@ impl Miss {
 impl Default for Misses {
     fn default() -> Self {
         let histogram = Histogram::new(3).expect("three digits are allowed");
-        Self { histogram, sum: 0, probes: 0, draw: 0, critical: [0.0; 4], examples: None }
+        Self {
+            histogram,
+            sum: 0,
+            probes: [0; 2],
+            paths: 0,
+            draw: 0,
+            critical: [0.0; 4],
+            examples: None,
+            awaited_prefetches: FxHashMap::default(),
+            limits: Limits::default(),
+        }
     }
 }
 
 impl Misses {
-    /// If the next miss is to be probed, it stands for two to the power of this many.
+    /// If the next read is to be probed, it stands for two to the power of this many.
     #[inline]
-    pub fn draw_probe(&mut self) -> Option<u8> {
-        let halvings = if self.examples.is_some() { 0 } else { self.probes / PROBES_PER_HALVING };
+    pub fn draw_probe(&mut self, is_prefetch: bool) -> Option<u8> {
+        let probes = &mut self.probes[usize::from(is_prefetch)];
+        let halvings = if self.examples.is_some() { 0 } else { *probes / PROBES_PER_HALVING };
         self.draw = self.draw.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let is_drawn = u64::from(self.draw.leading_zeros()) >= halvings;
-        self.probes += u64::from(is_drawn);
+        *probes += u64::from(is_drawn);
         is_drawn.then_some(halvings as u8)
     }
 
@@ -106,6 +142,7 @@ impl Misses {
         for (sum, part) in self.critical.iter_mut().zip(miss.path.critical) {
             *sum += part.0 as f64 * 2f64.powi(halvings.into());
         }
+        self.paths += 1;
         let Some(examples) = &mut self.examples else { return };
         if let Some(place) = examples.numbered.get_mut(&miss.number) {
             *place = Some(miss.clone());
@@ -126,29 +163,34 @@ impl Misses {
         self.examples.as_ref()?.by_latency.get(&median)
     }
 
-    /// The exact mean and three percentiles in nanoseconds, each null if there were no misses.
+    /// The exact mean and three percentiles in nanoseconds, and their count.
+    ///
+    /// A percentile is null while all the misses could well lie below it, since no 95% interval
+    /// then bounds it from above.
     pub fn latency(&self) -> Json {
-        let percentile = |quantile| {
+        let percentile = |quantile: f64| {
             let value =
                 self.histogram.median_equivalent(self.histogram.value_at_quantile(quantile));
-            (self.count() > 0).then(|| Picos(value).as_ns())
+            (quantile.powf(self.count() as f64) <= TAIL).then(|| Picos(value).as_ns())
         };
         json!({
             "mean": self.mean_ns(),
             "p50": percentile(0.5),
             "p99": percentile(0.99),
             "p999": percentile(0.999),
+            "count": self.count(),
         })
     }
 
     /// The exact mean, split in the proportions of the probes.
     pub fn critical_path(&self) -> Json {
         let whole = self.critical.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let mean_ns = self.mean_ns().filter(|_| self.paths > 0);
         let part = |cause: &Cause| {
-            let ns = self.mean_ns().map(|mean| mean * self.critical[*cause as usize] / whole);
+            let ns = mean_ns.map(|mean| mean * self.critical[*cause as usize] / whole);
             (cause.name(), Json::from(ns))
         };
-        let probes = ("misses", self.mean_ns().map(|_| self.probes).into());
+        let probes = ("misses", mean_ns.map(|_| self.paths).into());
         [probes].into_iter().chain(Cause::ALL.iter().map(part)).collect()
     }
 

@@ -2,6 +2,7 @@
 
 mod clockwork;
 mod execute;
+mod limits;
 mod link;
 mod memory_system;
 mod misses;
@@ -19,7 +20,7 @@ use cipherline_workload::Workload;
 pub(crate) use self::clockwork::{Clockwork, Timing};
 pub(crate) use self::link::{Link, LinkPlace, LinkSettings};
 use self::memory_system::MemorySystem;
-pub(crate) use self::misses::{Examples, Miss, Misses};
+pub(crate) use self::misses::{DramParts, Examples, Miss, Misses};
 pub(crate) use self::stopwatch::Lap;
 use self::stopwatch::Stopwatch;
 use self::transaction::{Notice, Transaction, Waiter};
@@ -217,7 +218,9 @@ impl<'a> Simulation<'a> {
             Notice::Lodger(line) => self.lodge(line)?,
             Notice::Admitted(Waiter { step: Some(step), .. }) => self.timeline.finish(step, now),
             Notice::Admitted(Waiter { step: None, core }) => self.offer_next(core.into())?,
-            Notice::Released(Waiter { core, step }) => {
+            Notice::Released(read) => {
+                self.memory.record(&read, &self.timeline);
+                let Waiter { core, step } = read.waiter();
                 let state = &mut self.cores[usize::from(core)];
                 let Some(step) = step else {
                     state.end = state.end.max(now);

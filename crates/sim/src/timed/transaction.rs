@@ -50,7 +50,7 @@ pub(super) enum Notice {
     /// The engine took a write-back, or any request of a memory trace.
     Admitted(Waiter),
     /// A read's line is at the core.
-    Released(Waiter),
+    Released(Transaction),
     /// Metadata wants a place in the last-level cache.
     Lodger(Line),
 }

@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 
 use cipherline_base::{Picos, Ready, Timeline};
-use cipherline_workload::Record;
+use cipherline_workload::{Kind, Record};
 
-use crate::settings::CoreSettings;
+use crate::settings::{CoreSettings, Dependences};
 
 /// A dispatch slot is a fraction of a picosecond long, so times here carry this many more bits.
 const FRACTION_BITS: u32 = 24;
@@ -17,6 +17,7 @@ const FRACTION_BITS: u32 = 24;
 pub(super) struct Window {
     size: u64,
     slot: u64,
+    dependences: Dependences,
     /// Instruction `n` dispatches at `origin + n × slot`. Stalls push the origin forward.
     origin: i128,
     /// Instruction `n` retires no earlier than `retirement + n × slot`, given the loads that have.
@@ -33,6 +34,7 @@ impl Window {
         Self {
             size: settings.window,
             slot: slot as u64,
+            dependences: settings.dependences,
             origin: fine(start),
             retirement: fine(start),
             dispatched: 0,
@@ -79,7 +81,12 @@ impl Window {
     /// When the address of `record` is known. A load that has retired holds nothing up.
     #[inline]
     pub fn producer_of(&self, record: &Record) -> Ready {
-        let position = self.loads.len().wrapping_sub(record.dependence.into());
+        let distance = match self.dependences {
+            Dependences::Independent => 0,
+            Dependences::Chained if record.kind == Kind::Load => 1,
+            Dependences::Chained | Dependences::Recorded => record.dependence,
+        };
+        let position = self.loads.len().wrapping_sub(distance.into());
         self.loads.get(position).map_or(Ready::NOW, |load| load.1)
     }
 

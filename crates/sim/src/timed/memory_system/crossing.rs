@@ -23,10 +23,7 @@ impl MemorySystem<'_> {
                     self.notices.push_back(Notice::Admitted(transaction.waiter()))
                 }
                 Crossing::ToEngine(transaction) => self.arrive(transaction)?,
-                Crossing::ToCore(read) => {
-                    let released = self.release(read);
-                    self.notices.push_back(released);
-                }
+                Crossing::ToCore(read) => self.notices.push_back(Notice::Released(read)),
                 Crossing::ToDram(request) => {
                     if !request.is_write {
                         self.read_bytes.insert(request.id.0, request.span.bytes);

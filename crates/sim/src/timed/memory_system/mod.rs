@@ -5,6 +5,8 @@
 
 mod crossing;
 mod queues;
+mod record;
+mod saturation;
 
 use std::collections::VecDeque;
 
@@ -14,9 +16,9 @@ use cipherline_engine::{Engine, MemoryRequest};
 use rustc_hash::FxHashMap;
 
 use self::queues::Queues;
+use super::Misses;
 use super::link::{Crossing, Link, LinkPlace};
 use super::transaction::{Notice, Transaction};
-use super::{Miss, Misses};
 use crate::caches::Errand;
 use crate::machine::refusal;
 
@@ -44,6 +46,10 @@ pub(super) struct MemorySystem<'a> {
     reads: Vec<Transaction>,
     free_tags: Vec<usize>,
     notices: VecDeque<Notice>,
+    /// Reads that wait in the controllers, and as many as keep every data bus busy.
+    reads_in_dram: u64,
+    reads_to_fill_dram: u64,
+    next_sample: Picos,
 }
 
 impl<'a> MemorySystem<'a> {
@@ -56,7 +62,14 @@ impl<'a> MemorySystem<'a> {
         let (waiting, refused) = (Queues::new(dram.channels()), Queues::new(2 * dram.channels()));
         let (reads, free_tags, notices, read_bytes) = Default::default();
         let (next_offer, next_event) = (Picos::NEVER, Picos::NEVER);
+        if misses.examples.is_some() {
+            dram.keep_services();
+        }
         Self {
+            reads_in_dram: 0,
+            reads_to_fill_dram: dram.channels() as u64
+                * dram.unloaded_latency().0.div_ceil(dram.burst().0).max(1),
+            next_sample: now,
             now,
             clock: dram.clock(),
             misses,
@@ -90,6 +103,9 @@ impl<'a> MemorySystem<'a> {
     #[inline]
     pub fn advance(&mut self, now: Picos) -> Result<()> {
         self.now = now;
+        if now >= self.next_sample {
+            self.sample_limits(now);
+        }
         if now < self.next_event {
             return Ok(());
         }
@@ -154,7 +170,8 @@ impl<'a> MemorySystem<'a> {
 
     /// Starts the scheme's final checks at `now`, and says whether there are any.
     pub fn finish(&mut self, now: Picos) -> Result<bool> {
-        self.now = now;
+        // The check of a whole run would outweigh the windows of a sampled one.
+        (self.now, self.next_sample) = (now, Picos::NEVER);
         self.engine.advance(now);
         self.engine.finish().map_err(refusal)?;
         self.foresee();
@@ -171,35 +188,12 @@ impl<'a> MemorySystem<'a> {
             self.free_tags.push(tag);
             let read = self.reads[tag];
             let Some(link) = self.link_at(LinkPlace::EngineAtDevice) else {
-                return Some(self.release(read));
+                return Some(Notice::Released(read));
             };
             link.send_to_core(now, read);
             self.foresee();
         }
         self.engine.take_lodger().map(Notice::Lodger)
-    }
-
-    #[inline(always)]
-    fn release(&mut self, read: Transaction) -> Notice {
-        if !read.request.is_prefetch {
-            self.misses.record(self.now - read.issued);
-        }
-        if let Some(halvings) = read.probe {
-            self.record_path(read, halvings);
-        }
-        Notice::Released(read.waiter())
-    }
-
-    #[cold]
-    fn record_path(&mut self, read: Transaction, halvings: u8) {
-        let Transaction { request, core, issued, .. } = read;
-        let path = self.engine.take_path().expect("a probed read leaves its path");
-        let link = self
-            .link_at(LinkPlace::EngineAtDevice)
-            .map(|link| [link.down.latency, link.up.latency]);
-        let (number, latency) = (self.misses.count(), self.now - issued);
-        let miss = Miss { number, core, line: request.line, issued, latency, path };
-        self.misses.record_path(miss.with_ends(link.unwrap_or_default()), halvings);
     }
 
     #[inline(always)]
@@ -232,7 +226,7 @@ impl<'a> MemorySystem<'a> {
 
     #[inline(always)]
     fn has_room(&self, channel: usize, errand: Errand) -> bool {
-        let is_write = matches!(errand, Errand::Write | Errand::Evict);
+        let is_write = is_write(errand);
         self.dram.has_room(channel, is_write)
             && self.refused.is_empty(lane(channel, is_write))
             && self.engine.has_room(is_write)
@@ -243,10 +237,8 @@ impl<'a> MemorySystem<'a> {
         self.engine.advance(self.now);
         let mut tag = 0;
         if transaction.errand == Errand::Read {
-            if !transaction.request.is_prefetch {
-                transaction.probe = self.misses.draw_probe();
-                transaction.probe.inspect(|_| self.engine.probe_next_read());
-            }
+            transaction.probe = self.misses.draw_probe(transaction.request.is_prefetch);
+            transaction.probe.inspect(|_| self.engine.probe_next_read());
             tag = self.free_tags.pop().unwrap_or_else(|| {
                 self.reads.push(transaction);
                 self.reads.len() - 1
@@ -288,6 +280,7 @@ impl<'a> MemorySystem<'a> {
     #[inline(always)]
     fn pass_completions(&mut self) {
         while let Some(Completion { tag, time }) = self.dram.take_completion() {
+            self.reads_in_dram -= 1;
             if let Some(link) = &mut self.link
                 && let Some(bytes) = self.read_bytes.remove(&tag)
             {
@@ -304,11 +297,17 @@ impl<'a> MemorySystem<'a> {
         let access =
             Access { address: span.address, bytes: span.bytes as u32, is_write, tag: id.0 };
         let is_taken = self.dram.offer(self.now, access);
+        self.reads_in_dram += u64::from(is_taken && !is_write);
         if is_taken && is_write {
             self.engine.complete(id, self.now);
         }
         is_taken
     }
+}
+
+#[inline]
+fn is_write(errand: Errand) -> bool {
+    matches!(errand, Errand::Write | Errand::Evict)
 }
 
 #[inline]
