@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import sys
 
+from ._forecast import Forecast
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -21,9 +23,10 @@ QUIET_POLLS = 8
 def outcome_of(job: Work, label: str | None) -> Any:
     """Waits for the job's document. A label asks for a bar. Any exception stops the job."""
     try:
-        polls = 0
+        polls, forecast = 0, Forecast(False)
         while (document := job.wait(POLL_MS)) is None:
             polls += 1
+            forecast.note(job.overall())
             if label is not None and polls == QUIET_POLLS:
                 return json.loads(_wait_with_bar(job, label))
         return json.loads(document)
@@ -34,7 +37,9 @@ def outcome_of(job: Work, label: str | None) -> Any:
 def _wait_with_bar(job: Work, label: str) -> str:
     with _bar() as bar:
         task, shown = None, None
+        forecast = Forecast(True, bar.console.out)
         while (document := job.wait(2 * POLL_MS)) is None:
+            forecast.note(job.overall())
             phase, fraction = job.progress()
             if task is None or shown != (phase, fraction is None):
                 if task is not None:
@@ -54,6 +59,7 @@ class Tally:
         self._done, self._note = 0, ""
         self._bar: Progress | None = None
         self._rows: dict[str, TaskID] = {}
+        self._forecast = Forecast(is_shown, self._print)
 
     def __enter__(self) -> Tally:
         if self._is_shown and sys.stderr.isatty():
@@ -72,10 +78,14 @@ class Tally:
             self._say(f"[{self._done}/{self._total}] {label} failed: {error}")
         elif self._bar is None:
             self._say(f"[{self._done}/{self._total}] {label}")
+        self._forecast.note(self._done / self._total)
         self._redraw()
 
     def follow(self, jobs: dict[str, Work]) -> None:
         """Gives each running job a bar under the total."""
+        self._forecast.note(
+            (self._done + sum(job.overall() for job in jobs.values())) / self._total
+        )
         if self._bar is None:
             return
         for label in self._rows.keys() - jobs.keys():
@@ -103,9 +113,13 @@ class Tally:
             self._bar.update(self._task, completed=self._done, description=self._title())
 
     def _say(self, line: str) -> None:
+        if self._is_shown:
+            self._print(line)
+
+    def _print(self, line: str) -> None:
         if self._bar is not None:
             self._bar.console.out(line, highlight=False)
-        elif self._is_shown:
+        else:
             print(line, file=sys.stderr, flush=True)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 
 from ._variants import CHAINED, time_ratio
@@ -45,14 +46,18 @@ def time_key(row: Document) -> str:
 def ratio_interval(times: Sequence[float], baseline: Sequence[float]) -> float | None:
     """The half-width for the ratio of two sums of paired samples.
 
-    A program's phases move both samples of a pair alike, so they cancel in the residuals.
+    There is one pair from each period. Neighbours are in the same phase of the program, so the
+    difference of their residuals is chance alone.
     """
     count, total = len(times), math.fsum(baseline)
     if count < 2 or count != len(baseline) or not total:
         return None
     ratio = math.fsum(times) / total
-    squares = math.fsum((y - ratio * x) ** 2 for y, x in zip(times, baseline, strict=True))
-    return student_t(count - 1) * math.sqrt(squares * count / (count - 1)) / total
+    residuals = [y - ratio * x for y, x in zip(times, baseline, strict=True)]
+    squares = math.fsum((b - a) ** 2 / 2 for a, b in itertools.pairwise(residuals))
+    # Each residual is in two differences, which costs a third of the degrees of freedom.
+    freedom = max(2 * (count - 1) // 3, 1)
+    return student_t(freedom) * math.sqrt(squares * count / (count - 1)) / total
 
 
 def mean_interval(values: Sequence[float]) -> float | None:

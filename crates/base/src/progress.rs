@@ -13,6 +13,7 @@ pub struct Progress(Arc<Shared>);
 struct Shared {
     stopped: AtomicBool,
     latest: Mutex<(&'static str, Option<f64>)>,
+    overall: Mutex<f64>,
 }
 
 impl Progress {
@@ -21,6 +22,16 @@ impl Progress {
     pub fn report(&self, phase: &'static str, fraction: Option<f64>) -> Result<()> {
         *self.0.latest.lock().unwrap_or_else(PoisonError::into_inner) = (phase, fraction);
         if self.0.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Reports how much of all its phases is done, by an estimate of their lengths.
+    pub fn report_overall(&self, fraction: f64) {
+        *self.0.overall.lock().unwrap_or_else(PoisonError::into_inner) = fraction;
+    }
+
+    /// The last such estimate.
+    pub fn overall(&self) -> f64 {
+        *self.0.overall.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The last report.

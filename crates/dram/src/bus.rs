@@ -88,6 +88,10 @@ impl Bus {
         }
     }
 
+    pub fn begin_measuring(&mut self) {
+        self.beats = 0;
+    }
+
     pub fn stats(&self, ledger: &Ledger) -> Stats {
         Stats { bytes: self.beats * self.width, ..ledger.stats(self.beat) }
     }

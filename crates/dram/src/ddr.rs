@@ -21,6 +21,8 @@ pub(crate) struct Ddr {
     /// The earliest of them, and its channel.
     earliest: (Picos, usize),
     settings: DramSettings,
+    /// When measuring began, and what each channel had done by then.
+    start: (Picos, Vec<Activity>),
 }
 
 impl Ddr {
@@ -32,6 +34,7 @@ impl Ddr {
             events: [Picos::NEVER; 8],
             earliest: (Picos::NEVER, 0),
             settings: settings.clone(),
+            start: (Picos::ZERO, vec![Activity::default(); settings.channels]),
         }
     }
 
@@ -74,11 +77,19 @@ impl Ddr {
         }
     }
 
+    pub fn begin_measuring(&mut self, now: Picos, ledger: &mut Ledger) {
+        let so_far = self.channels.iter_mut().map(|channel| channel.activity_until(now, ledger));
+        self.start = (now, so_far.collect());
+    }
+
     pub fn stats(&mut self, end: Picos, ledger: &mut Ledger) -> Stats {
-        let activities: Vec<_> =
-            self.channels.iter_mut().map(|channel| channel.activity_until(end, ledger)).collect();
+        let starts = self.channels.iter_mut().zip(&self.start.1);
+        let activities: Vec<_> = starts
+            .map(|(channel, start)| channel.activity_until(end, ledger).since(start))
+            .collect();
+        let time = end - self.start.0;
         let total = |count: fn(&Activity) -> u64| activities.iter().map(count).sum::<u64>();
-        let energy = |activity| channel_energy_nj(&self.settings, &self.spec, activity, end);
+        let energy = |activity| channel_energy_nj(&self.settings, &self.spec, activity, time);
         Stats {
             bytes: total(|each| each.bursts.iter().sum()) * u64::from(BURST_BYTES),
             forwarded_reads: total(|each| each.forwarded_reads),

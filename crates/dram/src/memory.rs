@@ -194,7 +194,17 @@ impl Memory {
         }
     }
 
-    /// Advances to `end` and reports on the whole time until then.
+    /// Leaves what came before `now` out of its figures. It must be idle.
+    pub fn begin_measuring(&mut self, now: Picos) {
+        self.advance(now);
+        match &mut self.kind {
+            Kind::Ddr(ddr) => ddr.begin_measuring(now, &mut self.ledger),
+            Kind::Bus(bus) => bus.begin_measuring(),
+        }
+        self.ledger.restart();
+    }
+
+    /// Advances to `end` and reports on the time until then.
     pub fn stats(&mut self, end: Picos) -> Stats {
         self.advance(end);
         match &mut self.kind {

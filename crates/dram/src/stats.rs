@@ -8,7 +8,7 @@ use crate::access::Direction::{Read, Write};
 use crate::service::Services;
 use crate::{Access, Completion};
 
-/// What the memory has done since time zero.
+/// What the memory has done since time zero, or since it began measuring.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Stats {
     /// Reads accepted, forwarded ones included.
@@ -74,6 +74,11 @@ impl Ledger {
         self.completions.pop_front()
     }
 
+    /// Forgets what was done. Nothing may be in flight.
+    pub fn restart(&mut self) {
+        *self = Self::new(self.controller_latency);
+    }
+
     /// The figures that every kind of memory has.
     pub fn stats(&self, clock: Picos) -> Stats {
         let clocks = self.total_read_latency as f64 / clock.0 as f64;
@@ -105,4 +110,18 @@ pub(crate) struct Activity {
     pub row_hits: u64,
     /// Clocks with a bank open, summed over the ranks.
     pub open_clocks: u64,
+}
+
+impl Activity {
+    pub fn since(self, start: &Self) -> Self {
+        Self {
+            bursts: [0, 1].map(|direction| self.bursts[direction] - start.bursts[direction]),
+            activates: self.activates - start.activates,
+            refreshes: self.refreshes - start.refreshes,
+            forwarded_reads: self.forwarded_reads - start.forwarded_reads,
+            served: self.served - start.served,
+            row_hits: self.row_hits - start.row_hits,
+            open_clocks: self.open_clocks.saturating_sub(start.open_clocks),
+        }
+    }
 }

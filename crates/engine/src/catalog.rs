@@ -3,7 +3,7 @@
 use cipherline_base::settings::{Declaration, Section, Settings, SettingsFile};
 use cipherline_base::{Progress, Result, bad_input, unknown_name};
 
-use crate::counters::StartSettings;
+use crate::counters::{StartKind, StartSettings};
 use crate::lines::ParitySettings;
 use crate::metadata_cache::CacheSettings;
 use crate::schemes::SchemeSettings;
@@ -96,6 +96,8 @@ pub struct Blueprint {
     pub line_bytes: usize,
     /// How many virtual machines there are, for schemes that set something aside for each.
     pub spaces: usize,
+    /// Whether a workload will be rehearsed on it, which lived counters need.
+    pub has_workload: bool,
     /// The memory behind the engine.
     pub memory: MemoryShape,
     /// Decides the counters at boot.
@@ -203,6 +205,7 @@ impl Blueprint {
             lines,
             line_bytes: LINE_BYTES,
             spaces: 2,
+            has_workload: false,
             memory: MemoryShape::default(),
             seed,
             keys,
@@ -218,6 +221,11 @@ impl Blueprint {
     /// Builds the scheme.
     pub fn scheme(&self) -> Result<Box<dyn Scheme>> {
         self.catalog.require_known_parts(&self.settings)?;
+        if self.section::<StartSettings>().start == StartKind::Lived && !self.has_workload {
+            return Err(bad_input!(
+                "counters.start: lived counters need a workload, and there is none here"
+            ));
+        }
         self.build(
             &self.catalog.families,
             "scheme.family",

@@ -173,6 +173,19 @@ impl MetadataCache {
         }
     }
 
+    /// Replaces the counters of every node that it holds. `root` is the level of the pinned ones.
+    pub fn renew(&mut self, root: usize, counters: impl Fn(NodeId) -> Node) {
+        for (index, entry) in (0..).zip(&mut self.pinned) {
+            entry.counters = counters(NodeId { level: root, index });
+        }
+        for sets in &mut self.partitions {
+            let held = sets.iter().filter_map(|(key, entry)| Some((sets.peek(key)?, entry.node?)));
+            Vec::from_iter(held)
+                .into_iter()
+                .for_each(|(way, node)| sets[way].counters = counters(node));
+        }
+    }
+
     /// Forgets every line. None may be dirty.
     pub fn clear(&mut self) {
         self.partitions

@@ -2,7 +2,7 @@
 
 use cipherline_base::{Archive, Saved, Size, Warning, choice};
 
-use crate::{Bounds, Broken, Bytes, Cx, Line, Node, Request, Soon, Value, Verified};
+use crate::{Ageing, Bounds, Broken, Bytes, Cx, Line, Node, Request, Soon, Value, Verified};
 
 /// A scheme's own figures, by name.
 pub type Stats = serde_json::Map<String, serde_json::Value>;
@@ -39,6 +39,14 @@ pub trait Scheme {
 
     /// Writes back and empties every on-chip cache.
     fn flush(&mut self, _cx: &mut Cx) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Starts to note how its state is used, if its profile says that it `ages`.
+    fn begin_noting(&mut self) {}
+
+    /// Brings its state to where ever more of what it noted would take it. It is never exact here.
+    fn age(&mut self, _cx: &mut Cx, _ageing: &Ageing) -> cipherline_base::Result<()> {
         Ok(())
     }
 
@@ -156,6 +164,10 @@ pub struct Profile {
     pub has_keys_per_space: bool,
     /// Whether it wants to hear of clean evictions, or lodges metadata in the host's cache.
     pub uses_host_cache: bool,
+    /// Whether its costs depend on how often its lines have been written.
+    pub ages: bool,
+    /// Whether what it does depends on the time between requests.
+    pub follows_clock: bool,
     /// Whether requests must say if their lines compress.
     pub needs_contents: bool,
     /// Metadata in ordinary DRAM.

@@ -179,6 +179,10 @@ impl Throttle {
         }))
     }
 
+    pub fn is_adaptive(&self) -> bool {
+        self.settings.adaptive
+    }
+
     pub fn reset_stats(&mut self) {
         self.counts = Counts::default();
     }

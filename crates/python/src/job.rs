@@ -70,6 +70,10 @@ impl Job {
         self.progress.latest()
     }
 
+    fn overall(&self) -> f64 {
+        self.progress.overall()
+    }
+
     fn stop(&self) {
         self.progress.stop();
     }

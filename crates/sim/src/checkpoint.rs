@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::rc::{Rc, Weak};
 
@@ -17,7 +16,6 @@ use serde_json::json;
 
 use crate::machine::{Machine, Plans};
 use crate::settings::RunSettings;
-use crate::untimed;
 
 /// A file of another version is only a miss, since checkpoints are disposable.
 const FORMAT_VERSION: u32 = 1;
@@ -52,11 +50,18 @@ const TIMING_SETTINGS: &[&str] = &[
     "tlb.miss_penalty",
 ];
 
-/// The settings that shape warmed state, if there is a warm-up.
-pub(crate) fn warmup_settings(settings: &Settings) -> Option<Json> {
+/// The settings that shape warmed state, if there is a warm-up. One that has timed windows in it
+/// depends on every setting, and so would serve no other run.
+pub(crate) fn warmup_settings(settings: &Settings, machine: &Machine) -> Option<Json> {
+    let warmup = settings.section::<RunSettings>().warmup.0;
+    let follows_window =
+        warmup.is_none() || crate::steady::is_lived(settings) || machine.run.repeat;
     let mut shaping = settings.resolved();
-    shaping.retain(|key, _| !TIMING_SETTINGS.iter().any(|timing| key.starts_with(timing)));
-    (settings.section::<RunSettings>().warmup > 0).then(|| shaping.into())
+    shaping.retain(|key, _| {
+        follows_window && key == "run.instructions"
+            || !TIMING_SETTINGS.iter().any(|timing| key.starts_with(timing))
+    });
+    (warmup != Some(0) && !machine.is_paced()).then(|| shaping.into())
 }
 
 /// A file, and the label that it must have to serve this run.
@@ -65,47 +70,42 @@ pub(crate) struct Checkpoint<'a> {
     label: Vec<u8>,
 }
 
+/// The calls that were made on the workloads.
+pub(crate) struct Journal(Rc<RefCell<Vec<Call>>>);
+
 impl<'a> Checkpoint<'a> {
-    /// Call it before the traces are opened: any write from then on gives them stamps that this
-    /// label lacks, so state that was warmed on changed content serves no other run.
-    pub fn new(path: &'a Path, settings: &Settings, plans: &Plans) -> Option<Self> {
-        let stamp = |trace: String| {
-            let it = std::fs::metadata(trace).ok()?;
-            Some(json!([
-                it.size(),
-                it.mtime(),
-                it.mtime_nsec(),
-                it.ctime(),
-                it.ctime_nsec(),
-                it.ino()
-            ]))
-        };
-        let stamps: Vec<_> = plans.paths().into_iter().map(stamp).collect::<Option<_>>()?;
-        let (version, shaping) = (env!("CARGO_PKG_VERSION"), warmup_settings(settings)?);
-        let label = json!([FORMAT_VERSION, version, plans.name, stamps, shaping]);
+    /// The label has the traces' stamps from before they were opened, so state that was warmed on
+    /// changed content serves no other run.
+    pub fn new(
+        path: &'a Path,
+        settings: &Settings,
+        plans: &Plans,
+        machine: &Machine,
+    ) -> Option<Self> {
+        let (version, shaping) = (env!("CARGO_PKG_VERSION"), warmup_settings(settings, machine)?);
+        let label = json!([FORMAT_VERSION, version, plans.identity()?, shaping]);
         Some(Self { path, label: label.to_string().into_bytes() })
     }
 
-    /// Resumes from the file, or else warms up and writes it. Says which it did.
-    pub fn warm_up(
-        self,
-        machine: &mut Machine,
-        progress: &Progress,
-    ) -> Result<Option<&'static str>> {
-        let Self { path, label } = self;
+    /// Says whether the file served.
+    pub fn resume(&self, machine: &mut Machine, progress: &Progress) -> Result<bool> {
         progress.report("reading a checkpoint", None)?;
-        if let Ok(mut source) = open(path, &label) {
-            let failed = |error| Error::Failed(format!("{}: {error}", path.display()));
-            let mut calls = Vec::new();
-            Archive::load(&mut calls, &mut source).map_err(failed)?;
-            repeat(&calls, machine, progress)?;
-            Archive::load(machine, &mut source).map_err(failed)?;
-            return Ok(Some("resumed"));
-        }
-        let journal = Journalled::attach(machine);
-        untimed::warm_up(machine, progress)?;
-        // A full disk costs later runs their short cut, and this one nothing.
-        Ok(save(path, label, journal.take(), machine).ok().map(|()| "saved"))
+        let Ok(mut source) = open(self.path, &self.label) else { return Ok(false) };
+        let failed = |error| Error::Failed(format!("{}: {error}", self.path.display()));
+        let mut calls = Vec::new();
+        Archive::load(&mut calls, &mut source).map_err(failed)?;
+        repeat(&calls, machine, progress)?;
+        Archive::load(machine, &mut source).map_err(failed).map(|()| true)
+    }
+
+    /// Call it when the workloads are at their start.
+    pub fn begin(&self, machine: &mut Machine) -> Journal {
+        Journal(Journalled::attach(machine))
+    }
+
+    /// Says whether it could. A full disk costs later runs their short cut, and this one nothing.
+    pub fn save(self, journal: &Journal, machine: &mut Machine) -> bool {
+        save(self.path, self.label, journal.0.take(), machine).is_ok()
     }
 }
 
@@ -161,6 +161,7 @@ impl Saved for Machine {
         self.caches.exchange(archive);
         self.engine.exchange(archive);
         self.clock.exchange(archive);
+        self.has_lived.exchange(archive);
     }
 }
 
@@ -219,6 +220,10 @@ impl Workload for Journalled {
 
     fn fraction_done(&self) -> Option<f64> {
         self.inner.fraction_done()
+    }
+
+    fn passes(&self) -> Option<f64> {
+        self.inner.passes()
     }
 
     fn compresses(&self, address: u64) -> Option<bool> {

@@ -1,20 +1,28 @@
-//! A run's course in a few epochs, to show whether it has converged.
+//! A run's course in a few epochs of equal instructions, to show whether it has converged.
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Hertz, Picos};
 use cipherline_engine::{Traffic, TrafficCounts};
 use serde_json::json;
 
+use crate::settings::RunMode;
 use crate::stream::Stream;
 
-/// The length of a run may be unknown, so epochs merge in pairs whenever there are this many.
-const MOST_EPOCHS: usize = 32;
+const MOST_EPOCHS: u64 = 32;
+const SHORTEST_EPOCH: u64 = 2_000;
+/// The length of a run may be unknown, so every other point goes whenever there are this many.
+const MOST_POINTS: usize = 2048;
 
+/// Epochs are read off a finer curve, so that they end at the same instructions in every run.
 #[derive(Default)]
 pub(crate) struct Epochs {
-    ends: Vec<Totals>,
-    /// The fewest instructions in an epoch.
-    length: u64,
+    /// The kind of loop that notes points as it goes, if the run is one stretch of that kind.
+    pub noted_by: Option<RunMode>,
+    points: Vec<Totals>,
+    /// The fewest instructions between two.
+    spacing: u64,
+    /// The instructions up to which every core was at work.
+    while_all_ran: u64,
 }
 
 /// Sums from the start of the measurement.
@@ -27,34 +35,37 @@ struct Totals {
 }
 
 impl Epochs {
-    /// Ends an epoch here, if it is long enough.
     pub fn note(&mut self, streams: &[Stream], traffic: &TrafficCounts, time: Option<Picos>) {
         let totals = Totals::new(streams, traffic, time);
-        if totals.instructions <= self.last().instructions + self.length {
+        if totals.instructions <= self.last().instructions + self.spacing {
             return;
         }
-        self.ends.push(totals);
-        if self.ends.len() == MOST_EPOCHS {
-            self.ends = self.ends.iter().copied().skip(1).step_by(2).collect();
-            self.length = totals.instructions / self.ends.len() as u64;
+        if !streams.iter().any(Stream::is_over) {
+            self.while_all_ran = totals.instructions;
+        }
+        self.points.push(totals);
+        if self.points.len() == MOST_POINTS {
+            self.points = self.points.iter().copied().skip(1).step_by(2).collect();
+            self.spacing = totals.instructions / self.points.len() as u64;
         }
     }
 
-    /// Ends the last epoch. A short one joins the one before.
     pub fn finish(&mut self, streams: &[Stream], traffic: &TrafficCounts, time: Option<Picos>) {
         let totals = Totals::new(streams, traffic, time);
-        let mean = self.last().instructions / self.ends.len().max(1) as u64;
-        if totals.instructions <= self.last().instructions + mean / 2 {
-            self.ends.pop();
-        }
-        self.ends.push(totals);
+        self.points.retain(|point| point.instructions < totals.instructions);
+        self.points.push(totals);
     }
 
     /// `frequency` is the cores', unless the workload has no instructions.
     pub fn report(&self, frequency: Option<Hertz>) -> Json {
-        let starts = [Totals::default()].into_iter().chain(self.ends.iter().copied());
+        let all = self.last().instructions;
+        let count = (all / SHORTEST_EPOCH).clamp(1, MOST_EPOCHS);
+        let end_of = |epoch: u64| match epoch {
+            0 => Totals::default(),
+            _ => self.at(all * epoch / count),
+        };
         let epochs: Vec<_> =
-            self.ends.iter().zip(starts).map(|(end, start)| end.since(start)).collect();
+            (0..count).map(|epoch| end_of(epoch + 1).since(end_of(epoch))).collect();
         let column = |figure: &dyn Fn(&Totals) -> Json| epochs.iter().map(figure).collect::<Json>();
         let ipc = |epoch: &Totals| {
             let cycles = epoch.time?.as_ns() * frequency?.0 as f64 / 1e9;
@@ -71,20 +82,40 @@ impl Epochs {
     }
 
     /// How the cost of an instruction, in time or else in accesses, changes from the third quarter
-    /// of the run to the last.
-    fn drift(&self) -> Option<f64> {
-        let (count, last) = (self.ends.len().checked_sub(4)? + 4, self.last());
-        let (half, three_quarters) = (self.ends[count / 2 - 1], self.ends[count * 3 / 4 - 1]);
+    /// to the last of the part in which every core was at work.
+    pub fn drift(&self) -> Option<f64> {
+        let all = Some(self.while_all_ran).filter(|&all| all >= 4 * SHORTEST_EPOCH)?;
+        let [half, three_quarters, end] = [2, 3, 4].map(|quarters| self.at(all * quarters / 4));
         let cost = |part: Totals| {
             part.time.map_or(part.data + part.metadata, |time| time.0) as f64
                 / part.instructions as f64
         };
-        Some(cost(last.since(three_quarters)) / cost(three_quarters.since(half)) - 1.0)
+        Some(cost(end.since(three_quarters)) / cost(three_quarters.since(half)) - 1.0)
             .filter(|drift| drift.is_finite())
     }
 
+    fn at(&self, instructions: u64) -> Totals {
+        let next = self.points.partition_point(|point| point.instructions < instructions);
+        let Some(&after) = self.points.get(next) else { return self.last() };
+        let before = next.checked_sub(1).map(|at| self.points[at]).unwrap_or_default();
+        let rise = after.since(before);
+        let share = |amount: u64| match rise.instructions {
+            0 => amount,
+            all => {
+                (u128::from(amount) * u128::from(instructions - before.instructions)
+                    / u128::from(all)) as u64
+            }
+        };
+        Totals {
+            instructions,
+            time: rise.time.map(|time| before.time.unwrap_or_default() + Picos(share(time.0))),
+            data: before.data + share(rise.data),
+            metadata: before.metadata + share(rise.metadata),
+        }
+    }
+
     fn last(&self) -> Totals {
-        self.ends.last().copied().unwrap_or_default()
+        self.points.last().copied().unwrap_or_default()
     }
 }
 

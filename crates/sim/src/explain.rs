@@ -5,10 +5,11 @@ use cipherline_base::{Address, Picos, Progress, Result, bad_input};
 use cipherline_engine::{Catalog, Cause, PathStep};
 use serde_json::json;
 
+use crate::driver::Driver;
 use crate::machine::{Machine, Plans};
 use crate::settings::{RunMode, RunSettings};
-use crate::timed::{Clockwork, DramParts, Examples, Miss, Misses};
-use crate::{FORMAT_VERSION, Spec, report, untimed};
+use crate::timed::{DramParts, Examples, Miss, Misses};
+use crate::{FORMAT_VERSION, Spec, report, steady};
 
 #[derive(Clone, Copy)]
 enum Pick {
@@ -37,13 +38,14 @@ pub fn explain(
             examples.numbered.insert(number, None);
         }
     }
-    let mut clockwork = Clockwork::default();
-    clockwork.misses.examples = Some(examples);
+    let mut misses = Misses::default();
+    misses.examples = Some(examples);
 
     let plans = Plans::new(workload, &resolved.settings)?;
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
-    untimed::warm_up(&mut machine, progress)?;
-    let timing = crate::time(&mut machine, clockwork, progress)?;
+    let mut driver = Driver::new(&mut machine, progress);
+    let prepared = steady::prepare(&mut driver, (catalog, &resolved.settings, &plans), None)?;
+    let timing = crate::measure(&mut driver, &prepared.course, misses)?.expect("the mode is timed");
     let count = timing.misses.count();
     let explained = |(pick, text): (&Pick, &&str)| {
         let miss = pick.among(&timing.misses).ok_or_else(|| {
@@ -58,7 +60,8 @@ pub fn explain(
         "settings": resolved.settings.resolved(),
         "workload": { "name": plans.name },
         "scheme": { "name": resolved.scheme },
-        "warnings": report::warnings(&resolved, &machine, Some(&timing)),
+        "warnings": report::warnings(&resolved, &machine, &prepared, Some(&timing)),
+        "steady": prepared.report(&machine),
         "miss_count": count,
         "misses": parsed.iter().zip(picks).map(explained).collect::<Result<Json>>()?,
     }))

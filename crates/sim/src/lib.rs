@@ -5,12 +5,14 @@
 mod caches;
 mod checkpoint;
 mod contents;
+mod driver;
 mod embedded;
 mod epochs;
 mod explain;
 mod invariants;
 mod listing;
 mod machine;
+mod meter;
 mod miss_curve;
 mod paging;
 mod prefetchers;
@@ -19,6 +21,7 @@ mod sampling;
 mod settings;
 mod show;
 mod spec;
+mod steady;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -34,16 +37,20 @@ pub use spec::Spec;
 use std::path::Path;
 
 use cipherline_base::settings::Json;
-use cipherline_base::{Progress, Result, versions};
+use cipherline_base::{Picos, Progress, Result, versions};
 use cipherline_engine::Catalog;
 use cipherline_workload::Plan;
 use serde_json::json;
 
 use crate::checkpoint::Checkpoint;
-use crate::machine::{Machine, Plans};
+use crate::driver::Driver;
+use crate::machine::{Machine, Plans, refusal};
+use crate::meter::Goal;
+use crate::sampling::Periods;
 use crate::settings::RunMode;
 use crate::spec::Resolved;
-use crate::timed::{Clockwork, Timing};
+use crate::steady::{Course, Prepared};
+use crate::timed::{Misses, Timing};
 
 /// The version of the documents that this crate writes.
 const FORMAT_VERSION: u32 = versions::RESULT.version();
@@ -64,15 +71,12 @@ pub fn run_with_checkpoint(
 ) -> Result<Json> {
     let resolved = spec.resolve(catalog)?;
     let plans = Plans::new(workload, &resolved.settings)?;
-    let checkpoint = checkpoint.and_then(|path| Checkpoint::new(path, &resolved.settings, &plans));
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
-    let used = match checkpoint {
-        Some(checkpoint) => checkpoint.warm_up(&mut machine, progress)?,
-        None => untimed::warm_up(&mut machine, progress).map(|()| None)?,
-    };
-    let mut result = measure(&resolved, &plans, &mut machine, progress)?;
-    result["host"]["checkpoint"] = used.into();
-    Ok(result)
+    let checkpoint =
+        checkpoint.and_then(|path| Checkpoint::new(path, &resolved.settings, &plans, &machine));
+    let mut driver = Driver::new(&mut machine, progress);
+    let prepared = steady::prepare(&mut driver, (catalog, &resolved.settings, &plans), checkpoint)?;
+    result_of(&resolved, &plans, driver, &prepared)
 }
 
 /// Refuses at once what [`run`] would refuse before its first record, without building inputs.
@@ -87,33 +91,50 @@ pub fn plan(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<Json> {
         "scheme": scheme,
         "system": system,
         "settings": settings.resolved(),
-        "warmup_settings": checkpoint::warmup_settings(&settings),
+        "warmup_settings": checkpoint::warmup_settings(&settings, &machine),
         "paths": plans.paths(),
         "is_stream": plans.members.iter().any(Plan::is_stream),
         "data_bytes": held.sum::<Option<u64>>(),
     }))
 }
 
-/// Runs what follows the warm-up.
-fn measure(
+fn result_of(
     resolved: &Resolved,
     plans: &Plans,
-    machine: &mut Machine,
-    progress: &Progress,
+    mut driver: Driver,
+    prepared: &Prepared,
 ) -> Result<Json> {
-    let timing = match machine.run.mode {
-        RunMode::Timed => Some(time(machine, Clockwork::default(), progress)?),
-        RunMode::Lifetime => untimed::measure(machine, progress).map(|()| None)?,
-    };
-    let result = report::of_run(resolved, plans, machine, timing.as_ref());
+    let timing = measure(&mut driver, &prepared.course, Misses::default())?;
+    let measured =
+        report::Measurement { prepared, timing: timing.as_ref(), elapsed: driver.elapsed };
+    let result = report::of_run(resolved, plans, driver.machine, &measured);
     invariants::require(&result).map(|()| result)
 }
 
-fn time(machine: &mut Machine, clockwork: Clockwork, progress: &Progress) -> Result<Timing> {
-    machine.begin_measuring();
-    if !sampling::is_sampled(machine) {
-        clockwork.measure(machine, progress)
-    } else {
-        sampling::measure(machine, clockwork, progress)
+/// Runs what follows the warm-up. Lifetime mode gives no timing.
+fn measure(driver: &mut Driver, course: &Course, misses: Misses) -> Result<Option<Timing>> {
+    driver.machine.begin_measuring(&course.ends);
+    driver.clockwork.begin_measuring(driver.machine, misses);
+    driver.meter.begin("simulating", 1.0, Goal::End { has_warmed_up: course.warmup > 0 });
+    driver.elapsed = Picos::ZERO;
+    if driver.machine.run.mode == RunMode::Lifetime {
+        driver.machine.epochs.noted_by = Some(RunMode::Lifetime);
+        match course.periods {
+            Some(periods) => sampling::tour(driver, periods)?,
+            None => driver.simulate(&mut driver.unlimited())?,
+        }
+        driver.machine.set_clock(false, Picos::ZERO);
+        let Machine { engine, epochs, streams, .. } = &mut *driver.machine;
+        engine.finish().map_err(refusal)?;
+        epochs.finish(streams, engine.traffic(), None);
+        return Ok(None);
     }
+    if let Some(periods) = Periods::of(driver.machine, course.periods) {
+        return sampling::measure(driver, periods).map(Some);
+    }
+    if let Some(Periods { count, length, .. }) = course.periods {
+        driver.machine.set_ends(|_| count.saturating_mul(length));
+    }
+    driver.machine.epochs.noted_by = Some(RunMode::Timed);
+    driver.clockwork.measure(driver.machine, &driver.meter).map(Some)
 }

@@ -1,12 +1,14 @@
 //! Everything that a run consists of, put together and checked.
 
+use std::os::unix::fs::MetadataExt;
 use std::rc::Rc;
 
-use cipherline_base::settings::Settings;
+use cipherline_base::settings::{Json, Settings};
 use cipherline_base::{Error, Picos, Progress, Result, Size, bad_input};
 use cipherline_dram::{DramSettings, Memory};
 use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, MemoryShape, Mode};
 use cipherline_workload::{Plan, Workload};
+use serde_json::json;
 
 use crate::caches::{Caches, Origin};
 use crate::contents::Compressibility;
@@ -14,15 +16,22 @@ use crate::epochs::Epochs;
 use crate::miss_curve;
 use crate::paging::Paging;
 use crate::sampling::SamplingSettings;
-use crate::settings::{CoreSettings, LlcSettings, RunSettings};
+use crate::settings::{CoreSettings, LlcSettings, Measured, RunSettings};
 use crate::stream::Stream;
 use crate::timed::{Link, LinkPlace, LinkSettings};
 
 /// A workload argument that fits the machine.
+#[derive(Default)]
 pub(crate) struct Plans {
     /// The argument without the folders of its traces.
     pub name: String,
     pub members: Vec<Plan>,
+    pub is_looped: bool,
+    /// Whether those that are one random process go on for ever.
+    pub has_endless_members: bool,
+    argument: String,
+    /// Of each trace before it was opened. Any write changes it. A pipe has none.
+    stamps: Option<Vec<Json>>,
 }
 
 pub(crate) struct Machine {
@@ -41,13 +50,17 @@ pub(crate) struct Machine {
     pub epochs: Epochs,
     /// The time that the engine and the caches were last told, which is nominal while untimed.
     pub clock: Picos,
+    /// Whether a rehearsal has aged the counters.
+    pub has_lived: bool,
+    /// Instructions of all cores that the measurement has passed over.
+    pub skimmed: u64,
 }
 
 impl Plans {
     pub fn new(argument: &str, settings: &Settings) -> Result<Self> {
         let (run, core, dram): (RunSettings, CoreSettings, DramSettings) =
             (settings.section(), settings.section(), settings.section());
-        let members = Plan::parse(argument, run.format.0.as_deref())?;
+        let mut members = Plan::parse(argument, run.format.0.as_deref())?;
         let cores = run.copies * members.iter().map(Plan::threads).sum::<usize>();
         require_cores(argument, cores, &core)?;
         if run.copies > 1 && members.iter().any(Plan::is_stream) {
@@ -70,7 +83,41 @@ impl Plans {
             let file = path.file_name().unwrap_or(path.as_os_str());
             name.replacen(path.to_string_lossy().as_ref(), &file.to_string_lossy(), 1)
         });
-        Ok(Self { name, members })
+        let is_built_in = members.iter().all(|plan| plan.footprint().is_some());
+        let is_looped = run.repeat || is_built_in && run.warmup.0.is_none();
+        let has_endless_members = is_looped && run.instructions != Measured::All;
+        for plan in &mut members {
+            if has_endless_members {
+                plan.suit_to_looping();
+            }
+            if is_looped || run.warmup.0.is_none() || crate::steady::is_lived(settings) {
+                plan.keep_for_rereading();
+            }
+        }
+        let stamp = |plan: &Plan| {
+            let Some(path) = plan.path() else { return (!plan.is_stream()).then_some(Json::Null) };
+            let it = path.metadata().ok().filter(|_| !plan.is_stream())?;
+            let times = [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()];
+            Some(json!([it.size(), it.ino(), times]))
+        };
+        let (stamps, argument) = (members.iter().map(stamp).collect(), argument.to_owned());
+        Ok(Self { name, members, is_looped, has_endless_members, argument, stamps })
+    }
+
+    /// What tells its records from any others, unless they come through a pipe.
+    pub fn identity(&self) -> Option<Json> {
+        Some(json!([self.argument, self.stamps.as_ref()?]))
+    }
+
+    fn open(
+        &self,
+        run: &RunSettings,
+        is_looped: bool,
+        progress: &Progress,
+    ) -> Result<Vec<Box<dyn Workload>>> {
+        let open = if is_looped { Plan::open_looped } else { Plan::open };
+        let copies = self.members.iter().flat_map(|plan| std::iter::repeat_n(plan, run.copies));
+        copies.map(|plan| open(plan, run.seed, progress)).collect()
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -101,9 +148,7 @@ impl Machine {
         progress: &Progress,
     ) -> Result<Self> {
         let run: RunSettings = settings.section();
-        let copies = plans.members.iter().flat_map(|plan| std::iter::repeat_n(plan, run.copies));
-        let programs: Vec<_> =
-            copies.map(|plan| plan.open(run.seed, progress)).collect::<Result<_>>()?;
+        let programs = plans.open(&run, false, progress)?;
         // Only now is it known how many threads a trace has.
         let cores = programs.iter().map(|program| program.description().threads).sum();
         require_cores(&plans.name, cores, &settings.section())?;
@@ -152,6 +197,7 @@ impl Machine {
         (blueprint.progress, blueprint.memory) =
             (progress.clone(), shape_of(&memory, &dram, &link));
         (blueprint.line_bytes, blueprint.spaces) = (line_size.0 as usize, programs);
+        blueprint.has_workload = cores > 0;
         let mut engine = Engine::new(&blueprint, Mode { timed: false, exact: false })?;
         miss_curve::attach(&mut engine, &blueprint, &run.miss_curve)?;
         Ok(Self {
@@ -167,18 +213,68 @@ impl Machine {
             link: Link::new(&link, line_size.0 as usize),
             epochs: Epochs::default(),
             clock: Picos::ZERO,
+            has_lived: false,
+            skimmed: 0,
         })
     }
 
-    /// Ends the warm-up.
-    pub fn begin_measuring(&mut self) {
+    /// Starts the workload again behind cold caches. The engine stays as it is, and so do the pages
+    /// unless they are to be as in `paging`.
+    pub fn restart(
+        &mut self,
+        settings: &Settings,
+        plans: &Plans,
+        paging: Option<Paging>,
+        progress: &Progress,
+    ) -> Result<()> {
+        self.set_clock(false, Picos::ZERO);
+        (self.programs, self.streams) = (Vec::new(), Vec::new());
+        plans.open(&self.run, plans.is_looped, progress)?.into_iter().for_each(|it| self.load(it));
+        let paging = paging.unwrap_or_else(|| self.caches.paging.clone());
+        let profile = self.engine.scheme().profile();
+        self.caches = Caches::new(settings, self.streams.len(), paging, &profile)?;
+        Ok(())
+    }
+
+    /// Gives it an engine that has seen nothing.
+    pub fn renew_engine(
+        &mut self,
+        catalog: &Catalog,
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<()> {
+        let (cores, programs) = (self.streams.len(), self.programs.len());
+        self.engine = Self::idle(catalog, settings, cores, programs, progress)?.engine;
+        Ok(())
+    }
+
+    /// Ends the warm-up. A core that has no entry in `ends` may go on for ever.
+    pub fn begin_measuring(&mut self, ends: &[u64]) {
         self.set_clock(false, Picos::ZERO);
         self.engine.begin_measuring();
         self.caches.begin_measuring();
-        let end = self.run.instructions.0.unwrap_or(u64::MAX);
-        for stream in &mut self.streams {
-            (stream.taken, stream.limit, stream.end) = (0, end, end);
+        (self.epochs, self.skimmed) = (Epochs::default(), 0);
+        self.set_ends(|core| ends.get(core).copied().unwrap_or(u64::MAX));
+    }
+
+    /// Each core counts its instructions from here, up to its end.
+    pub fn set_ends(&mut self, end_of: impl Fn(usize) -> u64) {
+        for (core, stream) in self.streams.iter_mut().enumerate() {
+            (stream.taken, stream.limit, stream.end) = (0, end_of(core), end_of(core));
         }
+    }
+
+    pub fn taken(&self) -> Vec<u64> {
+        self.streams.iter().map(|stream| stream.taken).collect()
+    }
+
+    /// Whether untimed stretches need a measured pace, since something reacts to time.
+    pub fn is_paced(&self) -> bool {
+        self.run.nominal_ipc.0.is_none() && self.follows_clock()
+    }
+
+    pub fn follows_clock(&self) -> bool {
+        self.engine.follows_clock() || self.caches.follows_clock()
     }
 
     /// Lets each core take so many more instructions before it pauses.
@@ -239,24 +335,6 @@ fn require_cores(workload: &str, cores: usize, core: &CoreSettings) -> Result<()
         ));
     }
     Ok(())
-}
-
-/// How far the measurement has got, if that is known.
-pub(crate) fn fraction_measured(
-    streams: &[Stream],
-    programs: &[Box<dyn Workload>],
-    has_warmed_up: bool,
-) -> Option<f64> {
-    let of_stream = |stream: &Stream| {
-        let of_limit = (stream.end != u64::MAX).then(|| stream.taken as f64 / stream.end as f64);
-        match (of_limit, programs[stream.program].fraction_done()) {
-            (Some(of_limit), Some(of_workload)) if !has_warmed_up => {
-                Some(of_limit.max(of_workload))
-            }
-            (of_limit, of_workload) => of_limit.or(of_workload),
-        }
-    };
-    streams.iter().map(of_stream).sum::<Option<f64>>().map(|sum| sum / streams.len() as f64)
 }
 
 /// Nobody tampers in a simulation, so a fault means that the counters are too short for the run.

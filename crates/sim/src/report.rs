@@ -11,16 +11,26 @@ use crate::machine::{Machine, Plans};
 use crate::settings::Dependences;
 use crate::show::scheme_summary;
 use crate::spec::Resolved;
+use crate::steady::Prepared;
 use crate::stream::Stream;
 use crate::timed::{Misses, Timing};
 use crate::{FORMAT_VERSION, miss_curve};
+
+/// What a run leaves beside its machine.
+pub(crate) struct Measurement<'a> {
+    pub prepared: &'a Prepared,
+    pub timing: Option<&'a Timing>,
+    /// By the clock of lifetime mode.
+    pub elapsed: Picos,
+}
 
 pub(crate) fn of_run(
     resolved: &Resolved,
     plans: &Plans,
     machine: &Machine,
-    timing: Option<&Timing>,
+    measured: &Measurement,
 ) -> Json {
+    let &Measurement { prepared, timing, elapsed } = measured;
     let end = timing.map(|timing| timing.end);
     let no_misses = Misses::default();
     let misses = timing.map_or(&no_misses, |timing| &timing.misses);
@@ -56,7 +66,8 @@ pub(crate) fn of_run(
             "touched_bytes": machine.caches.paging.footprint().map(|size| size.0),
             "has_own_clock": machine.streams.iter().any(Stream::has_own_clock),
         },
-        "warnings": warnings(resolved, machine, timing),
+        "warnings": warnings(resolved, machine, prepared, timing),
+        "steady": prepared.report(machine),
     });
     if plans.members.len() == 1
         && let Some(program) = &machine.programs[0].description().notes.program
@@ -68,7 +79,7 @@ pub(crate) fn of_run(
         &mut result,
         json!({
             "final_check_ns": timing.map(|timing| (timing.end - timing.last_core).as_ns()),
-            "nominal_ns": timing.is_none().then(|| machine.clock.as_ns()),
+            "nominal_ns": timing.is_none().then(|| elapsed.as_ns()),
             "cores": cores.collect::<Vec<_>>(),
             "limited_by": timing.map(|_| misses.limits.chief()),
             "limits": misses.limits.shares(),
@@ -85,7 +96,7 @@ pub(crate) fn of_run(
             "epochs": machine.epochs.report(has_instructions.then_some(machine.core.frequency)),
             "sampling": timing.and_then(|timing| Some(timing.sampling.as_ref()?.report())),
             "metadata_miss_curve": miss_curve::report(&machine.engine),
-            "host": { "paths": plans.paths() },
+            "host": { "paths": plans.paths(), "checkpoint": prepared.checkpoint },
         }),
     );
     if timing.is_none() {
@@ -202,14 +213,20 @@ fn dram(machine: &Machine, timing: Option<&Timing>) -> Json {
 pub(crate) fn warnings(
     resolved: &Resolved,
     machine: &Machine,
+    prepared: &Prepared,
     timing: Option<&Timing>,
 ) -> Vec<Warning> {
     let mut warnings = machine.engine.warnings();
     let mut warn = |code, message| warnings.push(Warning { code, message });
+    if let Some(why) = prepared.transient(machine) {
+        let cure = "leave out --warmup and --instructions to measure the steady state";
+        warn("not-steady", format!("the window is a transient: {why}; {cure}"));
+    }
     for stream in &machine.streams {
         let description = machine.programs[stream.program].description();
         let name = &description.name;
-        if let Some(asked) = machine.run.instructions.0.filter(|&asked| stream.taken < asked) {
+        if let Some(asked) = machine.run.instructions.count().filter(|&asked| stream.taken < asked)
+        {
             warn(
                 "short-workload",
                 format!("{name} ended before the {} that were to be measured", Count(asked)),
@@ -249,6 +266,7 @@ pub(crate) fn warnings(
     }
     if let Some(sampling) = timing.and_then(|timing| timing.sampling.as_ref())
         && let windows @ ..30 = sampling.windows()
+        && machine.sampling.period.0.is_some()
     {
         warn(
             "few-windows",
@@ -257,8 +275,10 @@ pub(crate) fn warnings(
             ),
         );
     }
-    if timing.is_none() {
-        warn("nominal-clock", "lifetime mode measures no time; schemes that react to bandwidth follow a nominal clock (run.nominal_ipc)".to_owned());
+    if timing.is_none() && machine.follows_clock() && !machine.is_paced() {
+        let message =
+            "this scheme reacts to time, which here follows run.nominal_ipc and no measured pace";
+        warn("nominal-clock", message.to_owned());
     }
     warnings.extend(
         machine

@@ -1,6 +1,6 @@
 //! Settings of a run and of the processor.
 
-use cipherline_base::settings::{Auto, Section, Settings};
+use cipherline_base::settings::{Auto, Json, Section, Setting, Settings};
 use cipherline_base::{Hertz, Picos, Size, choice, section};
 use cipherline_dram::DramSettings;
 
@@ -16,22 +16,58 @@ choice! {
     }
 }
 
+/// How much of a workload to measure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd)]
+pub(crate) enum Measured {
+    Auto,
+    All,
+    Count(u64),
+}
+
+impl Measured {
+    pub fn count(self) -> Option<u64> {
+        if let Self::Count(count) = self { Some(count) } else { None }
+    }
+}
+
+impl Setting for Measured {
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        Ok(Auto::parse(text)?.0.map_or(Self::Auto, Self::Count))
+    }
+
+    fn to_json(&self) -> Json {
+        if *self == Self::All { "all".into() } else { Auto(self.count()).to_json() }
+    }
+
+    fn is_ranged(&self) -> bool {
+        self.count().is_some()
+    }
+}
+
 section! {
     pub(crate) struct RunSettings in "run" {
         /// Whether to time the run, or only count its traffic, which is faster.
         mode: RunMode = "timed";
-        /// Instructions per core that run untimed before the measurement.
-        warmup: u64 = "0", "0" ..= "1000T";
-        /// Instructions per core to measure. With auto, the workload runs to its end.
-        instructions: Auto<u64> = "auto", "1" ..= "1000T";
+        /// Instructions per core that run untimed before the measurement. With auto, as many as
+        /// the caches need to settle; 0 is a cold start.
+        warmup: Auto<u64> = "auto", "0" ..= "1000T";
+        /// Instructions per core to measure. With auto, a trace to its end, and enough of a built-in
+        /// to stand for all of it; with all, either to its end.
+        instructions: Measured = "auto", "1" ..= "1000T";
+        /// Whether the workload starts again when it ends. Under an automatic warm-up, built-ins do.
+        repeat: bool = "false";
         /// Copies of the workload, each in an address space of its own.
         copies: usize = "1", "1" ..= "64";
         /// The format of traces. With auto, it is detected from their content.
         format: Auto<String> = "auto";
         /// Decides built-in programs' input, page placement, keys and first counters.
         seed: u64 = "1";
-        /// Instructions per cycle of the nominal clock that untimed stretches follow.
-        nominal_ipc: f64 = "1", "0.001" ..= "64";
+        /// Instructions per cycle of the clock that untimed stretches follow. With auto, short timed
+        /// windows measure it wherever anything reacts to time.
+        nominal_ipc: Auto<f64> = "auto", "0.001" ..= "64";
         /// Sizes of the metadata cache at which to count its misses too, joined by +; or auto, for
         /// 8KiB to 8MiB; or none.
         miss_curve: String = "none";

@@ -108,6 +108,19 @@ impl Stream {
         Ok(())
     }
 
+    /// The same all at once, for a caller that declines none.
+    #[inline]
+    pub fn take_plain_accesses(&mut self) -> &[Record] {
+        let first = self.position;
+        _ = self.take_accesses(|_| Ok(true));
+        &self.records[first..self.position]
+    }
+
+    /// Whether it will take no more in this measurement.
+    pub fn is_over(&self) -> bool {
+        self.has_ended || self.taken >= self.end
+    }
+
     /// The rest of the batch.
     #[inline(always)]
     pub fn upcoming(&self) -> &[Record] {

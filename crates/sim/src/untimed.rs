@@ -1,17 +1,26 @@
-//! Running without a clock: warm-up and lifetime mode. Cores take turns, a slice each.
+//! Running without events: warm-up, lifetime mode and skimming. Cores take turns, a slice each.
 
-use cipherline_base::{Count, Picos, Progress, Ready, Result, bad_input};
+use cipherline_base::{Picos, Ready, Result};
 use cipherline_engine::{Engine, Request};
 use cipherline_workload::{Kind, Record, Workload};
 
-use crate::caches::{Below, Caches, Errand, Origin};
+use crate::caches::{Below, Caches, Errand, Origin, Sieve};
 use crate::contents::Compressibility;
-use crate::machine::{Machine, fraction_measured, refusal};
+use crate::machine::Machine;
+use crate::meter::Meter;
+use crate::settings::RunMode;
 use crate::stream;
 
 /// Instructions, or requests of a memory trace, in one turn.
 const SLICE: u64 = 1_000;
 const TURNS_PER_REPORT: u64 = 64;
+
+/// Which parts of the machine follow the instructions.
+pub(crate) enum Detail<'a> {
+    Full,
+    /// The last-level cache alone, behind a sieve for each core.
+    Skim(&'a mut [Sieve]),
+}
 
 /// Why a core's turn ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,89 +79,18 @@ impl Untimed<'_> {
     }
 }
 
-/// Runs the warm-up. The threads of a program share theirs, since one may wait for another.
-pub(crate) fn warm_up(machine: &mut Machine, progress: &Progress) -> Result<()> {
-    let warmup = machine.run.warmup;
-    if warmup == 0 {
-        return Ok(());
-    }
-    let mut left: Vec<u64> = machine
-        .programs
-        .iter()
-        .map(|program| program.description().threads as u64 * warmup)
-        .collect();
-    let total = warmup * machine.streams.len() as u64;
-    let report = |machine: &mut Machine| {
-        let taken: u64 = machine.streams.iter().map(|stream| stream.taken).sum();
-        progress.report("warming up", Some(taken as f64 / total as f64))
-    };
-    machine.streams.iter_mut().for_each(|stream| stream.limit = u64::MAX);
-    run(machine, &mut left, nominal_instruction_ps(machine), report)?;
-    for (index, program) in machine.programs.iter_mut().enumerate() {
-        let (mut length, mut has_ended, mut unit) = (0, true, "instructions");
-        for stream in machine.streams.iter_mut().filter(|stream| stream.program == index) {
-            length += stream.taken;
-            has_ended &= stream.is_at_end(program.as_mut())?;
-            unit = if stream.is_clocked { "requests" } else { unit };
-        }
-        if has_ended {
-            let description = program.description();
-            return Err(bad_input!(
-                "the warm-up of {} leaves nothing to measure: {} ends after {} {unit} per core",
-                Count(warmup),
-                description.name,
-                length / description.threads as u64
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// Runs the measured window in lifetime mode.
-pub(crate) fn measure(machine: &mut Machine, progress: &Progress) -> Result<()> {
-    machine.begin_measuring();
-    let report = |machine: &mut Machine| {
-        machine.epochs.note(&machine.streams, machine.engine.traffic(), None);
-        report_measured(machine, progress)
-    };
-    run(
-        machine,
-        &mut vec![u64::MAX; machine.programs.len()],
-        nominal_instruction_ps(machine),
-        report,
-    )?;
-    machine.engine.finish().map_err(refusal)?;
-    machine.epochs.finish(&machine.streams, machine.engine.traffic(), None);
-    Ok(())
-}
-
-/// Runs each core to its limit, between two timed windows.
-pub(crate) fn run_stretch(
-    machine: &mut Machine,
-    instruction_ps: f64,
-    progress: &Progress,
-) -> Result<()> {
-    machine.set_clock(false, Picos::ZERO);
-    let mut left = vec![u64::MAX; machine.programs.len()];
-    run(machine, &mut left, instruction_ps, |machine| report_measured(machine, progress))
-}
-
-pub(crate) fn nominal_instruction_ps(machine: &Machine) -> f64 {
-    1e12 / (machine.core.frequency.0 as f64 * machine.run.nominal_ipc)
-}
-
-fn report_measured(machine: &Machine, progress: &Progress) -> Result<()> {
-    let done = fraction_measured(&machine.streams, &machine.programs, machine.run.warmup > 0);
-    progress.report("simulating", done)
-}
-
 /// Runs until each program has used what is `left` to it, or each of its cores is at its limit.
-fn run(
+/// The clock follows the `measured_ps` that an instruction takes, or else `run.nominal_ipc`.
+pub(crate) fn run(
     machine: &mut Machine,
     left: &mut [u64],
-    instruction_ps: f64,
-    report: impl Fn(&mut Machine) -> Result<()>,
+    mut detail: Detail,
+    measured_ps: Option<f64>,
+    meter: &Meter,
 ) -> Result<()> {
+    let nominal_ipc = machine.run.nominal_ipc.0.unwrap_or(1.0);
+    let instruction_ps =
+        measured_ps.unwrap_or(1e12 / (machine.core.frequency.0 as f64 * nominal_ipc));
     let limits: Vec<u64> = machine.streams.iter().map(|stream| stream.limit).collect();
     let first_taken: Vec<u64> = machine.streams.iter().map(|stream| stream.taken).collect();
     let first_clocks: Vec<u64> = machine.streams.iter().map(|stream| stream.clock).collect();
@@ -167,38 +105,72 @@ fn run(
                 continue;
             }
             if turns % TURNS_PER_REPORT == 0 {
-                report(machine)?;
+                meter.report(&machine.streams, &machine.programs)?;
             }
             turns += 1;
-            stops[core] =
-                take_turn(machine, core, (before + SLICE.min(left[program])).min(limits[core]))?;
+            let limit = (before + SLICE.min(left[program])).min(limits[core]);
+            stops[core] = match &mut detail {
+                Detail::Full => take_turn(machine, core, limit)?,
+                Detail::Skim(sieves) => skim_turn(machine, core, limit, &mut sieves[core])?,
+            };
             let stream = &mut machine.streams[core];
             stream.limit = limits[core];
             left[program] -= stream.taken - before;
             if stream.taken == limits[core] || left[program] == 0 {
                 stops[core] = Stop::Done;
             }
+            let at_pace = Picos(((stream.taken - before) as f64 * instruction_ps) as u64);
             round = round.max(if stream.is_clocked {
                 let clocks = stream
                     .clock
                     .saturating_sub(first_clocks[core])
                     .max(stream.taken - first_taken[core]);
-                Picos((machine.dram.clock() * clocks).0.saturating_sub(machine.clock.0))
+                let due = Picos((machine.dram.clock() * clocks).0.saturating_sub(machine.clock.0));
+                if measured_ps.is_some() && !stream.has_own_clock() {
+                    due.max(at_pace)
+                } else {
+                    due
+                }
             } else {
-                Picos(((stream.taken - before) as f64 * instruction_ps) as u64)
+                at_pace
             });
         }
-        machine.clock += round;
-        machine.engine.advance(machine.clock);
-        let Machine { engine, programs, compressibility, .. } = machine;
-        let mut below = Untimed { engine, programs, compressibility };
-        machine.caches.flush_if_due(machine.clock, &mut below)?;
-        below.take_in_lodgers(&mut machine.caches)?;
+        if matches!(detail, Detail::Full) {
+            let_time_pass(machine, round)?;
+        }
         if stops.contains(&Stop::Barrier) {
             pass_barriers(machine, &mut stops, left)?;
         }
     }
     Ok(())
+}
+
+fn let_time_pass(machine: &mut Machine, time: Picos) -> Result<()> {
+    machine.clock += time;
+    machine.engine.advance(machine.clock);
+    if machine.epochs.noted_by == Some(RunMode::Lifetime) {
+        machine.epochs.note(&machine.streams, machine.engine.traffic(), None);
+    }
+    let Machine { engine, programs, compressibility, .. } = machine;
+    let mut below = Untimed { engine, programs, compressibility };
+    machine.caches.flush_if_due(machine.clock, &mut below)?;
+    below.take_in_lodgers(&mut machine.caches)
+}
+
+fn skim_turn(machine: &mut Machine, core: usize, limit: u64, sieve: &mut Sieve) -> Result<Stop> {
+    let Machine { streams, programs, caches, .. } = machine;
+    let stream = &mut streams[core];
+    stream.limit = limit;
+    let origin = stream.origin;
+    while let Some(record) = stream.peek(programs[stream.program].as_mut())? {
+        stream.take(&record);
+        if record.kind == Kind::Barrier {
+            return Ok(Stop::Barrier);
+        }
+        caches.skim(origin, &[record], sieve)?;
+        caches.skim(origin, stream.take_plain_accesses(), sieve)?;
+    }
+    Ok(if stream.is_at_end(programs[stream.program].as_mut())? { Stop::Done } else { Stop::Slice })
 }
 
 fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {

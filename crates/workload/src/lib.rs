@@ -3,6 +3,7 @@
 mod convert;
 mod formats;
 mod inspect;
+mod looped;
 mod native;
 mod plan;
 mod programs;

@@ -7,13 +7,17 @@ use cipherline_base::{Progress, Result, Size, bad_input, unknown_name};
 
 use crate::Workload;
 use crate::formats::FORMATS;
+use crate::looped::Looped;
 use crate::programs::PROGRAMS;
-use crate::runtime::{Entry, Invocation};
-use crate::trace::{Format, Opened, Origin};
+use crate::runtime::{Entry, Invocation, Length};
+use crate::trace::{Format, Opened, Origin, Spool};
 
 /// A validated workload argument that has not been built yet.
 #[derive(Debug, Clone)]
-pub struct Plan(Subject);
+pub struct Plan {
+    subject: Subject,
+    spool: Option<Spool>,
+}
 
 #[derive(Debug, Clone)]
 enum Subject {
@@ -101,17 +105,50 @@ impl Plan {
 
     /// Builds one copy. Copies of a program with the same `seed` share their read-only input.
     pub fn open(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
-        match &self.0 {
+        match &self.subject {
             Subject::Program(invocation) => invocation.start(seed, progress),
-            Subject::Trace(origin, format) => Opened::new(origin, *format, progress)?.read(),
+            Subject::Trace(origin, format) => {
+                Opened::new((origin, self.spool.as_ref()), *format, progress)?.read()
+            }
         }
+    }
+
+    /// Like [`Plan::open`], but it starts again whenever it ends.
+    pub fn open_looped(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
+        Ok(Box::new(Looped::new(self, seed, progress)?))
+    }
+
+    /// Lets a pipe be opened again, at the price of a compressed copy in a temporary file.
+    pub fn keep_for_rereading(&mut self) {
+        self.spool.get_or_insert_default();
+    }
+
+    /// Gives a built-in the length that suits looping: no end if it is one random process, and no
+    /// more iterations than differ from one another.
+    pub fn suit_to_looping(&mut self) {
+        if let Subject::Program(invocation) = &mut self.subject {
+            invocation.is_for_looping = true;
+        }
+    }
+
+    /// Whether it is a built-in of which any long stretch is like any other.
+    pub fn is_random_process(&self) -> bool {
+        self.invocation().is_some_and(|it| matches!(it.length(), Length::RandomProcess(_)))
+    }
+
+    /// What one pass is of the length that the user gave.
+    pub(crate) fn share_of_given_length(&self) -> f64 {
+        let lengths = self.invocation().and_then(Invocation::given_and_looped_length);
+        lengths.map_or(1.0, |(_, given, looped)| looped as f64 / given as f64)
     }
 
     /// A trace's unwrapped bytes and its format.
     pub(crate) fn open_trace(&self, progress: &Progress) -> Result<Option<Opened>> {
-        match &self.0 {
+        match &self.subject {
             Subject::Program(_) => Ok(None),
-            Subject::Trace(origin, format) => Opened::new(origin, *format, progress).map(Some),
+            Subject::Trace(origin, format) => {
+                Opened::new((origin, self.spool.as_ref()), *format, progress).map(Some)
+            }
         }
     }
 
@@ -121,32 +158,36 @@ impl Plan {
         plans.map(|[plan]| plan).map_err(|_| bad_input!("{argument} is a mix; name one workload"))
     }
 
+    fn of(subject: Subject) -> Self {
+        Self { subject, spool: None }
+    }
+
     fn member(text: &str, format: Option<&'static Format>) -> Result<Self> {
         let text = if Path::new(text).exists() { text } else { text.trim() };
         if text == "-" {
-            return Ok(Self(Subject::Trace(Origin::StandardInput, format)));
+            return Ok(Self::of(Subject::Trace(Origin::StandardInput, format)));
         }
         let (name, parameters) = text.split_once(':').unwrap_or((text, ""));
         let program = PROGRAMS.iter().find(|entry| entry.name.eq_ignore_ascii_case(name.trim()));
         if let Some(entry) = program.filter(|_| !is_file(text)) {
-            return Ok(Self(Subject::Program(Invocation::parse(entry, parameters)?)));
+            return Ok(Self::of(Subject::Program(Invocation::parse(entry, parameters)?)));
         }
         if name.contains(['/', '\\', '.']) || Path::new(text).exists() {
-            return Ok(Self(Subject::Trace(Origin::at(PathBuf::from(text))?, format)));
+            return Ok(Self::of(Subject::Trace(Origin::at(PathBuf::from(text))?, format)));
         }
         let unknown = unknown_name("workload", name, PROGRAMS.iter().map(|entry| entry.name));
         Err(bad_input!("{unknown} (there is no such file either)"))
     }
 
     fn invocation(&self) -> Option<&Invocation> {
-        match &self.0 {
+        match &self.subject {
             Subject::Program(invocation) => Some(invocation),
             Subject::Trace(..) => None,
         }
     }
 
     fn origin(&self) -> Option<&Origin> {
-        match &self.0 {
+        match &self.subject {
             Subject::Program(_) => None,
             Subject::Trace(origin, _) => Some(origin),
         }

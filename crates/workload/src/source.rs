@@ -27,6 +27,11 @@ pub trait Workload {
     /// How much has been handed out, from 0 to 1, if that is known.
     fn fraction_done(&self) -> Option<f64>;
 
+    /// How many times it has been gone through, if it is looped.
+    fn passes(&self) -> Option<f64> {
+        None
+    }
+
     /// Copies the present contents of memory at `address`. False if the workload has none.
     fn contents(&self, _address: u64, _bytes: &mut [u8]) -> bool {
         false

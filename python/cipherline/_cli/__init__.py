@@ -9,6 +9,7 @@ import sys
 import warnings
 from importlib import import_module
 
+from .._forecast import Forecast
 from .._native import VERSION, InputError, SimulationError
 from .._warnings import ResultWarning
 from . import program
@@ -52,6 +53,7 @@ def main(arguments: list[str] | None = None) -> int:
             signal.signal(number, _terminate)
     # The commands print these in their own way.
     warnings.simplefilter("ignore", ResultWarning)
+    Forecast.is_always_wanted = True
     try:
         ours, traced = program.split(arguments)
         options = parser.parse_args(ours)

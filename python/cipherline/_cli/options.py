@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 WORKLOAD_HELP = "a trace, - for standard input, a built-in such as bfs:scale=22, or a mix A+B"
 RUN_OPTIONS = {
     "mode": ("timed|lifetime", "time the run, or only count its traffic (default: timed)"),
-    "warmup": ("N", "instructions per core to run untimed first, such as 200M"),
-    "instructions": ("N", "instructions per core to measure (default: to the end)"),
+    "warmup": ("N", "instructions per core to run first; 0 starts cold (default: until settled)"),
+    "instructions": ("N|all", "instructions per core to measure (default: enough for the whole)"),
     "copies": ("N", "copies of the workload, each on cores and in memory of its own"),
     "format": ("NAME", "the format of traces (default: detected from their content)"),
     "seed": ("N", "seed of inputs, page placement, keys and first counters (default: 1)"),
@@ -84,10 +84,12 @@ def add_settings(parser: Parser) -> None:
 def add_run(parser: Parser) -> None:
     for name, (metavar, meaning) in RUN_OPTIONS.items():
         parser.add_argument(f"--{name}", metavar=metavar, help=meaning)
+    meaning = "start the workload again whenever it ends"
+    parser.add_argument("--repeat", action="store_const", const=True, help=meaning)
 
 
 def choices_of(options: argparse.Namespace) -> Choices:
-    run = {name: getattr(options, name, None) for name in RUN_OPTIONS}
+    run = {name: getattr(options, name, None) for name in [*RUN_OPTIONS, "repeat"]}
     return choices(getattr(options, "scheme", "none"), options.system, dict(options.set), **run)
 
 

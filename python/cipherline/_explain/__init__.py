@@ -45,6 +45,7 @@ def explain(
     mode: str | None = None,
     warmup: Quantity | None = None,
     instructions: Quantity | None = None,
+    repeat: bool = False,
     copies: int | None = None,
     format: str | None = None,
     seed: int | None = None,
@@ -57,7 +58,7 @@ def explain(
     Each of `misses` is "typical", "slowest" or a number from 1; the default is the first two.
     With `out`, that folder gets a figure and a trace for Perfetto.
     """
-    run = {"mode": mode, "warmup": warmup, "instructions": instructions}
+    run = {"mode": mode, "warmup": warmup, "instructions": instructions, "repeat": repeat or None}
     chosen = choices(scheme, system, settings, **run, copies=copies, format=format, seed=seed)
     document = explained(chosen, workload, misses, out, force, progress)
     issue_warnings([document])

@@ -58,6 +58,9 @@ class _Together:
     def progress(self) -> tuple[str, float | None]:
         return self._jobs[-1].progress()
 
+    def overall(self) -> float:
+        return min(job.overall() for job in self._jobs)
+
     def stop(self) -> None:
         for job in self._jobs:
             job.stop()

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use cipherline_base::Picos;
 
-pub(crate) use self::start::{Start, StartKind, StartSettings};
+pub(crate) use self::start::Start;
+pub use self::start::{StartKind, StartSettings};
 use crate::{Node, Part};
 
 pub(crate) const PARTS: &[Part<Formats>] =

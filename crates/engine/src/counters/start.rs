@@ -1,26 +1,38 @@
-//! The counters of untouched memory, as a pure function of the seed and the node.
+//! The counters of untouched memory: a function of the seed and the node, or what ageing left.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use cipherline_base::{Result, Size, bad_input, choice, section};
+use cipherline_base::{Archive, Result, Saved, Size, bad_input, choice, saved, section};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
+use rustc_hash::FxHashMap;
 
 use super::{CounterFormat, Formats};
 use crate::{Blueprint, LINE_BYTES, Node, NodeId, PadSource};
 
 choice! {
-    pub(crate) enum StartKind {
+    /// What counters hold when a run begins.
+    pub enum StartKind {
+        /// Lived under an automatic warm-up, and otherwise fresh.
+        Auto = "auto",
+        /// As the workload would leave them in the long run.
+        Lived = "lived",
+        /// All zero.
         Fresh = "fresh",
+        /// As even, random writes would leave them.
         Aged = "aged",
+        /// Random values.
         Scattered = "scattered",
     }
 }
 
 section! {
-    pub(crate) struct StartSettings in "counters" {
-        /// Counters at the start: all zero, aged by random writes, or random values.
-        start: StartKind = "fresh";
+    /// The settings of the counters at the start.
+    pub struct StartSettings in "counters" {
+        /// Counters at the start: as the workload would leave them in the long run, all zero, aged by
+        /// random writes, or random values. With auto, lived under an automatic warm-up, or else fresh.
+        start: StartKind = "auto";
         /// The region that is literally aged. Other nodes are drawn from its nodes.
         aged_region: Size = "1MiB", "4KiB" ..= "1GiB";
         /// Mean writes to each line of the aged region.
@@ -37,7 +49,17 @@ pub(crate) struct Start {
     formats: Formats,
     /// For each level, the nodes that were literally aged.
     aged: Vec<Rc<[Node]>>,
+    lived: RefCell<Lived>,
 }
+
+#[derive(Default)]
+struct Lived {
+    nodes: FxHashMap<NodeId, Node>,
+    /// For each level, those that other nodes are drawn from, if the rehearsal missed any.
+    drawn_from: Vec<Vec<u64>>,
+}
+
+saved!(Lived { nodes, drawn_from });
 
 impl Start {
     /// `formats` has an entry for each level of counters. Ageing trains `pads` as it goes.
@@ -56,7 +78,13 @@ impl Start {
                 });
             }
         }
-        let start = Self { kind: settings.start, seed: blueprint.seed, formats, aged };
+        let start = Self {
+            kind: settings.start,
+            seed: blueprint.seed,
+            formats,
+            aged,
+            lived: RefCell::default(),
+        };
         let (leaves, format) =
             (start.aged.first().map_or(SAMPLED_LEAVES, |sample| sample.len()), &start.formats[0]);
         let leaves = (0..leaves as u64).map(|index| start.node(NodeId { level: 0, index }));
@@ -67,6 +95,17 @@ impl Start {
         Ok(start)
     }
 
+    /// From now on these are the nodes' first counters. They may not be `all` that are used.
+    pub fn take_on(&self, nodes: Vec<(NodeId, Node)>, is_all: bool) {
+        let mut drawn_from = vec![Vec::new(); self.formats.len()];
+        nodes.iter().filter(|_| !is_all).for_each(|(id, _)| drawn_from[id.level].push(id.index));
+        *self.lived.borrow_mut() = Lived { nodes: nodes.into_iter().collect(), drawn_from };
+    }
+
+    pub fn checkpoint(&self, archive: &mut Archive) {
+        self.lived.borrow_mut().exchange(archive);
+    }
+
     #[inline]
     pub fn node(&self, id: NodeId) -> Node {
         let generator = || {
@@ -74,6 +113,15 @@ impl Start {
         };
         match self.kind {
             StartKind::Fresh => Node::default(),
+            StartKind::Auto | StartKind::Lived => {
+                let Lived { nodes, drawn_from } = &*self.lived.borrow();
+                let drawn = || {
+                    let known = drawn_from.get(id.level).filter(|known| !known.is_empty())?;
+                    let index = known[generator().random_range(0..known.len() as u64) as usize];
+                    nodes.get(&NodeId { index, ..id })
+                };
+                nodes.get(&id).or_else(drawn).copied().unwrap_or_default()
+            }
             StartKind::Aged => {
                 let sample = &self.aged[id.level];
                 let drawn = || &sample[generator().random_range(0..sample.len() as u64) as usize];

@@ -98,6 +98,8 @@ pub struct Cx {
     pub(crate) prefetching: Option<Line>,
     pub(crate) is_stalled: bool,
     pub(crate) postpones_checks: bool,
+    /// The traffic and the AES blocks so far, while counting is paused.
+    pub(crate) counted: Option<(TrafficCounts, u64)>,
     pub(crate) lodgers: VecDeque<Line>,
     cipher: CipherSettings,
 }
@@ -105,7 +107,7 @@ pub struct Cx {
 saved!(Cx {
     now, epoch, packed, packed_words, transfers, throttle, lodgers;
     skip schedule, payloads, traffic, log, aes_blocks, repairs, is_free, granule, prefetching,
-        is_stalled, postpones_checks, cipher
+        is_stalled, postpones_checks, counted, cipher
 });
 
 impl Value {
@@ -167,6 +169,7 @@ impl Cx {
             prefetching: None,
             is_stalled: false,
             postpones_checks: false,
+            counted: None,
             lodgers: VecDeque::new(),
             cipher: blueprint.section(),
         }
@@ -333,6 +336,11 @@ impl Cx {
         let word =
             self.packed_words.get(Line(line.0 / 8)).map_or(0, |words| words.0[line.0 as usize % 8]);
         word.checked_sub(1).unwrap_or_else(boot)
+    }
+
+    /// From now on every line is untouched for [`Cx::reveal_word`].
+    pub(crate) fn forget_words(&mut self) {
+        self.packed_words = PackedStore::default();
     }
 
     /// Does `work` in no time and without counting it, for oracles and ablations.

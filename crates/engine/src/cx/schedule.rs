@@ -218,6 +218,11 @@ impl Schedule {
         self.note(Operation::Join, [input, Ready::NOW], ready)
     }
 
+    pub fn reset_stats(&mut self) {
+        (self.aes.used, self.hash.used) = Default::default();
+        (self.gaps, self.most_metadata_in_flight) = Default::default();
+    }
+
     pub fn aes_use(&self) -> CipherUse {
         self.aes.used
     }

@@ -1,6 +1,7 @@
 //! A scheme in one of the four modes, between the last-level cache and memory.
 
 mod followers;
+mod long_run;
 mod statistics;
 
 use cipherline_base::bdi::compressed_size;
@@ -33,6 +34,7 @@ pub struct Engine {
     lines: u64,
     line_bytes: usize,
     compresses: bool,
+    follows_clock: bool,
     cipher: CipherSettings,
     limits: EngineSettings,
     channels: usize,
@@ -47,7 +49,8 @@ pub struct Engine {
 saved!(Engine {
     cx, scheme;
     each followers;
-    skip lines, line_bytes, compresses, cipher, limits, channels, locked, last_read, parked
+    skip lines, line_bytes, compresses, follows_clock, cipher, limits, channels, locked, last_read,
+        parked
 });
 
 impl Engine {
@@ -60,6 +63,7 @@ impl Engine {
         let payloads = mode.exact.then(|| Payloads::new(UntrustedMemory::new(scheme.boot_image())));
         let cx = Cx::new(blueprint, schedule, payloads);
         Ok(Self {
+            follows_clock: scheme.profile().follows_clock || cx.throttle.is_adaptive(),
             cx,
             compresses: scheme.profile().needs_contents,
             scheme,
@@ -82,6 +86,7 @@ impl Engine {
         self.cx.aes_blocks = 0;
         self.cx.throttle.reset_stats();
         self.scheme.reset_stats();
+        self.cx.schedule.iter_mut().chain(&mut self.parked).for_each(|it| it.reset_stats());
     }
 
     /// Turns an idle engine timed or untimed. The host's clock reads `now` from here on, while the
@@ -204,6 +209,7 @@ impl Engine {
 
     /// Writes back and empties every on-chip cache.
     pub fn flush(&mut self) -> Result<(), Fault> {
+        self.lead(Self::flush)?;
         self.run(|scheme, cx| scheme.flush(cx))
     }
 

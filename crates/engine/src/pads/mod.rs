@@ -100,6 +100,17 @@ pub trait PadSource {
         self.advance(level, format, node, slot).map(drop)
     }
 
+    /// Starts afresh, for counters that stand for all others and have this `share` of the accesses.
+    fn begin_living(&mut self, _share: f64) {}
+
+    /// Like [`PadSource::observe`], for a read of `value` while counters age.
+    fn recall(&mut self, _level: usize, _value: u64, _may_rewrite: bool) -> bool {
+        false
+    }
+
+    /// Ends that. The data's counters now have these `values`.
+    fn end_living(&mut self, _values: &mut dyn Iterator<Item = u64>) {}
+
     /// How many levels, from the leaves up, have an update policy of their own.
     fn special_levels(&self) -> usize {
         0

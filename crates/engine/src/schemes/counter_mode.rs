@@ -13,8 +13,8 @@ use super::{Kept, SchemeSettings};
 use crate::lines::DataLines;
 use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Counter, Cx, Fault, Line, Node, Part, Profile, Release, Request, Scheme,
-    Soon, Stats, Threat, Traffic, Value,
+    Ageing, Blueprint, BootImage, Counter, Cx, Fault, Line, Node, Part, Profile, Release, Request,
+    Scheme, Soon, Stats, Threat, Traffic, Value,
 };
 
 pub(super) const PART: Part<Box<dyn Scheme>> =
@@ -104,6 +104,14 @@ impl Scheme for CounterMode {
     fn flush(&mut self, cx: &mut Cx) -> Result<(), Fault> {
         self.lines.flush(cx);
         self.on_tree(cx, |this, cx| this.tree.flush(cx))
+    }
+
+    fn begin_noting(&mut self) {
+        self.tree.begin_noting();
+    }
+
+    fn age(&mut self, cx: &mut Cx, ageing: &Ageing) -> cipherline_base::Result<()> {
+        self.tree.age(cx, ageing)
     }
 
     fn boot_image(&self) -> Box<dyn BootImage> {

@@ -4,6 +4,7 @@
 //! trusted, and whoever uses it waits for its arrival and its checks.
 
 mod link;
+mod lived;
 mod paths;
 mod places;
 mod shape;
@@ -20,6 +21,7 @@ use self::places::PlaceCache;
 pub(crate) use self::shape::Shape;
 use self::stats::TreeStats;
 pub(crate) use self::update::{Reason, Sibling};
+use crate::lived::{Diary, Use};
 use crate::metadata_cache::{Entry, MetadataCache, Place};
 use crate::{
     Blueprint, Counter, Cx, Fault, LINE_BYTES, Line, Node, NodeId, Nonce, PadSource, Profile,
@@ -61,6 +63,7 @@ pub(crate) struct Tree {
     /// How many channels there are, and how many consecutive lines stay in one.
     channels: (usize, usize),
     stats: TreeStats,
+    diary: Diary,
 }
 
 impl Saved for Tree {
@@ -69,6 +72,7 @@ impl Saved for Tree {
         self.pads.exchange(archive);
         self.places.iter_mut().for_each(|places| places.exchange(archive));
         self.shape.layout.checkpoint(archive);
+        self.shape.start.checkpoint(archive);
         let mut leaves = self.relevelled_leaves.take().map(|leaves| (leaves.start, leaves.end));
         leaves.exchange(archive);
         self.relevelled_leaves = leaves.map(|(start, end)| start..end);
@@ -120,6 +124,7 @@ impl Tree {
                 blueprint.memory.interleave.0 as usize / LINE_BYTES,
             ),
             stats: TreeStats::new(shape.levels.len()),
+            diary: Diary::default(),
             shape: Rc::new(shape),
         })
     }
@@ -179,7 +184,7 @@ impl Tree {
     }
 
     pub fn describe(&self, profile: &mut Profile) {
-        profile.tree = self.shape.outline();
+        (profile.tree, profile.ages) = (self.shape.outline(), self.ages());
         let trees = self.shape.partitioning.count as u64;
         let size = |nodes: u64| Size(trees * nodes * LINE_BYTES as u64);
         let (root, stored) = profile.tree.split_last().expect("a tree has a root");
@@ -228,6 +233,7 @@ impl Tree {
         line: Line,
     ) -> Result<Counter, Fault> {
         let fetches = self.stats.fetches;
+        self.diary.note(node.level, node.index, slot, Use::Read);
         let place = self.load(cx, start, node)?;
         let counter = self.read_slot(cx, start, place, node.level, slot, line);
         Ok(Counter { was_fetched: self.stats.fetches > fetches, ..counter })

@@ -27,7 +27,7 @@ pub(crate) struct Shape {
     pub(super) partitioning: Partitioning,
     /// Where pages' places are stored, if each machine has a tree.
     pub(super) place_table: Option<Range<Line>>,
-    start: Start,
+    pub(super) start: Start,
     lines: u64,
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::link::Link;
 use super::places::PlaceCache;
 use super::{Overflow, Raised, Tree, traffic_of};
+use crate::lived::Use;
 use crate::metadata_cache::{Entry, Place};
 use crate::{Counter, Cx, Fault, Line, NodeId, Nonce, Traffic, Value, Work};
 
@@ -156,7 +157,10 @@ impl Tree {
         let entry = &mut self.cache[place];
         let old = entry.counters;
         let slots = match reason {
-            Reason::Write => self.pads.advance(node.level, format, &mut entry.counters, slot),
+            Reason::Write => {
+                self.diary.note(node.level, node.index, slot, Use::Write);
+                self.pads.advance(node.level, format, &mut entry.counters, slot)
+            }
             Reason::Rewrite => self.pads.rewrite(node.level, format, &mut entry.counters, slot),
         };
         let slots = slots.ok_or(Fault::Exhausted(line))?;

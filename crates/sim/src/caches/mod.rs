@@ -10,6 +10,7 @@ mod foresight;
 mod hits;
 mod lookup;
 mod prefetch;
+mod skim;
 mod tlb;
 
 use cipherline_base::{Archive, Picos, Ready, Result, Saved, SetAssociative, saved};
@@ -17,6 +18,7 @@ use cipherline_engine::{AddressSpace, Engine, Line, Request};
 use cipherline_workload::{Kind, Record};
 
 use self::prefetch::Prefetchers;
+pub(crate) use self::skim::Sieve;
 use self::tlb::Tlb;
 use crate::machine::refusal;
 use crate::paging::Paging;
@@ -94,7 +96,7 @@ pub(crate) struct Caches {
     /// Bytes in a line, as a power of two.
     pub line_shift: u32,
     /// Whether the scheme hears of clean evictions and lodges its metadata in the last level.
-    is_tracked: bool,
+    pub is_tracked: bool,
     flush_period: Option<Picos>,
     next_flush: Picos,
     tlbs: Vec<Tlb>,
@@ -217,6 +219,10 @@ impl Caches {
             origin.space,
             virtual_line,
         ))
+    }
+
+    pub fn follows_clock(&self) -> bool {
+        self.flush_period.is_some()
     }
 
     /// Ends the warm-up, after which the clock starts again.

@@ -16,10 +16,13 @@ use proptest::prelude::ProptestConfig;
 use proptest::test_runner::RngSeed;
 
 use crate::Spec;
+use crate::driver::Driver;
 use crate::machine::{Machine, Plans};
 
 /// Pages stay where they are, so that tests know their sets, and nothing is prefetched.
 const PLAIN: &str = "paging.placement=modulo l2.prefetchers=none tlb.entries=0";
+/// Formulas count from the first instruction, and to the last.
+const COLD: &str = "run.warmup=0 run.instructions=all";
 const NO_CACHES: &str = "l1.size=0 l2.size=0 llc.size=0";
 /// A memory that answers in 100 ns and takes 10 ps for a line, behind a core of 1 ns a cycle.
 const FIXED: &str = "dram.device=bus dram.bus_latency=100ns dram.bus_width=64B \
@@ -54,7 +57,7 @@ fn with_settings(spec: Spec, settings: &[&str]) -> Spec {
 }
 
 fn spec(scheme: &str, settings: &[&str]) -> Spec {
-    with_settings(Spec::new(scheme, "default"), settings)
+    with_settings(with_settings(Spec::new(scheme, "default"), &[COLD]), settings)
 }
 
 /// The result of running one program with these threads, unprotected.
@@ -79,9 +82,10 @@ fn play(settings: &[&str], threads: &[Vec<Record>]) -> Json {
         },
         threads: threads.iter().map(|records| records.clone().into_iter()).collect(),
     }));
-    let plans = Plans { name: String::new(), members: Vec::new() };
-    crate::untimed::warm_up(&mut machine, &progress).unwrap();
-    crate::measure(&resolved, &plans, &mut machine, &progress).unwrap()
+    let (plans, mut driver) = (Plans::default(), Driver::new(&mut machine, &progress));
+    let prepared =
+        crate::steady::prepare(&mut driver, (&catalog, &resolved.settings, &plans), None);
+    crate::result_of(&resolved, &plans, driver, &prepared.unwrap()).unwrap()
 }
 
 fn access(kind: Kind, line: u64) -> Record {

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use super::*;
-use crate::checkpoint::warmup_settings;
 
 /// Small enough that every cache and table on the chip overflows during the warm-up.
 const SMALL: &str = "l1.size=2KiB l2.size=8KiB llc.size=64KiB tlb.entries=12 llc.flush_period=9K \
                      metadata_cache.size=4KiB compression.cache_size=512B memo.epoch=2000 \
                      memo.insert_after=50 counters.aged_region=16KiB tree_prefetch.epoch=2us \
                      counter_light.epoch=2us counter_light.threshold=10% dram.capacity=1GiB \
-                     llc.prefetchers=best-offset run.warmup=13333 run.instructions=6K";
+                     llc.prefetchers=best-offset run.nominal_ipc=1 run.warmup=13333 run.instructions=6K";
 const MIX: &str = "gups:size=1MiB+pagerank:scale=9,iterations=99,threads=2+stream:size=3MiB";
 
 /// The result without what may differ between runs, and what became of the checkpoint.
@@ -53,8 +52,9 @@ fn a_run_resumed_from_one_with_other_timing_equals_the_uninterrupted_run() {
         let resumed = run(&spec, MIX, Some(&path));
         assert_eq!(resumed, (run(&spec, MIX, None).0, "resumed".into()), "{scheme} {variant}");
     }
-    let shaping =
-        |changes| warmup_settings(&spec("sgx1", changes).resolve(&catalog).unwrap().settings);
+    let shaping = |changes| {
+        crate::plan(&catalog, &spec("sgx1", changes), MIX).unwrap()["warmup_settings"].take()
+    };
     assert_ne!(shaping(&[SMALL]), shaping(&[SMALL, "dram.device=ddr4-3200"]));
 }
 

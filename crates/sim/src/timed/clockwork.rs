@@ -1,9 +1,10 @@
 //! The timed part of a run, in one window or in many, which follow one another in time.
 
-use cipherline_base::{Error, Picos, Progress, Result, Timeline};
+use cipherline_base::{Error, Picos, Result, Timeline};
 
 use super::{Action, Core, Lap, Misses, Simulation, State};
 use crate::machine::Machine;
+use crate::meter::Meter;
 use crate::sampling::Sampling;
 
 /// What a timed run measured.
@@ -27,20 +28,31 @@ pub(crate) struct Timing {
 pub(crate) struct Clockwork {
     pub misses: Misses,
     pub(super) timeline: Timeline<Action>,
+    /// When the measurement began. Windows before it only set the pace of untimed stretches.
+    pub(super) origin: Picos,
     last_core: Picos,
     issued: u64,
 }
 
 impl Clockwork {
-    pub(super) fn now(&self) -> Picos {
+    pub fn now(&self) -> Picos {
         self.timeline.now()
     }
 
+    /// Forgets what earlier windows measured, and goes on with `misses`.
+    pub fn begin_measuring(&mut self, machine: &mut Machine, misses: Misses) {
+        (self.origin, self.last_core) = (self.now(), self.now());
+        (self.misses, self.issued) = (misses, 0);
+        machine.dram.begin_measuring(self.origin);
+        machine.link.iter_mut().for_each(|link| link.begin_measuring());
+    }
+
     /// Times the whole measurement.
-    pub fn measure(mut self, machine: &mut Machine, progress: &Progress) -> Result<Timing> {
-        let ends = self.run_cores(machine, progress, 0, |core| core.end)?;
-        let last_core = self.last_core;
-        self.finish(machine, (ends, last_core), progress)
+    pub fn measure(&mut self, machine: &mut Machine, meter: &Meter) -> Result<Timing> {
+        let origin = self.origin;
+        let ends = self.run_cores(machine, meter, 0, |core| core.end - origin)?;
+        let last_core = self.last_core - origin;
+        self.finish(machine, (ends, last_core), meter)
     }
 
     /// Times a window of a sampled run, whose first `lead_in` instructions are not measured.
@@ -48,23 +60,23 @@ impl Clockwork {
         &mut self,
         machine: &mut Machine,
         lead_in: u64,
-        progress: &Progress,
+        meter: &Meter,
     ) -> Result<Vec<Lap>> {
-        self.run_cores(machine, progress, lead_in, |core| core.stopwatch.lap())
+        self.run_cores(machine, meter, lead_in, |core| core.stopwatch.lap())
     }
 
     /// Runs each core to its limit and lets memory drain. Returns a `figure` of each.
     fn run_cores<T>(
         &mut self,
         machine: &mut Machine,
-        progress: &Progress,
+        meter: &Meter,
         lead_in: u64,
         figure: impl Fn(&Core) -> T,
     ) -> Result<Vec<T>> {
         let figures;
         (figures, self.last_core) = self.simulate(machine, |simulation| {
             simulation.wake_cores(lead_in);
-            simulation.run(progress)?;
+            simulation.run(meter)?;
             let last = simulation.cores.iter().map(|core| core.end).max();
             Ok((simulation.cores.iter().map(figure).collect(), last.unwrap_or_default()))
         })?;
@@ -73,15 +85,15 @@ impl Clockwork {
 
     /// Runs the scheme's final checks, given when the cores finished over the whole run.
     pub fn finish(
-        mut self,
+        &mut self,
         machine: &mut Machine,
         (ends, last_core): (Vec<Picos>, Picos),
-        progress: &Progress,
+        meter: &Meter,
     ) -> Result<Timing> {
         let drained = self.last_core.max(self.now());
         let has_checked = self.simulate(machine, |simulation| {
             let has_checks = simulation.memory.finish(drained)?;
-            simulation.run(progress).map(|()| has_checks)
+            simulation.run(meter).map(|()| has_checks)
         })?;
         let dram_time = if has_checked { self.now() } else { self.last_core };
         let dram = machine.dram.stats(dram_time);
@@ -90,7 +102,8 @@ impl Clockwork {
         }
         let end = last_core + (dram_time - self.last_core);
         machine.epochs.finish(&machine.streams, machine.engine.traffic(), Some(end));
-        let (transfer_time, misses) = (dram_time.max(self.now()).max(dram.busy_until), self.misses);
+        let transfer_time = dram_time.max(self.now()).max(dram.busy_until) - self.origin;
+        let (dram_time, misses) = (dram_time - self.origin, std::mem::take(&mut self.misses));
         Ok(Timing { ends, last_core, end, misses, dram, dram_time, transfer_time, sampling: None })
     }
 

@@ -84,6 +84,10 @@ impl Link {
         })
     }
 
+    pub fn begin_measuring(&mut self) {
+        (self.down.busy, self.up.busy) = (Picos::ZERO, Picos::ZERO);
+    }
+
     /// For how long it was sending, down and up.
     pub fn busy(&self) -> [Picos; 2] {
         [self.down.busy, self.up.busy]

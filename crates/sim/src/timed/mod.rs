@@ -13,7 +13,7 @@ mod window;
 
 use std::collections::VecDeque;
 
-use cipherline_base::{Error, Picos, Progress, Ready, Result, StepId, Timeline, bad_input};
+use cipherline_base::{Error, Picos, Ready, Result, StepId, Timeline, bad_input};
 use cipherline_engine::Request;
 use cipherline_workload::Workload;
 
@@ -28,9 +28,12 @@ use self::window::Window;
 use crate::caches::{Caches, Errand};
 use crate::contents::Compressibility;
 use crate::epochs::Epochs;
-use crate::machine::{Machine, fraction_measured};
+use crate::machine::Machine;
+use crate::meter::Meter;
+use crate::settings::RunMode;
 use crate::stream::Stream;
 
+const EVENTS_PER_POINT: u64 = 1 << 7;
 const EVENTS_PER_REPORT: u64 = 1 << 10;
 /// Leaves room for the longest record at the slowest clock before time would overflow.
 const LONGEST_RUN: Picos = Picos(1 << 62);
@@ -77,7 +80,8 @@ struct Simulation<'a> {
     write_buffer: usize,
     /// A sampled run keeps its epochs itself.
     epochs: Option<&'a mut Epochs>,
-    has_warmed_up: bool,
+    /// When the measurement began.
+    origin: Picos,
     has_metadata: bool,
     /// When the window began.
     start: Picos,
@@ -92,7 +96,6 @@ fn too_long() -> Error {
 impl<'a> Simulation<'a> {
     /// Borrows the timeline and the misses of `clockwork`. Its cores are asleep.
     fn new(machine: &'a mut Machine, clockwork: &mut Clockwork) -> Self {
-        let is_sampled = crate::sampling::is_sampled(machine);
         let Machine { core: settings, streams, programs, caches, engine, dram, .. } = machine;
         let start = clockwork.now();
         let core = |stream: &Stream| Core {
@@ -123,8 +126,9 @@ impl<'a> Simulation<'a> {
             compressibility: machine.compressibility,
             miss_registers: settings.miss_registers,
             write_buffer: settings.write_buffer,
-            epochs: (!is_sampled).then_some(&mut machine.epochs),
-            has_warmed_up: machine.run.warmup > 0,
+            epochs: (machine.epochs.noted_by == Some(RunMode::Timed))
+                .then_some(&mut machine.epochs),
+            origin: clockwork.origin,
             start,
             unawaited: VecDeque::new(),
         }
@@ -139,18 +143,16 @@ impl<'a> Simulation<'a> {
     }
 
     #[inline(never)]
-    fn run(&mut self, progress: &Progress) -> Result<()> {
+    fn run(&mut self, meter: &Meter) -> Result<()> {
         let mut events = 1;
         while self.step()? {
-            if events % EVENTS_PER_REPORT == 0 {
-                let done = fraction_measured(self.streams, self.programs, self.has_warmed_up);
-                progress.report("simulating", done)?;
+            if events % EVENTS_PER_POINT == 0 {
+                if events % EVENTS_PER_REPORT == 0 {
+                    meter.report(self.streams, self.programs)?;
+                }
                 if let Some(epochs) = &mut self.epochs {
-                    epochs.note(
-                        self.streams,
-                        self.memory.engine.traffic(),
-                        Some(self.timeline.now()),
-                    );
+                    let time = self.timeline.now() - self.origin;
+                    epochs.note(self.streams, self.memory.engine.traffic(), Some(time));
                 }
             }
             events += 1;

@@ -11,6 +11,15 @@ pub(crate) struct Lap {
     pub time: Picos,
 }
 
+impl Lap {
+    /// The pace of a window, which lasts until its slowest core is done.
+    pub fn instruction_ps(laps: &[Self]) -> Option<f64> {
+        let time = laps.iter().map(|lap| lap.time).max()?;
+        let length = laps.iter().map(|lap| lap.instructions).max()?;
+        (length > 0).then(|| time.0 as f64 / length as f64)
+    }
+}
+
 /// It ends the lead-in by means of the stream's limit, so that no record pays for a check.
 #[derive(Default)]
 pub(super) struct Stopwatch {

@@ -4,7 +4,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, section};
 
 use super::graph::{self, Graph, Needs};
-use crate::runtime::{Array, Program, Random, Setup, Thread, below};
+use crate::runtime::{Array, Length, Program, Random, Setup, Thread, below};
 
 section! {
     /// The parameters of `bfs`.
@@ -31,6 +31,7 @@ impl Program for Bfs {
     const ABOUT: &str = "breadth-first search of a power-law graph";
     const PARAMETERS: &[&[Declaration]] =
         &[graph::Parameters::DECLARATIONS, Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("bfs.iterations", 4);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Graph::footprint(settings, &NEEDS)

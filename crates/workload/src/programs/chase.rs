@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, section};
 
-use crate::runtime::{Input, Program, Setup, Table, Thread, Traced, below};
+use crate::runtime::{Input, Length, Program, Setup, Table, Thread, Traced, below};
 
 section! {
     /// The parameters of `chase`.
@@ -29,6 +29,7 @@ impl Program for Chase {
     const NAME: &str = "chase";
     const ABOUT: &str = "latency probe: a chain of dependent loads round a random cycle of lines";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::RandomProcess("chase.steps");
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Ok(Parameters::read(settings).size.0 / LINE * LINE)

@@ -5,7 +5,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, section};
 
 use super::graph::{self, Graph, Needs};
-use crate::runtime::{Array, Program, Reduction, Setup, Thread, Traced};
+use crate::runtime::{Array, Length, Program, Reduction, Setup, Thread, Traced};
 
 section! {
     /// The parameters of `colouring`.
@@ -32,6 +32,7 @@ impl Program for Colouring {
     const ABOUT: &str = "greedy colouring of a power-law graph";
     const PARAMETERS: &[&[Declaration]] =
         &[graph::Parameters::DECLARATIONS, Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("colouring.iterations", 1);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Graph::footprint(settings, &NEEDS)

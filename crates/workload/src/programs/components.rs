@@ -4,7 +4,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, section};
 
 use super::graph::{self, Graph, Needs};
-use crate::runtime::{Array, Program, Setup, Thread, Traced};
+use crate::runtime::{Array, Length, Program, Setup, Thread, Traced};
 
 section! {
     /// The parameters of `components`.
@@ -28,6 +28,7 @@ impl Program for Components {
     const ABOUT: &str = "connected components of a power-law graph by union-find";
     const PARAMETERS: &[&[Declaration]] =
         &[graph::Parameters::DECLARATIONS, Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("components.iterations", 1);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Graph::footprint(settings, &NEEDS)

@@ -10,7 +10,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, section};
 use rand::Rng;
 
-use crate::runtime::{Array, Input, Program, Setup, Table, Thread, Traced, below, share};
+use crate::runtime::{Array, Input, Length, Program, Setup, Table, Thread, Traced, below, share};
 
 section! {
     /// The parameters of `events`.
@@ -56,6 +56,7 @@ impl Program for Events {
     const NAME: &str = "events";
     const ABOUT: &str = "discrete-event simulation on a heap of messages, like omnetpp";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::RandomProcess("events.events");
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Ok(Parameters::read(settings).size.0 / BYTES_PER_MODULE * BYTES_PER_MODULE)

@@ -8,7 +8,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, bad_input, section};
 use rand::RngExt;
 
-use crate::runtime::{Array, Input, Program, Setup, Thread};
+use crate::runtime::{Array, Input, Length, Program, Setup, Thread};
 
 section! {
     /// The parameters of `gemm`.
@@ -51,6 +51,7 @@ impl Program for Gemm {
     const NAME: &str = "gemm";
     const ABOUT: &str = "dense matrix multiplication in register tiles";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("gemm.iterations", 1);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         shape(settings).map(|(rows, width)| (8 * width * (2 * rows + width)) as u64)

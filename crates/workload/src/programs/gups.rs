@@ -4,7 +4,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, section};
 use rand::Rng;
 
-use crate::runtime::{Array, Program, Random, Setup, Thread};
+use crate::runtime::{Array, Length, Program, Random, Setup, Thread};
 
 section! {
     /// The parameters of `gups`.
@@ -29,6 +29,7 @@ impl Program for Gups {
     const NAME: &str = "gups";
     const ABOUT: &str = "random-access probe: independent read-modify-writes all over a table";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::RandomProcess("gups.updates");
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Ok(Parameters::read(settings).size.0 / 8 * 8)

@@ -4,7 +4,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, section};
 
 use super::graph::{self, Graph, Needs};
-use crate::runtime::{Array, Program, Setup, Thread};
+use crate::runtime::{Array, Length, Program, Setup, Thread};
 
 section! {
     /// The parameters of `pagerank`.
@@ -30,6 +30,7 @@ impl Program for PageRank {
     const ABOUT: &str = "PageRank of a power-law graph by power iteration";
     const PARAMETERS: &[&[Declaration]] =
         &[graph::Parameters::DECLARATIONS, Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("pagerank.iterations", 1);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Graph::footprint(settings, &NEEDS)

@@ -4,7 +4,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, section};
 use rand::RngExt;
 
-use crate::runtime::{Array, Program, Setup, Thread};
+use crate::runtime::{Array, Length, Program, Setup, Thread};
 
 section! {
     /// The parameters of `stencil`.
@@ -34,6 +34,7 @@ impl Program for Stencil {
     const NAME: &str = "stencil";
     const ABOUT: &str = "heat diffusion in a cube by a seven-point stencil";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("stencil.iterations", 2);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Ok(16 * side(settings).pow(3) as u64)

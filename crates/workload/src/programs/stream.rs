@@ -6,7 +6,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Result, Size, section};
 use rand::RngExt;
 
-use crate::runtime::{Array, Input, Program, Setup, Thread};
+use crate::runtime::{Array, Input, Length, Program, Setup, Thread};
 
 section! {
     /// The parameters of `stream`.
@@ -32,6 +32,7 @@ impl Program for Stream {
     const NAME: &str = "stream";
     const ABOUT: &str = "bandwidth probe: reads two arrays in order and writes a third";
     const PARAMETERS: &[&[Declaration]] = &[Parameters::DECLARATIONS];
+    const LENGTH: Length = Length::Iterations("stream.iterations", 1);
 
     fn footprint(settings: &Settings) -> Result<u64> {
         Ok(Parameters::read(settings).size.0 / BYTES_PER_INDEX * BYTES_PER_INDEX)

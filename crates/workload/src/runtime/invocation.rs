@@ -6,7 +6,7 @@ use cipherline_base::settings::{Declaration, Section, Settings};
 use cipherline_base::{Progress, Result, Size, bad_input, section, unknown_name};
 
 use super::runner::Runner;
-use super::{Program, Setup};
+use super::{Length, Program, Setup};
 use crate::{Contents, Description, Notes, Pacing, Workload};
 
 section! {
@@ -17,12 +17,16 @@ section! {
     }
 }
 
+/// The most that a length may be.
+const ENDLESS: u64 = 1_000_000_000_000;
+
 /// A program with its type erased.
 #[derive(Debug)]
 pub struct Entry {
     pub name: &'static str,
     pub about: &'static str,
     sections: &'static [&'static [Declaration]],
+    length: Length,
     footprint: fn(&Settings) -> Result<u64>,
     shared_bytes: fn(&Settings) -> Result<u64>,
     start: fn(&Invocation, u64, &Progress) -> Result<Runner>,
@@ -34,6 +38,7 @@ impl Entry {
             name: P::NAME,
             about: P::ABOUT,
             sections: P::PARAMETERS,
+            length: P::LENGTH,
             footprint: P::footprint,
             shared_bytes: P::shared_bytes,
             start: |invocation, seed, progress| Ok(invocation.build::<P>(seed, progress)?.1),
@@ -57,6 +62,7 @@ pub struct Invocation {
     pub threads: usize,
     pub footprint: Size,
     pub shared: Size,
+    pub is_for_looping: bool,
     entry: &'static Entry,
     settings: Settings,
 }
@@ -68,7 +74,30 @@ impl Invocation {
         let footprint = (entry.footprint)(&settings).map_err(|error| error.at(entry.name))?;
         let threads = settings.section::<Common>().threads;
         let shared = Size((entry.shared_bytes)(&settings)?);
-        Ok(Self { threads, footprint: Size(footprint), shared, entry, settings })
+        Ok(Self {
+            threads,
+            footprint: Size(footprint),
+            shared,
+            is_for_looping: false,
+            entry,
+            settings,
+        })
+    }
+
+    pub fn length(&self) -> Length {
+        self.entry.length
+    }
+
+    /// With the key of their parameter, if looping changes it.
+    pub fn given_and_looped_length(&self) -> Option<(&'static str, u64, u64)> {
+        let given = |key| self.settings.resolved().get(key)?.as_u64();
+        match self.length() {
+            Length::Iterations(key, most) if self.is_for_looping => {
+                Some((key, given(key)?, given(key)?.min(most)))
+            }
+            Length::RandomProcess(key) if self.is_for_looping => Some((key, given(key)?, ENDLESS)),
+            _ => None,
+        }
     }
 
     pub fn start(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
@@ -83,7 +112,11 @@ impl Invocation {
     ) -> Result<(Rc<P>, Runner)> {
         cipherline_base::room::require(self.footprint)?;
         let mut setup = Setup::new(seed, self.threads, progress);
-        let program = Rc::new(P::build(&self.settings, &mut setup)?);
+        let mut settings = self.settings.clone();
+        if let Some((key, _, looped)) = self.given_and_looped_length() {
+            settings.set(key, &looped.to_string())?;
+        }
+        let program = Rc::new(P::build(&settings, &mut setup)?);
         let parameters = self.settings.resolved().into_iter();
         let description = Description {
             name: P::NAME.to_owned(),

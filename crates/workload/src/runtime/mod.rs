@@ -17,12 +17,24 @@ pub use reduction::Reduction;
 pub use setup::{Random, Setup, below};
 pub use thread::{Thread, Traced, share};
 
+/// What a program's length means for its behaviour, by the parameter that sets it.
+#[derive(Debug, Clone, Copy)]
+pub enum Length {
+    /// It changes as it goes, so only all of it will do.
+    Whole,
+    /// So many iterations show all that more would.
+    Iterations(&'static str, u64),
+    /// Any long stretch is like any other, and starting again would only repeat its draws.
+    RandomProcess(&'static str),
+}
+
 /// A built-in program.
 pub trait Program: Sized + 'static {
     const NAME: &str;
     const ABOUT: &str;
     /// The sections of parameters that it takes besides `threads`.
     const PARAMETERS: &[&[Declaration]];
+    const LENGTH: Length = Length::Whole;
 
     /// The bytes that [`Program::build`] will lay out, or why the parameters cannot work.
     fn footprint(settings: &Settings) -> Result<u64>;

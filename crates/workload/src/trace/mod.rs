@@ -7,6 +7,7 @@ mod digits;
 mod fields;
 mod input;
 mod origin;
+mod spool;
 mod text;
 mod zip;
 
@@ -17,6 +18,7 @@ pub use detect::{Fit, Flaw, Likelihood};
 pub use fields::{Fault, Fields};
 pub use input::{HEAD, Input};
 pub use origin::Origin;
+pub use spool::Spool;
 pub use text::LineFormat;
 
 use self::origin::Position;
@@ -74,11 +76,11 @@ pub struct Opened {
 impl Opened {
     /// Opens a trace as `format`, or as the one that its content fits best.
     pub fn new(
-        origin: &Origin,
+        (origin, spool): (&Origin, Option<&Spool>),
         format: Option<&'static Format>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (bytes, position) = origin.open(progress)?;
+        let (bytes, position) = origin.open(spool, progress)?;
         let (input, name) = (Input::unwrap(bytes, origin.to_string())?, origin.file_name());
         let format = detect::choose_format(&input, &name, format)?;
         Ok(Self { input, format, name, position })

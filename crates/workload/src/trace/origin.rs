@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use cipherline_base::{Progress, Result, bad_input};
 
-use super::read_error;
+use super::{Spool, read_error};
 use crate::check_for_stop;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,15 +62,25 @@ impl Origin {
         name.map_or_else(|| "stdin".to_owned(), |name| name.to_string_lossy().into_owned())
     }
 
-    pub(super) fn open(&self, progress: &Progress) -> Result<(Box<dyn Read>, Position)> {
+    pub(super) fn open(
+        &self,
+        spool: Option<&Spool>,
+        progress: &Progress,
+    ) -> Result<(Box<dyn Read>, Position)> {
         if *self == Self::StandardInput && io::stdin().is_terminal() {
             return Err(bad_input!("standard input is a terminal; pipe a trace into it"));
         }
         let progress = progress.clone();
         let open = || -> io::Result<(Box<dyn Read>, Position)> {
             let Self::File(path) = self else {
-                let pipe = Pipe::start(self.path().map(Path::to_owned), progress)?;
-                return Ok((Box::new(pipe), Position::default()));
+                let start = || -> io::Result<Box<dyn Read>> {
+                    Ok(Box::new(Pipe::start(self.path().map(Path::to_owned), progress)?))
+                };
+                let bytes = match spool {
+                    Some(spool) => spool.reader(start),
+                    None => start(),
+                };
+                return Ok((bytes?, Position::default()));
             };
             let file = File::open(path)?;
             let position = Position { length: file.metadata()?.len(), ..Position::default() };

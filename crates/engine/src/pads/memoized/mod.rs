@@ -61,6 +61,9 @@ section! {
     }
 }
 
+/// With fewer, a single hot line of a sample would bring in groups.
+const FEWEST_READS_TO_INSERT: f64 = 4.0;
+
 struct Memoized {
     settings: MemoSettings,
     pads: Rc<SplitPads>,
@@ -198,6 +201,35 @@ impl PadSource for Memoized {
             self.policies[level].end_epoch();
         }
         Some(())
+    }
+
+    /// The epoch shrinks with the sample, so that a counter rises as far in one as it really would.
+    fn begin_living(&mut self, share: f64) {
+        for policy in &mut self.policies {
+            let limit = policy.table.limit;
+            *policy = Policy::new(&self.settings, Table::new(&self.settings));
+            policy.table.limit = limit;
+        }
+        self.accesses = 0;
+        self.set_pace(
+            share.max(FEWEST_READS_TO_INSERT / self.settings.insert_after as f64).min(1.0),
+        );
+    }
+
+    fn recall(&mut self, level: usize, value: u64, may_rewrite: bool) -> bool {
+        self.read(level, value, true, may_rewrite)
+    }
+
+    fn end_living(&mut self, values: &mut dyn Iterator<Item = u64>) {
+        let growth = self.settings.epoch as f64 / self.epoch as f64;
+        let balances: Vec<_> = self.policies.iter().map(|policy| policy.balance).collect();
+        let (values, accesses): (Vec<_>, _) = (values.collect(), self.accesses);
+        self.boot(&values, values.len() as u64);
+        self.accesses = (accesses as f64 * growth) as u64;
+        for (policy, balance) in self.policies.iter_mut().zip(balances) {
+            // An overflow overdraws by as much in a sample as in the whole.
+            policy.balance = balance.max((balance as f64 * growth) as i64);
+        }
     }
 
     fn boot(&mut self, sample: &[u64], lines: u64) {

@@ -17,7 +17,7 @@ pub(super) struct Policy {
     pub counts: Counts,
     /// Extra memory accesses allowed in each epoch, and those left. An overflow may overdraw.
     allowance: i64,
-    balance: i64,
+    pub balance: i64,
     storm: u64,
     overflows_this_epoch: u64,
     /// How many lines hold each counter value.

@@ -6,6 +6,7 @@
 
 mod correction;
 mod format;
+mod modes;
 mod owners;
 mod switch;
 
@@ -17,14 +18,15 @@ use serde_json::json;
 
 pub use self::correction::entropy;
 use self::format::{Format, metadata_of};
+use self::modes::Modes;
 use self::owners::Owners;
 use self::switch::Switch;
 use super::{Kept, SchemeSettings};
 use crate::lines::{SIDEBAND_BITS, chipkill};
 use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
-    AddressSpace, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node, Nonce,
-    Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified,
+    AddressSpace, Ageing, Blueprint, BootImage, Bytes, Counter, Cx, Fault, LINE_BYTES, Line, Node,
+    Nonce, Part, Profile, Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified,
     Weakness, Work, share, stats_of,
 };
 
@@ -58,10 +60,11 @@ struct CounterLight {
     format: Rc<Format>,
     switch: Switch,
     owners: Owners,
+    modes: Modes,
     counts: Counts,
 }
 
-saved!(CounterLight { tree, switch, owners; skip settings, format, counts });
+saved!(CounterLight { tree, switch, owners, modes; skip settings, format, counts });
 
 #[derive(Default)]
 struct Counts {
@@ -107,6 +110,7 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
         switch: Switch::new(settings.epoch, threshold),
         settings,
         owners: Owners::default(),
+        modes: Modes::default(),
         counts: Counts::default(),
     }))
 }
@@ -140,7 +144,10 @@ impl Scheme for CounterLight {
         let opened = match self.open(cx, Value::NOTHING, line, space, stored) {
             Ok((opened, counter)) => {
                 // Only a counter that has passed the MAC may train the table.
-                counter.inspect(|counter| _ = self.tree.pads.observe(cx, counter, false));
+                if let Some(counter) = &counter {
+                    self.tree.pads.observe(cx, counter, false);
+                    self.tree.note_read(line);
+                }
                 opened
             }
             Err(_) => {
@@ -160,7 +167,10 @@ impl Scheme for CounterLight {
         let (line, space) = (self.tree.enter(request), request.space);
         self.owners.note_write(request);
         self.counts.writes += 1;
-        if self.switch.is_busy(cx.now(), cx.transfers()) || self.format.is_in_faulty_rank(line) {
+        let is_counterless =
+            self.switch.is_busy(cx.now(), cx.transfers()) || self.format.is_in_faulty_rank(line);
+        self.modes.note_write(line, is_counterless);
+        if is_counterless {
             self.counts.counterless_writes += 1;
             self.store_counterless(cx, line, space, Traffic::Data, plain);
             return Ok(());
@@ -182,6 +192,16 @@ impl Scheme for CounterLight {
         self.tree.flush(cx)
     }
 
+    fn begin_noting(&mut self) {
+        self.tree.begin_noting();
+        self.modes.begin_noting();
+    }
+
+    fn age(&mut self, cx: &mut Cx, ageing: &Ageing) -> cipherline_base::Result<()> {
+        self.modes.age(ageing)?;
+        self.tree.age(cx, ageing)
+    }
+
     fn boot_image(&self) -> Box<dyn BootImage> {
         let (shape, format) = (Rc::clone(self.tree.shape()), Rc::clone(&self.format));
         Box::new(move |line| match shape.layout.node_in(line) {
@@ -196,6 +216,7 @@ impl Scheme for CounterLight {
         let mut profile = Profile {
             protects_against,
             has_keys_per_space: self.settings.per_vm_pads,
+            follows_clock: self.settings.switching,
             sideband_bits: SIDEBAND_BITS,
             aes_blocks_per_line: 1,
             ..Profile::default()
@@ -254,7 +275,14 @@ impl CounterLight {
     ) -> Result<(Opened, Option<Counter>), Fault> {
         let (format, shape) = (&self.format, self.tree.shape());
         let decoded = format.decode(cx, stored);
-        let metadata = cx.reveal_word(line, decoded, || format.first_metadata(shape, line));
+        let first = || {
+            if self.modes.began_counterless(line) {
+                format.flag
+            } else {
+                format.first_metadata(shape, line)
+            }
+        };
+        let metadata = cx.reveal_word(line, decoded, first);
         // The mode is unknown until the line arrives, so both modes' address work is done for each.
         let cipher = format.counterless(space);
         let tweak = cipher.tweak_after(cx, asked, line);

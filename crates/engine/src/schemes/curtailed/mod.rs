@@ -19,8 +19,8 @@ use super::{Kept, SchemeSettings, TreeKind};
 use crate::lines::{DataLines, Fetched};
 use crate::trees::{Raised, Reason, Sibling, Tree};
 use crate::{
-    Blueprint, BootImage, Bytes, Counter, Cx, Fault, Line, Node, Nonce, Part, Profile, Release,
-    Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Weakness, Work, share,
+    Ageing, Blueprint, BootImage, Bytes, Counter, Cx, Fault, Line, Node, Nonce, Part, Profile,
+    Release, Request, Scheme, Soon, Stats, Threat, Traffic, Value, Verified, Weakness, Work, share,
     stats_of,
 };
 
@@ -166,6 +166,14 @@ impl Scheme for Curtailed {
         self.lines.flush(cx);
         self.table.flush(cx);
         self.tree.flush(cx)
+    }
+
+    fn begin_noting(&mut self) {
+        self.tree.begin_noting();
+    }
+
+    fn age(&mut self, cx: &mut Cx, ageing: &Ageing) -> cipherline_base::Result<()> {
+        self.tree.age(cx, ageing)
     }
 
     fn boot_image(&self) -> Box<dyn BootImage> {

@@ -162,6 +162,14 @@ impl Scheme for Layered {
         }
     }
 
+    fn begin_noting(&mut self) {
+        self.store.encryption.begin_noting();
+    }
+
+    fn age(&mut self, cx: &mut Cx, ageing: &crate::Ageing) -> cipherline_base::Result<()> {
+        self.store.encryption.age(cx, &self.store.pages, ageing)
+    }
+
     /// A page gets its first contents when it joins.
     fn boot_image(&self) -> Box<dyn BootImage> {
         Box::new(|_: Line| Bytes::ZERO)

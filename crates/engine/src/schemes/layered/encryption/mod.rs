@@ -12,7 +12,7 @@ use cipherline_base::Saved;
 use super::Make;
 use super::pages::{Page, Pages, Subject};
 use super::stamps::Stamps;
-use crate::{Bytes, Cx, Part, Profile, Stats, Traffic, Value};
+use crate::{Ageing, Bytes, Cx, Part, Profile, Stats, Traffic, Value};
 
 pub(super) const PARTS: &[Part<Make<dyn Encryption>>] =
     &[plain::PART, xts::PART, cbc::PART, otp::PART, sequence::PART];
@@ -39,6 +39,17 @@ pub(super) trait Encryption: Saved {
     }
 
     fn flush(&mut self, _cx: &mut Cx) {}
+
+    fn begin_noting(&mut self) {}
+
+    fn age(
+        &mut self,
+        _cx: &mut Cx,
+        _pages: &Pages,
+        _ageing: &Ageing,
+    ) -> cipherline_base::Result<()> {
+        Ok(())
+    }
 
     fn describe(&self, _pages: &Pages, _profile: &mut Profile) {}
 

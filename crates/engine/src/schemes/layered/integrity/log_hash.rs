@@ -282,7 +282,7 @@ impl LogHash {
     /// An access raises the timer by one at most, so an honest stamp never has all bits set.
     #[inline]
     fn count_access(&mut self, cx: &mut Cx, subject: Subject) {
-        self.accesses += 1;
+        self.accesses += u64::from(cx.counted.is_none());
         if self.accesses == self.settings.check_period && !cx.postpones_checks
             || self.logs[usize::from(subject.page.space.0)].timer >= self.full_timer() - 1
         {
@@ -327,7 +327,7 @@ impl LogHash {
     #[inline]
     fn evict_clean(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject) -> bool {
         let Some(plain) = self.take_from_cache(cx, pages, subject) else { return false };
-        self.counts.clean_evictions += 1;
+        self.counts.clean_evictions += u64::from(cx.counted.is_none());
         self.write_chunk(cx, pages, subject, plain);
         true
     }

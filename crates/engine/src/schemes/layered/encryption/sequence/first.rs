@@ -1,6 +1,6 @@
 //! The roots and sequence numbers with which a page joins.
 
-use cipherline_base::{Result, saved};
+use cipherline_base::{Archive, Result, Saved, saved};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -24,6 +24,12 @@ pub(super) struct Origin {
 
 saved!(Origin { sample, shift });
 
+impl Saved for Samples {
+    fn exchange(&mut self, archive: &mut Archive) {
+        self.0.exchange(archive);
+    }
+}
+
 impl Samples {
     pub fn new(
         blueprint: &Blueprint,
@@ -32,7 +38,7 @@ impl Samples {
     ) -> Result<Self> {
         let settings: StartSettings = blueprint.section();
         let count = match settings.start {
-            StartKind::Fresh => 1,
+            StartKind::Auto | StartKind::Lived | StartKind::Fresh => 1,
             StartKind::Aged => settings.aged_region.0 / PAGE_BYTES,
             StartKind::Scattered => SCATTERED_PAGES,
         };
@@ -74,7 +80,16 @@ impl Samples {
 
     /// The start of a new page, from a `random` root.
     pub fn draw(&self, random: u64) -> (Origin, Roots) {
-        let sample = (random % self.0.len() as u64) as usize;
+        self.shifted((random % self.0.len() as u64) as usize, random)
+    }
+
+    /// Gives the number of a further sample.
+    pub fn add(&mut self, page: (Roots, Vec<u64>)) -> usize {
+        self.0.push(page);
+        self.0.len() - 1
+    }
+
+    pub fn shifted(&self, sample: usize, random: u64) -> (Origin, Roots) {
         let (Roots { root, old, history, highest }, shift) = (self.0[sample].0, random >> 1);
         (
             Origin { sample, shift },

@@ -8,6 +8,7 @@
 //! be reused. The published reset rule reuses pads by itself; see `docs/schemes/prediction.md`.
 
 mod first;
+mod lived;
 mod predictor;
 mod ranges;
 
@@ -15,14 +16,16 @@ use cipherline_base::settings::Section;
 use cipherline_base::{Result, Size, bad_input, choice, saved, section};
 
 use self::first::{Origin, Samples};
+use self::lived::PageAgeing;
 use self::predictor::{Predictor, Roots};
 use super::super::stamps::{Stamp, Stamps};
 use super::guessing::{self, Guess, Latest};
 use super::{Encryption, Make, Page, Pages, Subject, blocks, zero_page};
+use crate::lived::{Diary, Use};
 use crate::per_space::PerSpace;
 use crate::{
-    Aes, Blueprint, Bytes, Cx, LINE_BYTES, Part, Profile, Stats, Threat, Traffic, Value, Weakness,
-    Work, share, stats_of,
+    Aes, Ageing, Blueprint, Bytes, Cx, LINE_BYTES, Part, Profile, Stats, Threat, Traffic, Value,
+    Weakness, Work, share, stats_of,
 };
 
 pub(super) const PART: Part<Make<dyn Encryption>> =
@@ -79,11 +82,12 @@ struct Sequence {
     latest: Latest,
     guesses: Vec<Guess>,
     counts: Counts,
+    diary: Diary,
 }
 
 saved!(Sequence {
-    numbers, predictor, pages, latest;
-    skip keys, samples, guesses, counts
+    numbers, predictor, samples, pages, latest;
+    skip keys, guesses, counts, diary
 });
 
 #[derive(Default)]
@@ -128,6 +132,7 @@ fn make(blueprint: &Blueprint, pages: &mut Pages) -> Result<Box<dyn Encryption>>
         latest: Latest::new(blueprint.memory.latency),
         guesses: Vec::new(),
         counts: Counts::default(),
+        diary: Diary::default(),
     }))
 }
 
@@ -147,6 +152,7 @@ impl Sequence {
     #[inline]
     fn predict(&mut self, cx: &Cx, subject: Subject, number: Stamp) {
         let (page, offset) = (subject.page.index, subject.offset);
+        self.diary.note(0, page as u64, offset, Use::Read);
         let roots = &mut self.pages[page].1;
         self.predictor.guess(page, roots, offset, self.latest.get(cx.now()), &mut self.guesses);
         let is_right = self.guesses.iter().any(|guess| guess.0 == number.value);
@@ -206,6 +212,7 @@ impl Encryption for Sequence {
 
     fn write(&mut self, cx: &mut Cx, pages: &mut Pages, subject: Subject, plain: Value) {
         let (page, origin) = (subject.page.index, self.pages[subject.page.index].0);
+        self.diary.note(0, page as u64, subject.offset, Use::Write);
         // The old number came with the line and has been in the cache beside it.
         let old =
             self.numbers.peek(cx, pages, subject, || self.samples.number(origin, subject.offset));
@@ -224,12 +231,36 @@ impl Encryption for Sequence {
         self.numbers.flush(cx);
     }
 
+    fn begin_noting(&mut self) {
+        self.diary.open();
+    }
+
+    fn age(&mut self, cx: &mut Cx, pages: &Pages, ageing: &Ageing) -> Result<()> {
+        let census = self.diary.close(&[pages.page_lines()], |_| true, ageing)?;
+        let mut lived = vec![None; self.pages.len()];
+        let mut part = PageAgeing::new(&mut self.predictor, pages.page_lines());
+        census.age_apart(0..1, &mut part, |page, state| {
+            lived[page.index as usize] = Some(self.samples.add(state))
+        })?;
+        self.predictor.forget();
+        for (page, sample) in lived.into_iter().enumerate() {
+            let random = self.predictor.random_root();
+            let (origin, roots) = sample
+                .map_or_else(|| self.samples.draw(random), |it| self.samples.shifted(it, random));
+            self.pages[page] = (origin, roots);
+            let numbers = (0..pages.page_lines()).map(|offset| self.samples.number(origin, offset));
+            self.predictor.add_page(page, &roots, numbers);
+        }
+        cx.forget_words();
+        Ok(())
+    }
+
     fn describe(&self, pages: &Pages, profile: &mut Profile) {
         let PredictSettings { prediction, depth, swing, root_history, root_entries, .. } =
             self.predictor.settings;
         let aims = [Threat::Snooping, Threat::Repeats];
         profile.protects_against.extend(aims);
-        profile.trusts_stored_counters = true;
+        (profile.trusts_stored_counters, profile.ages) = (true, prediction != Prediction::None);
         if prediction != Prediction::None && !self.predictor.settings.rising_roots {
             // From the root to one past the greatest distance, and back.
             profile.bounds.writes_to_repeat = Some(self.predictor.settings.max_distance + 2);

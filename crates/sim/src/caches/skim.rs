@@ -1,0 +1,91 @@
+//! Passing quickly over instructions: only the last level follows them, and nothing below it hears.
+//!
+//! The last level is what takes long to warm. The private ones stay as they were, and a plain table
+//! stands in for them to keep their hits away.
+
+use cipherline_base::Result;
+use cipherline_workload::{Kind, Record};
+
+use super::{Caches, Origin, SharedLine};
+
+const NO_LINE: u64 = u64::MAX;
+/// Records between asking the host for a table's entry and using it.
+const AHEAD: usize = 8;
+
+/// For one core, its latest lines by their low bits, each doubled and plus one if it is dirty.
+pub(crate) struct Sieve {
+    latest: Vec<u64>,
+    passed: Vec<u64>,
+}
+
+impl Caches {
+    pub fn sieve(&self, core: usize) -> Sieve {
+        let private = self.private[core].iter().map(|level| level.lines.capacity()).max();
+        let lines = private.unwrap_or(1).min(self.capacity() / 8).max(1);
+        Sieve { latest: vec![NO_LINE; 1 << lines.ilog2()], passed: Vec::new() }
+    }
+
+    /// Lines in the last level, and how many of them are in use.
+    pub fn capacity(&self) -> usize {
+        self.shared.as_ref().map_or(0, |shared| shared.lines.capacity())
+    }
+
+    pub fn occupied(&self) -> usize {
+        self.shared.as_ref().map_or(0, |shared| shared.lines.iter().count())
+    }
+
+    /// Counts the reads and write-backs that `records` would cause.
+    pub fn skim(&mut self, origin: Origin, records: &[Record], sieve: &mut Sieve) -> Result<()> {
+        let is_access = |record: &&Record| !matches!(record.kind, Kind::Compute | Kind::Barrier);
+        if origin.filtered || !self.has_caches() {
+            return records
+                .iter()
+                .filter(is_access)
+                .try_for_each(|it| self.bypass(origin, it).map(drop));
+        }
+        let Sieve { latest, passed } = sieve;
+        passed.resize(records.len() + 1, 0);
+        let (mask, mut count) = (latest.len() - 1, 0);
+        for record in records.iter().filter(is_access) {
+            let line = record.address >> self.line_shift;
+            let wanted = line << 1 | u64::from(record.kind != Kind::Load);
+            let held = &mut latest[line as usize & mask];
+            let is_hit = *held == wanted || *held == wanted | 1;
+            *held = if is_hit { *held } else { wanted };
+            passed[count] = wanted;
+            count += usize::from(!is_hit);
+        }
+        let passed = &passed[..count];
+        for (at, &access) in passed.iter().enumerate() {
+            if let Some(later) = passed.get(at + 2 * AHEAD) {
+                self.paging.foresee(origin.space, later >> 1);
+            }
+            if let (Some(next), Some(shared)) = (passed.get(at + AHEAD), &self.shared)
+                && let Some(line) = self.paging.peek(origin.space, next >> 1)
+            {
+                shared.lines.foresee(line.0);
+            }
+            self.use_last_level(origin, access >> 1, access & 1 == 1)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn use_last_level(&mut self, origin: Origin, virtual_line: u64, is_dirty: bool) -> Result<()> {
+        let (Origin { core, space, .. }, Some(shared)) = (origin, &mut self.shared) else {
+            return Ok(());
+        };
+        let key = self.paging.translate(space, virtual_line)?.0;
+        if let Some(way) = shared.lines.touch(key) {
+            shared.lines[way].is_dirty |= is_dirty;
+            return Ok(());
+        }
+        self.stats[core].reads += 1;
+        let line = SharedLine { virtual_line, space, is_dirty, ..SharedLine::default() };
+        if let (_, Some((key, victim))) = shared.lines.insert(key, line) {
+            self.stats[core].writes += u64::from(victim.is_dirty);
+            self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
+        }
+        Ok(())
+    }
+}

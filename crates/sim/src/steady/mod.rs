@@ -1,0 +1,216 @@
+//! Bringing a machine to the state in which its workload would keep it in the long run.
+//!
+//! A `survey` of the workload sets the `course` of the run. A scheme with counters first goes
+//! through a rehearsal, and ages them as that wrote them. Then comes the warm-up.
+
+mod course;
+mod survey;
+
+use std::sync::Arc;
+
+use cipherline_base::settings::{Json, Settings};
+use cipherline_base::{Progress, Result};
+use cipherline_engine::{Ageing, Catalog, StartKind, StartSettings};
+use cipherline_workload::Plan;
+use serde_json::json;
+
+pub(crate) use self::course::Course;
+use self::course::Rehearsal;
+use self::survey::{QUIET, Survey};
+use crate::checkpoint::Checkpoint;
+use crate::driver::Driver;
+use crate::machine::{Machine, Plans};
+use crate::meter::Goal;
+use crate::sampling;
+use crate::settings::Measured;
+
+/// Building a built-in again for each pass takes the host about a second for so many bytes.
+const REBUILT_BYTES: u64 = 1 << 30;
+const MOST_PASSES: u64 = 4096;
+/// Fewer write-backs show no pattern, and one overflow among them would swamp the result.
+const FEWEST_WRITES_TO_AGE: u64 = 4096;
+/// A window is plainly a transient if this share of its reads only fill the last level, or if its
+/// cost still moves by this much.
+const COLD_SHARE: f64 = 0.1;
+const PLAIN_DRIFT: f64 = 0.25;
+
+/// What the user asked for, and what kind of workload it is.
+struct Request {
+    warmup: Option<u64>,
+    measured: Measured,
+    period: Option<u64>,
+    is_looped: bool,
+    has_trace: bool,
+    is_random_process: bool,
+    cores: usize,
+    most_passes: u64,
+}
+
+/// A machine that is ready for its measurement, and how it came to be.
+pub(crate) struct Prepared {
+    pub course: Course,
+    /// Whether a checkpoint was `saved` or `resumed`.
+    pub checkpoint: Option<&'static str>,
+    occupied_lines: usize,
+    counters: StartKind,
+}
+
+/// Whether the settings call for counters as the workload would leave them.
+pub(crate) fn is_lived(settings: &Settings) -> bool {
+    let is_automatic = settings.section::<crate::settings::RunSettings>().warmup.0.is_none();
+    match settings.section::<StartSettings>().start {
+        StartKind::Auto => is_automatic,
+        start => start == StartKind::Lived,
+    }
+}
+
+pub(crate) fn prepare(
+    driver: &mut Driver,
+    (catalog, settings, plans): (&Catalog, &Settings, &Plans),
+    checkpoint: Option<Checkpoint>,
+) -> Result<Prepared> {
+    let request = Request::new(driver.machine, plans);
+    let is_lived = is_lived(settings);
+    let is_filtered = driver.machine.streams.iter().any(|stream| stream.origin.filtered);
+    let needs_survey = if request.is_looped {
+        request.warmup.is_none() || is_lived || request.measured.count().is_none()
+    } else if request.has_trace {
+        !is_filtered && (request.warmup.is_none() || is_lived)
+    } else {
+        is_lived || request.measured == Measured::Auto
+    };
+    let survey = needs_survey.then(|| survey(driver, &request, (catalog, settings, plans)));
+    let survey = survey.transpose()?;
+    let course = survey.as_ref().map_or_else(|| request.course_as_given(), |it| request.course(it));
+    let restart = |driver: &mut Driver| {
+        let paging = survey.as_ref().map(|survey| survey.paging.clone());
+        driver.machine.restart(settings, plans, paging, &driver.meter.progress)
+    };
+    if survey.is_some() || request.is_looped {
+        restart(driver)?;
+    }
+    let resumed = checkpoint.as_ref().map(|it| it.resume(driver.machine, &driver.meter.progress));
+    let mut used = resumed.transpose()?.unwrap_or(false).then_some("resumed");
+    if used.is_none() {
+        let profile = driver.machine.engine.scheme().profile();
+        // Its caches and tables need to have seen all of a pass, even if its counters do not.
+        let stays_warm = request.is_looped && request.warmup.is_none();
+        let rehearses = is_lived && profile.ages || stays_warm && !profile.dram.is_empty();
+        if let Some(rehearsal) = course.rehearsal.as_ref().filter(|_| rehearses) {
+            let has_aged = rehearse(driver, rehearsal, is_lived && profile.ages, stays_warm)?;
+            if !stays_warm && !has_aged {
+                driver.machine.renew_engine(catalog, settings, &driver.meter.progress)?;
+            } else if !stays_warm || profile.uses_host_cache {
+                driver.machine.engine.flush().map_err(crate::machine::refusal)?;
+            }
+            restart(driver)?;
+            driver.machine.has_lived = has_aged;
+        }
+        let journal = checkpoint.as_ref().map(|it| it.begin(driver.machine));
+        driver.warm_up(course.skimmed_warmup, course.warmup)?;
+        let saved = checkpoint.zip(journal).map(|(it, journal)| it.save(&journal, driver.machine));
+        used = saved.unwrap_or(false).then_some("saved");
+    }
+    let counters = match settings.section::<StartSettings>().start {
+        _ if driver.machine.has_lived => StartKind::Lived,
+        StartKind::Auto | StartKind::Lived => StartKind::Fresh,
+        start => start,
+    };
+    let occupied_lines = driver.machine.caches.occupied();
+    Ok(Prepared { course, checkpoint: used, occupied_lines, counters })
+}
+
+fn survey(
+    driver: &mut Driver,
+    request: &Request,
+    (catalog, settings, plans): (&Catalog, &Settings, &Plans),
+) -> Result<Arc<Survey>> {
+    let progress: Progress = driver.meter.progress.clone();
+    driver.meter.begin("surveying", 0.15, Goal::Reached(None));
+    let copies = driver.machine.run.copies;
+    let has_end = |plan: &Plan| {
+        std::iter::repeat_n(!(plans.has_endless_members && plan.is_random_process()), copies)
+    };
+    let has_end: Vec<_> = plans.members.iter().flat_map(has_end).collect();
+    let mut take = || Survey::take(driver, &has_end, |so_far| request.is_surveyed_enough(so_far));
+    let mut of_engine = Settings::default();
+    catalog.declare(&mut of_engine);
+    let mut of_machine = settings.resolved();
+    of_machine.retain(|key, _| of_engine.text(key).is_none());
+    match plans.identity() {
+        Some(identity) => {
+            Survey::shared(json!([identity, of_machine]).to_string(), &progress, take)
+        }
+        None => take().map(Arc::new),
+    }
+}
+
+/// Says whether the scheme's counters were aged.
+fn rehearse(driver: &mut Driver, plan: &Rehearsal, ages: bool, is_looped: bool) -> Result<bool> {
+    driver.is_rehearsing = true;
+    driver.warm_up(0, plan.warmup)?;
+    driver.machine.begin_measuring(&[]);
+    if ages {
+        driver.machine.engine.begin_noting();
+    }
+    driver.meter.begin("rehearsing", 0.3, Goal::Reached(None));
+    sampling::tour(driver, plan.periods)?;
+    driver.is_rehearsing = false;
+    let writes = driver.machine.engine.traffic().writes(cipherline_engine::Traffic::Data);
+    let ages = ages && (is_looped || writes >= FEWEST_WRITES_TO_AGE);
+    if ages {
+        let ageing = Ageing::new(plan.is_exact, driver.machine.run.seed, &driver.meter.progress);
+        driver.machine.engine.age(&ageing)?;
+    }
+    Ok(ages)
+}
+
+impl Request {
+    fn new(machine: &Machine, plans: &Plans) -> Self {
+        let footprint: u64 = plans.members.iter().filter_map(Plan::footprint).map(|it| it.0).sum();
+        let rebuilt = footprint.saturating_mul(machine.run.copies as u64).max(1);
+        Self {
+            warmup: machine.run.warmup.0,
+            measured: machine.run.instructions,
+            period: machine.sampling.period.0,
+            is_looped: plans.is_looped,
+            has_trace: plans.members.iter().any(|plan| plan.footprint().is_none()),
+            is_random_process: plans.members.iter().all(Plan::is_random_process),
+            cores: machine.streams.len(),
+            most_passes: (REBUILT_BYTES / rebuilt).clamp(1, MOST_PASSES),
+        }
+    }
+}
+
+impl Prepared {
+    /// Why the window that the user set is plainly a transient, if it is.
+    pub fn transient(&self, machine: &Machine) -> Option<String> {
+        let instructions: u64 = machine.taken().iter().sum();
+        let reads: u64 = machine.caches.stats.iter().map(|core| core.reads).sum();
+        let cold = machine.caches.occupied().saturating_sub(self.occupied_lines) as u64;
+        let is_cold = cold as f64 > COLD_SHARE * reads as f64 && cold * QUIET > 20 * instructions;
+        if machine.run.warmup.0.is_some() && is_cold {
+            let share = 100 * cold.min(reads) / reads.max(1);
+            return Some(format!("{share}% of the reads from memory only filled a cold cache"));
+        }
+        let drift = machine.epochs.drift().filter(|_| machine.run.instructions.count().is_some());
+        drift.filter(|drift| drift.abs() > PLAIN_DRIFT && reads > 10_000).map(|drift| {
+            format!("the cost of an instruction still moved by {:+.0}%", 100.0 * drift)
+        })
+    }
+
+    pub fn report(&self, machine: &Machine) -> Json {
+        let is_cold = machine.run.warmup.0 == Some(0);
+        let reason = self.transient(machine).or(self.course.shortfall.clone());
+        let reason = reason.or(is_cold.then(|| "there was no warm-up".to_owned()));
+        let passes = machine.programs.iter().filter_map(|program| program.passes());
+        json!({
+            "reached": reason.is_none(),
+            "warmup_instructions": self.course.warmup,
+            "reason": reason,
+            "counters": machine.engine.scheme().profile().ages.then(|| self.counters.name()),
+            "covered_instructions": machine.taken().iter().sum::<u64>() + machine.skimmed,
+            "passes": passes.reduce(f64::max).map(|passes| (passes * 1e3).round() / 1e3),
+        })
+    }
+}
