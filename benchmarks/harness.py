@@ -37,8 +37,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def cipherline_run(*arguments: str | Path) -> list[str]:
+def default_run(*arguments: str | Path) -> list[str]:
     return [sys.executable, "-m", "cipherline", "run", *map(str, arguments), "--json"]
+
+
+def cipherline_run(*arguments: str | Path) -> list[str]:
+    """One cold pass, unless the arguments say otherwise, so that the work is known."""
+    return default_run("--warmup", "0", "--instructions", "all", *arguments)
 
 
 def fastest(commands: Sequence[Sequence[str]], repeats: int) -> list[Measurement]:

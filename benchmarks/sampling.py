@@ -23,8 +23,8 @@ def main() -> None:
             cipherline.compare(
                 workload,
                 options.scheme,
-                warmup=None if workload in PROBES else options.warmup,
-                instructions=None if workload in PROBES else options.instructions,
+                warmup=0 if workload in PROBES else options.warmup,
+                instructions="all" if workload in PROBES else options.instructions,
                 settings={"sampling.period": period},
                 jobs=1,
             ).iloc[-1]

@@ -6,6 +6,7 @@ import sys
 
 from .._choices import BASELINE
 from .._compare import Comparison
+from .._course import course_of, state_of
 from .._guarantees import guarantee_of, threats
 from .._machine import machine_of, placement_of
 from .._rows import size, traffic_shares
@@ -131,9 +132,9 @@ def _print_workload(results: list[Document]) -> None:
     settings = first["settings"]
     print(
         f"{first['workload']['name']} on the {machine_of(first)}: {settings['run.mode']} mode,"
-        f" {settings['engine.release']} release, {settings['counters.start']} counters"
+        f" {settings['engine.release']} release, {state_of(results)}"
     )
-    print(f"({provenance(first)})")
+    print(f"({provenance(first)}; {course_of(first)})")
     kinds = [kind for kind in first["traffic"] if kind != "data"]
     rows = [
         {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from .._course import course_of, state_of
 from .._guarantees import threats
 from .._machine import machine_of
 from .._native import InputError
@@ -51,6 +52,8 @@ def _print_summary(result: Document) -> None:
             ("machine", f"{machine_of(result)}, {settings['run.mode']} mode"),
             ("scheme", f"{result['scheme']['name']}, {settings['engine.release']} release"),
             ("protects against", threats(result)),
+            ("state", state_of([result])),
+            ("course", course_of(result)),
             ("instructions", f"{result['instructions']:,}"),
             ("IPC", figure(result["ipc"], "{:.4f}")),
             ("simulated time", figure(result["simulated_ns"], "{:,.0f} ns")),
@@ -68,7 +71,7 @@ def _print_summary(result: Document) -> None:
     ]
     print_table(rows, ("traffic", "reads", "writes", "bytes"), range(1, 4))
     if stats := result["scheme"]["stats"]:
-        print(f"\n{settings['counters.start']} counters")
+        print()
         print_table((name, _rounded(value)) for name, value in stats.items())
 
 

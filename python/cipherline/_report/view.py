@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .._choices import BASELINE, flatten
+from .._course import state_of
 from .._machine import machine_of, written
 from .._native import InputError
 from .._statistics import time_key
@@ -28,7 +29,6 @@ FEWEST_EVENTS = 1000
 CONDITIONS = {
     "run.mode": ("{} mode", None),
     "engine.release": ("{} release", None),
-    "counters.start": ("{} counters", None),
     "run.copies": ("{} copies", 1),
     "run.warmup": ("{:,} instructions of warm-up", 0),
     "run.instructions": ("{:,} instructions measured", "auto"),
@@ -128,6 +128,7 @@ class View:
             if not others and value not in (None, unremarkable):
                 is_count = "{:,}" in form
                 words += [] if is_count and isinstance(value, str) else [form.format(value)]
+        words += filter(None, [state_of(results, with_reasons=False)])
         return f"{words[0]}; {', '.join(words[1:])}".removesuffix("; ")
 
     def _value(self, key: str, given: object) -> object:

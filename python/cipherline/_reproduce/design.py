@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .._types import Document
 
 SEED = 1
+ONE_COLD_PASS = {"run.warmup": 0, "run.instructions": "all"}
 MIB = 1 << 20
 LINE_BYTES = 64
 SMALLEST_FOOTPRINT = MIB // 8

@@ -6,7 +6,8 @@ use serde_json::{Value as Json, json};
 const UNTIMED_FORMATS: [&str; 2] = ["ramulator-dram", "ramulator2-loadstore"];
 
 /// Version 2 says whether a trace's clock fixed the time, and has arguments under `host` alone.
-/// It counts the misses behind its latencies, and names a limit, which version 1 did not measure.
+/// It counts the misses behind its latencies. It names a limit and says whether it is in steady
+/// state, which version 1 did not measure.
 pub(super) fn to_2(result: &mut Json) -> Option<()> {
     let workload = result.get_mut("workload")?.as_object_mut()?;
     let formats = workload.get("members")?.as_array()?.iter().map(|member| &member["format"]);
@@ -28,6 +29,14 @@ pub(super) fn to_2(result: &mut Json) -> Option<()> {
     let count = timed_misses(result);
     result.get_mut("miss_latency_ns")?.as_object_mut()?.insert("count".to_owned(), json!(count));
     result["limited_by"] = Json::Null;
+    result["steady"] = json!({
+        "reached": null,
+        "warmup_instructions": result["settings"]["run.warmup"],
+        "reason": null,
+        "counters": result["settings"]["counters.start"],
+        "covered_instructions": result["instructions"],
+        "passes": null,
+    });
     Some(())
 }
 

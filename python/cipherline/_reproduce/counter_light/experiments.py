@@ -8,7 +8,7 @@ so does ours.
 
 from dataclasses import replace
 
-from ..design import Design, Experiment, Workload
+from ..design import ONE_COLD_PASS, Design, Experiment, Workload
 from ..rmcc.experiments import WORKLOADS as RMCC_WORKLOADS
 
 PAIR = ("xts", "counter-light")
@@ -34,6 +34,7 @@ DESIGN = Design(
     system="counter-light-2024",
     full_shrink=4,
     quick_shrink=8,
+    settings={"counters.start": "aged"},
     workloads=[
         *IRREGULAR,
         Workload("gemm", 128, 80, 24, "regular SPEC programs", "regular"),
@@ -67,6 +68,7 @@ CHASE = {
     "schemes": [*PAIR],
     "system": "counter-light-2024",
     "settings": {
+        **ONE_COLD_PASS,
         **{"l1.prefetchers": "none", "l2.prefetchers": "none", "counters.start": "fresh"},
         **{"dram.device": "bus", "dram.bus_clock": "3.2GHz", "dram.bus_latency": "30ns"},
     },

@@ -7,7 +7,7 @@ or miss rates. Traces have one thread, so they run a copy on each core in every 
 
 from dataclasses import replace
 
-from ..design import Design, Experiment, Workload
+from ..design import ONE_COLD_PASS, Design, Experiment, Workload
 
 SUITES = ("SPEC", "GAP", "ML")
 STEPS = ("synergy", "pt", "cpt", "pcpt")
@@ -56,6 +56,7 @@ COLLISIONS = {
         "schemes": ["synergy", "pt"],
         "system": "pcpt-2021",
         "settings": {
+            **ONE_COLD_PASS,
             **{"run.mode": "lifetime", "l1.size": 0, "llc.size": 0, "llc.prefetchers": "none"},
             **{"dram.capacity": "1GiB", "metadata_cache.size": "64B", "tree.root_size": root},
         },

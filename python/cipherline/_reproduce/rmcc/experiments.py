@@ -34,6 +34,7 @@ DESIGN = Design(
     system="rmcc-2022",
     full_shrink=4,
     quick_shrink=16,
+    settings={"counters.start": "aged"},
     workloads=WORKLOADS,
     experiments={
         "main": Experiment(("sc64", *PAIR)),
