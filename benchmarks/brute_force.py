@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ KINDS = ["counter", "tree", "overflow", "other"]
 FIRST_LINE = 1 << 22
 INSTRUCTIONS_TO_A_STORE = 8
 STORES_TO_A_LINE = 8
-WINDOWS = 400
 
 
 def patterns(lines: int) -> dict[str, Callable[[int], int]]:
@@ -39,10 +39,11 @@ def main() -> None:
     parser.add_argument("--channels", type=positive, default=1)
     parser.add_argument("--writes", type=positive, default=400, help="to a line, twice over")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", cipherline.ResultWarning)
     machine = MACHINE | {"dram.channels": options.channels}
     length = options.writes * options.lines * INSTRUCTIONS_TO_A_STORE
     by_force = machine | {"run.warmup": length, "run.instructions": length, "run.repeat": True}
-    by_force |= {"counters.start": "fresh", "sampling.period": length // WINDOWS}
+    by_force |= {"counters.start": "fresh"}
     print_header("Writes", "Scheme", "Slowdown", *KINDS)
     for name in options.patterns:
         with tempfile.TemporaryDirectory() as folder:
@@ -57,12 +58,13 @@ def main() -> None:
 
 
 def _written(path: Path, line_of: Callable[[int], int], lines: int) -> Path:
-    """In the format of Valgrind's Lackey."""
+    """As Valgrind's Lackey would write it, and converted to a format that is quicker to read."""
     others = "I  00400000,4\n" * INSTRUCTIONS_TO_A_STORE
     with path.open("w") as trace:
         for number in range(STORES_TO_A_LINE * lines):
             trace.write(f"{others} M {64 * (FIRST_LINE + line_of(number)):08x},8\n")
-    return path
+    cipherline.convert(path, path.with_suffix(".clt"))
+    return path.with_suffix(".clt")
 
 
 def _figures(row: Any) -> list[str]:

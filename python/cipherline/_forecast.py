@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 LONG_SECONDS = 60
 SAMPLE_SECONDS = 2
+TELLING_SHARE = 0.1
 # A log has no bar, so it gets a line this often.
 LOG_SECONDS = 30
 
@@ -37,7 +38,9 @@ class Forecast:
             return
         left = (1 - done) * (now - since) / (done - done_then)
         if self._said_at is None and now - self._began + left > LONG_SECONDS:
-            self._say(f"this will take about {_roughly(left)}; Ctrl-C stops it")
+            # A program's first seconds say little of its pace.
+            length = f"about {_roughly(left)}" if done > TELLING_SHARE else "a minute or more"
+            self._say(f"this will take {length}; Ctrl-C stops it")
             self._said_at = now
         elif self._said_at and now - self._said_at > LOG_SECONDS and not sys.stderr.isatty():
             self._say(f"{done:.0%} done, about {_roughly(left)} left")

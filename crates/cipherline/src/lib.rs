@@ -4,7 +4,7 @@
 //! ```
 //! use cipherline::{Catalog, Progress, Spec};
 //!
-//! let spec = Spec::new("sgx1", "default").with("run.instructions", "10K");
+//! let spec = Spec::new("sgx1", "default").with("run.warmup", 0).with("run.instructions", "10K");
 //! let result = cipherline::run(&Catalog::default(), &spec, "gups:size=8MiB", &Progress::default())?;
 //! assert_eq!(result["instructions"], 10_000);
 //! # Ok::<(), cipherline::Error>(())

@@ -66,8 +66,8 @@ fn a_footprint_beyond_the_host_is_refused() {
 fn copies_of_a_graph_program_share_its_edges() {
     let memory = |argument, copies| parse(argument)[0].host_memory(copies).unwrap().0;
     // A vertex has a record of 32 bytes, 12 of which locate its 16 neighbours of 4 bytes each.
-    assert_eq!(memory("pagerank:scale=10", 1), (32 + 16 * 4) << 10);
-    assert_eq!(memory("pagerank:scale=10", 8), (8 * 20 + 12 + 16 * 4) << 10);
+    assert_eq!(memory("pagerank:scale=10,layout=records", 1), (32 + 16 * 4) << 10);
+    assert_eq!(memory("pagerank:scale=10,layout=records", 8), (8 * 20 + 12 + 16 * 4) << 10);
     assert_eq!(memory("gups:size=1MiB", 8), 8 << 20);
 }
 

@@ -52,6 +52,7 @@ fn compare(catalog: &Catalog) -> Result<(), Box<dyn Error>> {
         let spec = Spec::new(scheme, "default")
             .with("llc.size", "1MiB")
             .with("counters.start", "aged")
+            .with("run.warmup", 0)
             .with("run.instructions", "500K");
         let result = cipherline::run(catalog, &spec, "gups:size=64MiB", &Progress::default())?;
         let time = result["simulated_ns"].as_f64().ok_or("the run was not timed")?;

@@ -45,11 +45,14 @@ impl Census {
             let share = budget * writes / all;
             let donors = (share / LIFE.end).clamp(1, class.len() as u64);
             class.shuffle(&mut random);
-            for family in class.chunks(class.len().div_ceil(donors as usize)) {
+            let (families, chance) =
+                (class.chunks(class.len().div_ceil(donors as usize)), random.random::<f64>());
+            let count = families.len() as f64;
+            for (number, family) in families.enumerate() {
                 self.ageing.progress.report("ageing counters", Some(done as f64 / all as f64))?;
                 let (donor, life) = (family[0], share.clamp(LIFE.start, LIFE.end));
                 let moments = self.live(&self.units[donor], life, part, &mut random)?;
-                let offset: f64 = random.random();
+                let offset = (number as f64 + chance) / count;
                 for (place, &unit) in family.iter().enumerate() {
                     let at = (place as f64 + offset) / family.len() as f64 * moments.len() as f64;
                     let state = &moments[(at as usize).min(moments.len() - 1)];
@@ -62,7 +65,8 @@ impl Census {
     }
 
     /// States at even intervals after the first quarter of a life. They cover whole cycles from
-    /// one overflow to another, or some parts of a cycle would count twice.
+    /// one overflow to another, or some parts of a cycle would count twice. Those nearest to an
+    /// overflow come first, so that even steps through them give even overflows.
     fn live<A: Ages>(
         &self,
         unit: &Unit,
@@ -74,27 +78,31 @@ impl Census {
         // A unit that is mostly read needs as many writes as any other.
         let life = life * (entries.len() as u64 / unit.writes).clamp(1, 8);
         let interval = (life / MOST_MOMENTS).max(1);
-        let (mut moments, mut cycles) = (Vec::new(), None::<Range<usize>>);
+        let (mut moments, mut overflows) = (Vec::new(), Vec::new());
         let (mut at, mut shift, mut next) = (0, 0, life / 4);
         for age in 0..life {
             if part.undergo(unit.level, &mut state, unit.shifted(entries[at], shift))?
                 && age > life / 4
             {
-                cycles.get_or_insert(moments.len()..0).end = moments.len();
+                overflows.push(age);
             }
             at += 1;
             if at == entries.len() {
                 (at, shift) = (0, unit.draw_shift(random));
             }
             if age == next {
-                moments.push(state.clone());
+                moments.push((age, state.clone()));
                 // A fixed interval could fall in step with the cycle.
                 next = (age / interval + 1) * interval + random.random_range(0..interval);
             }
         }
-        Ok(match cycles.filter(|cycles| cycles.len() > moments.len() / 4) {
-            Some(cycles) => moments.drain(cycles).collect(),
-            None => moments,
-        })
+        if let [first, .., last] = overflows[..]
+            && last - first > life / 5
+        {
+            moments.retain(|(age, _)| (first..last).contains(age));
+            let next_overflow = |age| overflows[overflows.partition_point(|&at| at <= age)];
+            moments.sort_by_cached_key(|&(age, _)| next_overflow(age) - age);
+        }
+        Ok(moments.into_iter().map(|(_, state)| state).collect())
     }
 }

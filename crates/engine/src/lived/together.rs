@@ -1,6 +1,7 @@
 //! Ageing units that share a table, whose states make sense only at one and the same moment.
 //!
-//! A sample of every class goes through the diary, pass after pass, in its order.
+//! A sample of every class goes through the diary, pass after pass, in its order. Its units begin
+//! at different times, or those that are written in step would all overflow at once.
 
 use std::ops::Range;
 
@@ -13,6 +14,9 @@ use super::{Ages, Census, Entry, Unit};
 
 /// To each line that is written at all.
 const WRITES_TO_A_LINE: f64 = 400.0;
+/// The part of a life in which units begin.
+const STAGGER: f64 = 0.32;
+const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 /// Uses in all passes together.
 const BUDGET: f64 = 48e6;
 const USES_PER_REPORT: usize = 1 << 18;
@@ -85,6 +89,9 @@ impl Sample<'_> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(!census.ageing.seed);
         let donors: Vec<_> = families.iter().map(|family| &census.units[family[0]]).collect();
         let mut states: Vec<_> = donors.iter().map(|unit| part.fresh(unit.level)).collect();
+        let latest = STAGGER * (passes * script.len()) as f64;
+        let beginning = |family: usize| (latest * (family as f64 * GOLDEN_RATIO).fract()) as usize;
+        let (beginnings, mut now) = (Vec::from_iter((0..donors.len()).map(beginning)), 0);
         for pass in 0..passes {
             let shifts: Vec<_> = donors.iter().map(|unit| unit.draw_shift(&mut random)).collect();
             for piece in script.chunks(USES_PER_REPORT) {
@@ -94,6 +101,10 @@ impl Sample<'_> {
                     .report("ageing counters", Some(pass as f64 / passes as f64))?;
                 for &(family, entry) in piece {
                     let (family, unit) = (family as usize, donors[family as usize]);
+                    now += 1;
+                    if now <= beginnings[family] {
+                        continue;
+                    }
                     part.undergo(
                         unit.level,
                         &mut states[family],

@@ -9,20 +9,22 @@ use cipherline_workload::{Kind, Record};
 use super::{Caches, Origin, SharedLine};
 
 const NO_LINE: u64 = u64::MAX;
-/// Records between asking the host for a table's entry and using it.
-const AHEAD: usize = 8;
+/// Accesses between asking the host for a line's entry and using it.
+const AHEAD: usize = 12;
 
 /// For one core, its latest lines by their low bits, each doubled and plus one if it is dirty.
 pub(crate) struct Sieve {
     latest: Vec<u64>,
     passed: Vec<u64>,
+    /// The physical lines of those that passed.
+    keys: Vec<u64>,
 }
 
 impl Caches {
     pub fn sieve(&self, core: usize) -> Sieve {
         let private = self.private[core].iter().map(|level| level.lines.capacity()).max();
         let lines = private.unwrap_or(1).min(self.capacity() / 8).max(1);
-        Sieve { latest: vec![NO_LINE; 1 << lines.ilog2()], passed: Vec::new() }
+        Sieve { latest: vec![NO_LINE; 1 << lines.ilog2()], passed: Vec::new(), keys: Vec::new() }
     }
 
     /// Lines in the last level, and how many of them are in use.
@@ -43,7 +45,7 @@ impl Caches {
                 .filter(is_access)
                 .try_for_each(|it| self.bypass(origin, it).map(drop));
         }
-        let Sieve { latest, passed } = sieve;
+        let Sieve { latest, passed, keys } = sieve;
         passed.resize(records.len() + 1, 0);
         let (mask, mut count) = (latest.len() - 1, 0);
         for record in records.iter().filter(is_access) {
@@ -55,36 +57,36 @@ impl Caches {
             passed[count] = wanted;
             count += usize::from(!is_hit);
         }
-        let passed = &passed[..count];
-        for (at, &access) in passed.iter().enumerate() {
-            if let Some(later) = passed.get(at + 2 * AHEAD) {
-                self.paging.foresee(origin.space, later >> 1);
-            }
-            if let (Some(next), Some(shared)) = (passed.get(at + AHEAD), &self.shared)
-                && let Some(line) = self.paging.peek(origin.space, next >> 1)
-            {
-                shared.lines.foresee(line.0);
-            }
-            self.use_last_level(origin, access >> 1, access & 1 == 1)?;
-        }
-        Ok(())
+        self.use_last_level(origin, &passed[..count], keys)
     }
 
-    #[inline(always)]
-    fn use_last_level(&mut self, origin: Origin, virtual_line: u64, is_dirty: bool) -> Result<()> {
-        let (Origin { core, space, .. }, Some(shared)) = (origin, &mut self.shared) else {
+    /// In stages, so that the host fetches the tables' entries for many accesses at once.
+    fn use_last_level(&mut self, origin: Origin, passed: &[u64], keys: &mut Vec<u64>) -> Result<()> {
+        let (Origin { core, space, .. }, Some(shared)) = (origin, &self.shared) else {
             return Ok(());
         };
-        let key = self.paging.translate(space, virtual_line)?.0;
-        if let Some(way) = shared.lines.touch(key) {
-            shared.lines[way].is_dirty |= is_dirty;
-            return Ok(());
+        passed.iter().for_each(|access| self.paging.foresee(space, access >> 1));
+        keys.clear();
+        for access in passed {
+            let key = self.paging.translate(space, access >> 1)?.0;
+            shared.lines.foresee(key);
+            keys.push(key);
         }
-        self.stats[core].reads += 1;
-        let line = SharedLine { virtual_line, space, is_dirty, ..SharedLine::default() };
-        if let (_, Some((key, victim))) = shared.lines.insert(key, line) {
-            self.stats[core].writes += u64::from(victim.is_dirty);
-            self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
+        keys.iter().take(AHEAD).for_each(|&key| shared.lines.foresee_use(key));
+        for (at, (&key, access)) in keys.iter().zip(passed).enumerate() {
+            let lines = &mut self.shared.as_mut().expect("it was there before").lines;
+            lines.foresee_use(keys[(at + AHEAD).min(keys.len() - 1)]);
+            let (virtual_line, is_dirty) = (access >> 1, access & 1 == 1);
+            if let Some(way) = lines.touch(key) {
+                lines[way].is_dirty |= is_dirty;
+                continue;
+            }
+            self.stats[core].reads += 1;
+            let line = SharedLine { virtual_line, space, is_dirty, ..SharedLine::default() };
+            if let (_, Some((key, victim))) = lines.insert(key, line) {
+                self.stats[core].writes += u64::from(victim.is_dirty);
+                self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
+            }
         }
         Ok(())
     }

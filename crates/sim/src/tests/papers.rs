@@ -7,7 +7,7 @@ const CHASE: &str = "chase:size=64MiB";
 const UNLOADED: &str = "run.instructions=3000 l1.prefetchers=none l2.prefetchers=none dram.refresh=off counters.start=fresh";
 
 fn run(system: &str, scheme: &str, workload: &str, settings: &[&str]) -> Json {
-    let spec = with_settings(Spec::new(scheme, system), settings);
+    let spec = with_settings(with_settings(Spec::new(scheme, system), &[COLD]), settings);
     crate::run(&Catalog::default(), &spec, workload, &Progress::default())
         .unwrap_or_else(|error| panic!("{scheme}: {error}"))
 }
