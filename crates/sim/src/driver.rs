@@ -13,6 +13,7 @@ use crate::untimed::{self, Detail};
 pub(crate) const STEP: u64 = 10_000;
 /// Where a scheme reacts to bandwidth, one part in so many of an untimed stretch sets its clock.
 const STRETCH_TO_A_WINDOW: u64 = 4;
+const LONGEST_WINDOW: u64 = 1 << 40;
 
 pub(crate) struct Driver<'a> {
     pub machine: &'a mut Machine,
@@ -20,6 +21,9 @@ pub(crate) struct Driver<'a> {
     pub meter: Meter,
     /// What the scheme sees now need only resemble what it will see.
     pub is_rehearsing: bool,
+    /// Whether a scheme that follows the clock has its stretches timed whole. Windows misjudge the
+    /// pace of a transient, and the scheme would remember that.
+    pub times_stretches: bool,
     /// The time of the untimed stretches, and of the windows that set their clock.
     pub elapsed: Picos,
     /// That of the latest timed window.
@@ -34,6 +38,7 @@ impl<'a> Driver<'a> {
             clockwork: Clockwork::default(),
             meter: Meter::new(progress),
             is_rehearsing: false,
+            times_stretches: false,
             elapsed: Picos::ZERO,
             instruction_ps: None,
             sieves: Vec::new(),
@@ -66,7 +71,7 @@ impl<'a> Driver<'a> {
         if !self.machine.is_paced() {
             return self.run(left, Detail::Full);
         }
-        let window = shortest_window(self.machine);
+        let (window, lead_in) = (self.pacing_window(), shortest_window(self.machine) / 10);
         let threads: Vec<_> =
             self.machine.programs.iter().map(|it| it.description().threads as u64).collect();
         loop {
@@ -76,7 +81,7 @@ impl<'a> Driver<'a> {
                 let allowed = window.min(left[stream.program] / threads[stream.program]);
                 stream.limit = stream.limit.min(stream.taken + allowed);
             }
-            self.time(window / 10)?;
+            self.time(lead_in)?;
             self.elapsed += self.clockwork.now() - start;
             for ((stream, limit), before) in
                 self.machine.streams.iter_mut().zip(limits).zip(&before)
@@ -102,7 +107,7 @@ impl<'a> Driver<'a> {
     pub fn stretch(&mut self, length: u64, is_between_windows: bool) -> Result<()> {
         let is_paced = self.machine.is_paced() && !is_between_windows;
         let step =
-            if is_paced { STRETCH_TO_A_WINDOW * shortest_window(self.machine) } else { STEP };
+            if is_paced { STRETCH_TO_A_WINDOW * self.pacing_window() } else { STEP };
         self.in_steps(length, step, |driver, step| {
             driver.machine.allow(step);
             let mut left = driver.unlimited();
@@ -142,6 +147,10 @@ impl<'a> Driver<'a> {
 
     pub fn unlimited(&self) -> Vec<u64> {
         vec![u64::MAX; self.machine.programs.len()]
+    }
+
+    fn pacing_window(&self) -> u64 {
+        if self.times_stretches { LONGEST_WINDOW } else { shortest_window(self.machine) }
     }
 
     /// A scheme that keeps its metadata in the last level, or follows every line there, must see

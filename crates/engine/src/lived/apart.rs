@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::{Ages, Census, Unit};
+use super::{Ages, Census, Unit, spread_evenly};
 
 /// Uses in all lives together, for each write in the diary and at the least and the most.
 const USES_TO_A_WRITE: u64 = 16;
@@ -45,17 +45,13 @@ impl Census {
             let share = budget * writes / all;
             let donors = (share / LIFE.end).clamp(1, class.len() as u64);
             class.shuffle(&mut random);
-            let (families, chance) =
-                (class.chunks(class.len().div_ceil(donors as usize)), random.random::<f64>());
-            let count = families.len() as f64;
-            for (number, family) in families.enumerate() {
+            let mut places = spread_evenly(random.random());
+            for family in class.chunks(class.len().div_ceil(donors as usize)) {
                 self.ageing.progress.report("ageing counters", Some(done as f64 / all as f64))?;
                 let (donor, life) = (family[0], share.clamp(LIFE.start, LIFE.end));
                 let moments = self.live(&self.units[donor], life, part, &mut random)?;
-                let offset = (number as f64 + chance) / count;
-                for (place, &unit) in family.iter().enumerate() {
-                    let at = (place as f64 + offset) / family.len() as f64 * moments.len() as f64;
-                    let state = &moments[(at as usize).min(moments.len() - 1)];
+                for (&unit, place) in family.iter().zip(&mut places) {
+                    let state = &moments[(place * moments.len() as f64) as usize];
                     hand(&self.units[unit], self.taken_after(part, (donor, state), unit));
                 }
                 done += writes_of(family);

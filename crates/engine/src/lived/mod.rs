@@ -68,6 +68,12 @@ pub(crate) trait Ages {
     ) -> Self::State;
 }
 
+/// Numbers from 0 to below 1. Any run of them covers that evenly, and falls in step with no cycle.
+fn spread_evenly(first: f64) -> impl Iterator<Item = f64> {
+    let golden_ratio = (5f64.sqrt() + 1.0) / 2.0;
+    std::iter::successors(Some(first), move |last| Some((last + golden_ratio).fract()))
+}
+
 impl Ageing {
     /// With these fields.
     pub fn new(is_exact: bool, seed: u64, progress: &Progress) -> Self {

@@ -10,13 +10,12 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-use super::{Ages, Census, Entry, Unit};
+use super::{Ages, Census, Entry, Unit, spread_evenly};
 
 /// To each line that is written at all.
 const WRITES_TO_A_LINE: f64 = 400.0;
 /// The part of a life in which units begin.
 const STAGGER: f64 = 0.32;
-const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 /// Uses in all passes together.
 const BUDGET: f64 = 48e6;
 const USES_PER_REPORT: usize = 1 << 18;
@@ -90,8 +89,8 @@ impl Sample<'_> {
         let donors: Vec<_> = families.iter().map(|family| &census.units[family[0]]).collect();
         let mut states: Vec<_> = donors.iter().map(|unit| part.fresh(unit.level)).collect();
         let latest = STAGGER * (passes * script.len()) as f64;
-        let beginning = |family: usize| (latest * (family as f64 * GOLDEN_RATIO).fract()) as usize;
-        let (beginnings, mut now) = (Vec::from_iter((0..donors.len()).map(beginning)), 0);
+        let beginnings = spread_evenly(0.0).take(donors.len()).map(|it| (it * latest) as usize);
+        let (beginnings, mut now) = (Vec::from_iter(beginnings), 0);
         for pass in 0..passes {
             let shifts: Vec<_> = donors.iter().map(|unit| unit.draw_shift(&mut random)).collect();
             for piece in script.chunks(USES_PER_REPORT) {

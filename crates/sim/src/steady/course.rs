@@ -51,6 +51,8 @@ pub(crate) struct Rehearsal {
     pub periods: Periods,
     /// Whether looping the workload would repeat exactly this, and not something like it.
     pub is_exact: bool,
+    /// Whether there is time to time all of it.
+    pub is_short: bool,
 }
 
 impl Request {
@@ -92,7 +94,7 @@ impl Request {
         Course {
             warmup,
             ends: self.given_ends(),
-            rehearsal: Some(Rehearsal { warmup: 0, periods, is_exact: true }),
+            rehearsal: Some(Rehearsal { warmup: 0, periods, is_exact: true, is_short: false }),
             shortfall,
             ..Course::default()
         }
@@ -157,6 +159,7 @@ impl Request {
                 warmup: self.mean(settled),
                 periods: skimming.unwrap_or(Periods::untimed(pass)),
                 is_exact: survey.is_whole && !is_endless && skimming.is_none(),
+                is_short: pass <= like.length_for(like.work(), 2.0 * TIMED_WORK),
             }),
             shortfall: if is_endless {
                 warm.is_none().then(|| {
@@ -202,6 +205,7 @@ impl Request {
                 warmup: 0,
                 periods: skimming.unwrap_or(Periods::untimed(whole.length)),
                 is_exact: skimming.is_none() && (self.has_trace || survey.is_whole),
+                is_short: whole.work() <= 2.0 * TIMED_WORK,
             }),
             shortfall: match (self.warmup, warm) {
                 (None, None) => Some(too_short.to_owned()),

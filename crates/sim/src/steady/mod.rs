@@ -107,7 +107,9 @@ pub(crate) fn prepare(
             driver.machine.has_lived = has_aged;
         }
         let journal = checkpoint.as_ref().map(|it| it.begin(driver.machine));
+        driver.times_stretches = request.warmup.is_none();
         driver.warm_up(course.skimmed_warmup, course.warmup)?;
+        driver.times_stretches = false;
         let saved = checkpoint.zip(journal).map(|(it, journal)| it.save(&journal, driver.machine));
         used = saved.unwrap_or(false).then_some("saved");
     }
@@ -147,7 +149,7 @@ fn survey(
 
 /// Says whether the scheme's counters were aged.
 fn rehearse(driver: &mut Driver, plan: &Rehearsal, ages: bool, is_looped: bool) -> Result<bool> {
-    driver.is_rehearsing = true;
+    (driver.is_rehearsing, driver.times_stretches) = (true, plan.is_short);
     driver.warm_up(0, plan.warmup)?;
     driver.machine.begin_measuring(&[]);
     if ages {
