@@ -13,6 +13,7 @@ STUDY = """
 workloads = ["gups:updates=100M"]
 schemes = ["sc64", "xts"]
 seeds = [1, 2, 3, 4]
+settings.run.warmup = 0
 settings.run.instructions = "{instructions}"
 """
 

@@ -9,7 +9,7 @@ CHASE = "chase:size=32MiB,steps=300"
 
 
 def test_the_critical_steps_run_from_the_miss_to_its_release():
-    explanation = cipherline.explain(CHASE, "sgx1", misses=["slowest", "typical", 7])
+    explanation = cipherline.explain(CHASE, "sgx1", warmup=0, misses=["slowest", "typical", 7])
     slowest, typical, seventh = explanation.misses
     assert seventh["number"] == 7
     assert slowest["latency_ns"] >= max(typical["latency_ns"], seventh["latency_ns"])
@@ -21,7 +21,7 @@ def test_the_critical_steps_run_from_the_miss_to_its_release():
 
 
 def test_the_terminal_draws_steps_to_scale(command):
-    options = CHASE, "--scheme", "xts", "--miss", "1", "--set", "cipher.aes_latency=20ns"
+    options = CHASE, "--warmup=0", "--scheme=xts", "--miss", "1", "--set", "cipher.aes_latency=20ns"
     [miss] = command.json("explain", *options)["misses"]
     lines = command.output("explain", *options).splitlines()[:-1]
     # The tweak is computed during the fetch, and the data is decrypted after it.
@@ -31,12 +31,12 @@ def test_the_terminal_draws_steps_to_scale(command):
 
 
 def test_a_folder_gets_a_figure_and_a_perfetto_trace(command):
-    explanation = cipherline.explain(CHASE, "sc64", out="out")
+    explanation = cipherline.explain(CHASE, "sc64", warmup=0, out="out")
     assert Path("out/explain.png").read_bytes().startswith(b"\x89PNG")
     assert "fetch data" in Path("out/explain.svg").read_text()
     assert json.loads(Path("out/explain.json").read_text()) == explanation.to_dict()
     events = json.loads(Path("out/explain.perfetto.json").read_text())["traceEvents"]
-    slices = [event for event in events if event["ph"] == "X" and event["name"] != "queueing"]
+    slices = [event for event in events if event["ph"] == "X" and event["cat"] != "queueing"]
     assert len({event["tid"] for event in slices}) == len(slices)
     assert len(slices) == sum(len(miss["steps"]) + 1 for miss in explanation.misses)
     microseconds = [event["dur"] for event in slices if event["name"] == "miss"]
@@ -54,4 +54,4 @@ def test_a_folder_gets_a_figure_and_a_perfetto_trace(command):
     ],
 )
 def test_a_miss_that_cannot_be_shown_is_refused(command, options, cause):
-    assert cause in command.refusal("explain", CHASE, *options.split())
+    assert cause in command.refusal("explain", CHASE, "--warmup=0", *options.split())

@@ -32,7 +32,7 @@ def test_queued_writes_take_time_to_drain(tmp_path, system):
 @pytest.mark.parametrize("period", ["1000", "12K"])
 def test_short_sampling_periods_give_the_right_figure(period):
     def slowdown(period):
-        settings = {"sampling.period": period}
+        settings = {"sampling.period": period, "run.warmup": 0}
         frame = cipherline.compare(GUPS, "sgx1", instructions="120K", settings=settings)
         return frame["normalized_time"][1]
 

@@ -39,7 +39,7 @@ def test_a_trace_a_scheme_a_system_and_stored_settings_still_run(release):
     by_files = cipherline.run("trace.clt", "scheme.toml", system="system.toml")
     assert (by_files.settings["tree.updates"], by_files.settings["dram.channels"]) == ("eager", 2)
     again = cipherline.run("trace.clt", settings=stored["settings"])
-    assert again.settings.items() >= stored["settings"].items()
+    assert again.settings.items() >= (stored["settings"] | {"run.instructions": "all"}).items()
     assert (again.instructions, again.traffic) == (stored["instructions"], stored["traffic"])
 
 

@@ -46,7 +46,7 @@ def study(tmp_path_factory):
         "description": HOSTILE,
         "workloads": ["gups:size=2MiB", "chase:size=2MiB", folder / "broken.trace"],
         "schemes": ["xts", "sgx1", folder / f"{HOSTILE}.toml"],
-        "settings": small | {"run.instructions": "10K"},
+        "settings": small | {"run.warmup": 0, "run.instructions": "10K"},
         "vary": {"metadata_cache.size": SIZES},
     }
     with pytest.warns(RuntimeWarning):

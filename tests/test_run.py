@@ -48,6 +48,7 @@ def test_python_gives_what_the_command_prints(command):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_the_settings_of_a_result_repeat_its_run(scheme):
     changes = {"cipher.aes_latency": "13.37ns", "core.frequency": "2.345GHz", "dram.channels": 2}
+    changes["run.warmup"] = 0
     first = cipherline.run(GUPS, scheme, system="ddr4-reference", settings=changes, seed=2**64 - 1)
     again = cipherline.run(GUPS, settings=first.settings).to_dict()
     again["scheme"]["name"] = scheme
@@ -115,9 +116,8 @@ def test_ctrl_c_ends_the_command_within_a_second(command, arguments):
 
 
 def test_host_memory_follows_the_footprint_not_the_capacity(command):
-    result = command.json(
-        "run", "gups:size=512MiB,updates=500K", "--scheme", "sgx1", "--mode", "lifetime"
-    )
+    options = "--scheme=sgx1", "--mode=lifetime", "--warmup=0"
+    result = command.json("run", "gups:size=512MiB,updates=500K", *options)
     assert result["settings"]["dram.capacity"] == "128GiB"
     assert result["workload"]["touched_bytes"] > 500e6
     assert result["host"]["peak_memory_bytes"] < 1e9

@@ -30,6 +30,7 @@ workloads = ["gups:size=2MiB"]
 schemes = ["sgx1"]
 seeds = [1, 2]
 [settings]
+run.warmup = 0
 run.instructions = "10K"
 [vary]
 metadata_cache.size = ["16KiB", "1MiB"]
@@ -61,7 +62,8 @@ def test_each_row_is_what_a_single_run_gives(command):
     # One baseline for each seed serves both sizes.
     assert (len(document["runs"]), document["made"]) == (8, 6)
     for row in document["runs"]:
-        options = {"settings": row["varied"], "seed": row["seed"], "instructions": "10K"}
+        options = {"settings": row["varied"], "seed": row["seed"]}
+        options |= {"warmup": 0, "instructions": "10K"}
         alone = cipherline.run(GUPS, row["scheme"], **options)
         assert without_host(row["result"]) == without_host(alone.to_dict())
         baseline = cipherline.run(GUPS, **options).simulated_ns

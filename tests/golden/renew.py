@@ -28,6 +28,7 @@ SETTINGS = {
     "counters.start": "fresh",
     "run.mode": "timed",
     "run.seed": 1,
+    "run.nominal_ipc": 1,
     "run.warmup": "20K",
     "run.instructions": "20K",
 }

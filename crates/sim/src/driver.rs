@@ -106,8 +106,7 @@ impl<'a> Driver<'a> {
     /// caller's own windows set the pace.
     pub fn stretch(&mut self, length: u64, is_between_windows: bool) -> Result<()> {
         let is_paced = self.machine.is_paced() && !is_between_windows;
-        let step =
-            if is_paced { STRETCH_TO_A_WINDOW * self.pacing_window() } else { STEP };
+        let step = if is_paced { STRETCH_TO_A_WINDOW * self.pacing_window() } else { STEP };
         self.in_steps(length, step, |driver, step| {
             driver.machine.allow(step);
             let mut left = driver.unlimited();

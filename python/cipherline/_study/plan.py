@@ -31,7 +31,7 @@ MOST_CELLS = 100_000
 # section that is missing here only costs a run.
 UNREAD_WITHOUT_PROTECTION = frozenset(
     {
-        *("cipher", "compression", "counter_light", "counter_mode", "counters", "hash"),
+        *("cipher", "compression", "counter_light", "counter_mode", "hash"),
         *("hash_tree", "log_hash", "memo", "metadata_cache", "monolithic", "morphable", "otp"),
         *("parallel", "parity_cache", "protection", "sequence", "split", "stamps", "tree"),
     }

@@ -61,7 +61,12 @@ impl Caches {
     }
 
     /// In stages, so that the host fetches the tables' entries for many accesses at once.
-    fn use_last_level(&mut self, origin: Origin, passed: &[u64], keys: &mut Vec<u64>) -> Result<()> {
+    fn use_last_level(
+        &mut self,
+        origin: Origin,
+        passed: &[u64],
+        keys: &mut Vec<u64>,
+    ) -> Result<()> {
         let (Origin { core, space, .. }, Some(shared)) = (origin, &self.shared) else {
             return Ok(());
         };

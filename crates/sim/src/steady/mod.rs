@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cipherline_base::settings::{Json, Settings};
 use cipherline_base::{Progress, Result};
-use cipherline_engine::{Ageing, Catalog, StartKind, StartSettings};
+use cipherline_engine::{Ageing, Catalog, Engine, LINE_BYTES, StartKind, StartSettings, Traffic};
 use cipherline_workload::Plan;
 use serde_json::json;
 
@@ -29,6 +29,7 @@ const REBUILT_BYTES: u64 = 1 << 30;
 const MOST_PASSES: u64 = 4096;
 /// Fewer write-backs show no pattern, and one overflow among them would swamp the result.
 const FEWEST_WRITES_TO_AGE: u64 = 4096;
+const METADATA_TURNOVERS: u64 = 4;
 /// A window is plainly a transient if this share of its reads only fill the last level, or if its
 /// cost still moves by this much.
 const COLD_SHARE: f64 = 0.1;
@@ -151,20 +152,29 @@ fn survey(
 fn rehearse(driver: &mut Driver, plan: &Rehearsal, ages: bool, is_looped: bool) -> Result<bool> {
     (driver.is_rehearsing, driver.times_stretches) = (true, plan.is_short);
     driver.warm_up(0, plan.warmup)?;
-    driver.machine.begin_measuring(&[]);
-    if ages {
-        driver.machine.engine.begin_noting();
+    if ages || !has_turned_over(&driver.machine.engine) {
+        driver.machine.begin_measuring(&[]);
+        if ages {
+            driver.machine.engine.begin_noting();
+        }
+        driver.meter.begin("rehearsing", 0.3, Goal::Reached(None));
+        sampling::tour(driver, plan.periods)?;
     }
-    driver.meter.begin("rehearsing", 0.3, Goal::Reached(None));
-    sampling::tour(driver, plan.periods)?;
     driver.is_rehearsing = false;
-    let writes = driver.machine.engine.traffic().writes(cipherline_engine::Traffic::Data);
+    let writes = driver.machine.engine.traffic().writes(Traffic::Data);
     let ages = ages && (is_looped || writes >= FEWEST_WRITES_TO_AGE);
     if ages {
         let ageing = Ageing::new(plan.is_exact, driver.machine.run.seed, &driver.meter.progress);
         driver.machine.engine.age(&ageing)?;
     }
     Ok(ages)
+}
+
+/// Whether it has fetched so much that the rest of the workload could not warm it further.
+fn has_turned_over(engine: &Engine) -> bool {
+    let (profile, traffic) = (engine.scheme().profile(), engine.traffic());
+    let held = profile.on_chip.iter().map(|(_, size)| size.0).sum::<u64>() / LINE_BYTES as u64;
+    !profile.uses_host_cache && traffic.reads(Traffic::Counter) > METADATA_TURNOVERS * held
 }
 
 impl Request {

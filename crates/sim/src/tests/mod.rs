@@ -7,6 +7,7 @@ mod papers;
 mod processor;
 mod schemes;
 mod shortcuts;
+mod steady;
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};

@@ -198,6 +198,8 @@ impl Scheme for Curtailed {
             profile.concede(Weakness::ReplayableCopies, &[Threat::Replay], why);
         }
         self.tree.describe(&mut profile);
+        // Which copies are stale depends on all the writes so far.
+        profile.ages |= self.settings.fresh_copies;
         // A line that fails under its copy is checked again under the tree's counter.
         self.lines.describe(2, &mut profile);
         self.table.describe(self.data_lines, &mut profile);
