@@ -4,8 +4,7 @@ BIN := .venv/bin
 .PHONY: compare test test-rust test-python lint build docs golden lock wheel sdist check-wheel check-installs
 
 compare: build
-	$(BIN)/cipherline compare bfs --schemes xts,xts-mac,counter-light,sgx1,sc64,morphable,rmcc \
-		--out out
+	$(BIN)/cipherline compare bfs --schemes xts-mac,counter-light,sc64,morphable,rmcc --out out
 
 # Side by side, since the release build's last step uses one core.
 test: .venv/ready

@@ -204,6 +204,14 @@ impl Memory {
         self.ledger.restart();
     }
 
+    /// Puts the idle channels' next refresh this `share` of the time between refreshes after `now`.
+    pub fn shift_refresh(&mut self, now: Picos, share: f64) {
+        self.advance(now);
+        if let Kind::Ddr(ddr) = &mut self.kind {
+            ddr.channels.iter_mut().for_each(|it| it.shift_refresh(now, share, &mut self.ledger));
+        }
+    }
+
     /// Advances to `end` and reports on the time until then.
     pub fn stats(&mut self, end: Picos) -> Stats {
         self.advance(end);

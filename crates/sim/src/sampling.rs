@@ -47,6 +47,8 @@ pub(crate) struct Periods {
 struct Placement {
     skimmed: [u64; 2],
     simulated: [u64; 2],
+    /// When the window meets its first refresh. Left to the clock, that would differ by scheme.
+    refresh_phase: f64,
 }
 
 pub(crate) struct Sampling {
@@ -92,11 +94,12 @@ impl Periods {
         (0..count).map(move |_| {
             let spare = if simulated < length { length - simulated } else { length - window };
             let lead = generator.random_range(0..=spare);
-            if simulated < length {
-                Placement { skimmed: [lead, spare - lead], simulated: [simulated - window, 0] }
+            let (skimmed, simulated) = if simulated < length {
+                ([lead, spare - lead], [simulated - window, 0])
             } else {
-                Placement { skimmed: [0; 2], simulated: [lead, spare - lead] }
-            }
+                ([0; 2], [lead, spare - lead])
+            };
+            Placement { skimmed, simulated, refresh_phase: generator.random() }
         })
     }
 
@@ -134,6 +137,7 @@ pub(crate) fn measure(driver: &mut Driver, plan: Periods) -> Result<Timing> {
         driver.stretch(place.simulated[0], true)?;
         let before = driver.machine.taken();
         driver.machine.allow(plan.window);
+        driver.machine.dram.shift_refresh(driver.clockwork.now(), place.refresh_phase);
         let laps = driver.time(lead_in)?;
         let timed = since(driver.machine, &before);
         driver.stretch(place.simulated[1], true)?;

@@ -139,6 +139,16 @@ impl Channel {
         self.next_event = if self.waiting > 0 { self.foresee() } else { Picos::NEVER };
     }
 
+    pub fn shift_refresh(&mut self, now: Picos, share: f64, ledger: &mut Ledger) {
+        if self.waiting == 0 {
+            let clock = now.0 / self.timing.spec.tck.0;
+            self.catch_up(clock, ledger);
+            self.refresh.shift(clock, share);
+            self.search_everything();
+            self.plan();
+        }
+    }
+
     pub fn activity_until(&mut self, end: Picos, ledger: &mut Ledger) -> Activity {
         let end = end.0 / self.timing.spec.tck.0;
         self.catch_up(end, ledger);

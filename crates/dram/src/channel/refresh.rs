@@ -37,6 +37,14 @@ impl RefreshTimer {
         }
     }
 
+    /// The next batch falls due after this `share` of a step from `clock`.
+    pub fn shift(&mut self, clock: Clock, share: f64) {
+        if self.due != Clock::MAX {
+            self.due = clock + 1 + (share * self.step as f64) as Clock;
+            self.pending = (1 << self.batch) - 1;
+        }
+    }
+
     /// Skips whole rounds before `clock` and returns the REFs in them. At least one round is left,
     /// whose commands set the timing limits.
     pub fn skip_towards(&mut self, clock: Clock) -> u64 {

@@ -125,7 +125,12 @@ impl Request {
             like.reads = 0;
         }
         let wanted = wanted_length(like);
-        let (pass, span) = if is_endless {
+        // Threads race, so no two schemes' windows hold the same work, and only timing all is exact.
+        let is_timed_whole =
+            self.has_threads && !is_endless && survey.is_whole && whole.work() <= self.timed_work();
+        let (pass, span) = if is_timed_whole {
+            (whole.length, whole.length)
+        } else if is_endless {
             let lines = survey.paging.footprint().map_or(f64::MAX, |size| size.0 as f64 / 64.0);
             let enough = like.length_for(like.writes as f64, REHEARSED_WRITES_TO_A_LINE * lines);
             let covering =
@@ -135,7 +140,7 @@ impl Request {
             let most = if survey.is_whole { self.most_passes } else { 1 };
             (whole.length, whole.length * (wanted / whole.length.max(1)).clamp(1, most))
         };
-        let periods = periods_over(span, like);
+        let periods = self.periods_over(span, like).filter(|_| !is_timed_whole);
         let settled = warm.unwrap_or(whole);
         let start = match self.measured {
             Measured::Count(count) if !is_endless => typical_start(survey, settled, count),
@@ -182,8 +187,9 @@ impl Request {
         let rest = whole.since(warm.unwrap_or_default());
         let is_open_ended = self.has_trace && !survey.is_whole;
         let unseen = survey.share_seen.filter(|&seen| is_open_ended && seen > 0.0).unwrap_or(1.0);
-        let mut periods = periods_over((rest.length as f64 / unseen) as u64, rest)
-            .filter(|_| self.chooses_periods() && rest.work() > 2.0 * TIMED_WORK);
+        let mut periods = self
+            .periods_over((rest.length as f64 / unseen) as u64, rest)
+            .filter(|_| self.chooses_periods() && rest.work() > 2.0 * self.timed_work());
         for periods in periods.iter_mut().filter(|it| self.has_trace || it.simulated == it.length) {
             if self.has_trace || survey.is_whole {
                 (periods.simulated, periods.count) = (periods.length, u64::MAX);
@@ -191,7 +197,7 @@ impl Request {
         }
         let is_cut = !self.has_trace && !survey.is_whole && self.measured == Measured::Auto;
         let skimming =
-            periods_over(whole.length, whole).filter(|_| whole.work() > WHOLE_REHEARSAL_WORK);
+            self.periods_over(whole.length, whole).filter(|_| whole.work() > WHOLE_REHEARSAL_WORK);
         let too_short = "it is too short to warm the caches up, so it is measured whole";
         Course {
             warmup: self.warmup.unwrap_or(self.mean(warm.unwrap_or_default())),
@@ -240,6 +246,24 @@ impl Request {
         })
     }
 
+    fn periods_over(&self, span: u64, like: Mark) -> Option<Periods> {
+        let [timed, simulated] =
+            [self.timed_work(), SIMULATED_WORK].map(|work| like.length_for(like.work(), work));
+        let count = (timed / SHORTEST_WINDOW).clamp(FEWEST_PERIODS, MOST_PERIODS);
+        let count = count.min(span / (2 * SHORTEST_WINDOW));
+        let length = span.checked_div(count).filter(|_| count >= FEWEST_PERIODS_AT_ALL)?;
+        let window = (timed / count).clamp(SHORTEST_WINDOW, length / 2);
+        let simulated = (simulated / count).max(4 * window);
+        // Skimming is not free, and loses a little.
+        let simulated = if 2 * simulated > length { length } else { simulated };
+        Some(Periods { count, length, simulated, window })
+    }
+
+    /// A window lasts until its slowest core is done, so several cores make it noisier.
+    fn timed_work(&self) -> f64 {
+        if self.cores > 1 { 2.0 * TIMED_WORK } else { TIMED_WORK }
+    }
+
     fn chooses_periods(&self) -> bool {
         self.measured == Measured::Auto && self.period.is_none()
     }
@@ -265,19 +289,6 @@ fn wanted_length(like: Mark) -> u64 {
     let for_writes =
         if has_writes { like.length_for(like.writes as f64, ENOUGH_WRITES) } else { 0 };
     for_writes.clamp(least, most).max(shortest)
-}
-
-fn periods_over(span: u64, like: Mark) -> Option<Periods> {
-    let [timed, simulated] =
-        [TIMED_WORK, SIMULATED_WORK].map(|work| like.length_for(like.work(), work));
-    let count = (timed / SHORTEST_WINDOW).clamp(FEWEST_PERIODS, MOST_PERIODS);
-    let count = count.min(span / (2 * SHORTEST_WINDOW));
-    let length = span.checked_div(count).filter(|_| count >= FEWEST_PERIODS_AT_ALL)?;
-    let window = (timed / count).clamp(SHORTEST_WINDOW, length / 2);
-    let simulated = (simulated / count).max(4 * window);
-    // Skimming is not free, and loses a little.
-    let simulated = if 2 * simulated > length { length } else { simulated };
-    Some(Periods { count, length, simulated, window })
 }
 
 /// Where so many instructions are most like the whole pass, so that they are not its first phase.

@@ -43,6 +43,7 @@ struct Request {
     is_looped: bool,
     has_trace: bool,
     is_random_process: bool,
+    has_threads: bool,
     cores: usize,
     most_passes: u64,
 }
@@ -188,6 +189,7 @@ impl Request {
             is_looped: plans.is_looped,
             has_trace: plans.members.iter().any(|plan| plan.footprint().is_none()),
             is_random_process: plans.members.iter().all(Plan::is_random_process),
+            has_threads: machine.streams.len() > machine.programs.len(),
             cores: machine.streams.len(),
             most_passes: (REBUILT_BYTES / rebuilt).clamp(1, MOST_PASSES),
         }
