@@ -175,7 +175,7 @@ impl Coder {
                 if encoder.length() > 0 {
                     let (instructions, bytes) = encoder.take();
                     let malformed = || Error::Failed("a record could not be coded".to_owned());
-                    let payload = Payload::parse(bytes, &self.header);
+                    let payload = Payload::parse(bytes, self.header.has_marks);
                     sink.write(thread, instructions, payload, malformed)?;
                 }
             }

@@ -1,10 +1,12 @@
 //! What the cores run: trace readers and built-in programs, behind one stream of records.
 
 mod convert;
+mod detect;
 mod formats;
 mod inspect;
 mod looped;
 mod native;
+mod opened;
 mod plan;
 mod programs;
 mod record;

@@ -4,7 +4,7 @@ use cipherline_base::{Progress, Result, Warning};
 
 use crate::{Description, Kind, Plan, Record, Workload};
 
-pub(crate) struct Looped {
+struct Looped {
     /// None only while the next pass is being opened, so that two are never held.
     pass: Option<Box<dyn Workload>>,
     plan: Plan,
@@ -21,13 +21,14 @@ pub(crate) struct Looped {
     warnings: Vec<Warning>,
 }
 
-impl Looped {
-    pub fn new(plan: &Plan, seed: u64, progress: &Progress) -> Result<Self> {
-        let pass = plan.open(seed, progress)?;
-        Ok(Self {
+impl Plan {
+    /// Like [`Plan::open`], but it starts again whenever it ends.
+    pub fn open_looped(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
+        let pass = self.open(seed, progress)?;
+        Ok(Box::new(Looped {
             description: pass.description().clone(),
             pass: Some(pass),
-            plan: plan.clone(),
+            plan: self.clone(),
             seed,
             progress: progress.clone(),
             finished: 0,
@@ -36,9 +37,11 @@ impl Looped {
             first_clock: 0,
             last_clock: 0,
             warnings: Vec::new(),
-        })
+        }))
     }
+}
 
+impl Looped {
     fn start_again(&mut self) -> Result<()> {
         self.warnings = self.pass.take().map(|pass| pass.warnings()).unwrap_or_default();
         self.pass = Some(self.plan.open(self.seed, &self.progress)?);

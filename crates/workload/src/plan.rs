@@ -7,10 +7,10 @@ use cipherline_base::{Progress, Result, Size, bad_input, unknown_name};
 
 use crate::Workload;
 use crate::formats::FORMATS;
-use crate::looped::Looped;
+use crate::opened::Opened;
 use crate::programs::PROGRAMS;
 use crate::runtime::{Entry, Invocation, Length};
-use crate::trace::{Format, Opened, Origin, Spool};
+use crate::trace::{Format, Origin, Spool};
 
 /// A validated workload argument that has not been built yet.
 #[derive(Debug, Clone)]
@@ -111,11 +111,6 @@ impl Plan {
                 Opened::new((origin, self.spool.as_ref()), *format, progress)?.read()
             }
         }
-    }
-
-    /// Like [`Plan::open`], but it starts again whenever it ends.
-    pub fn open_looped(&self, seed: u64, progress: &Progress) -> Result<Box<dyn Workload>> {
-        Ok(Box::new(Looped::new(self, seed, progress)?))
     }
 
     /// Lets a pipe be opened again, at the price of a compressed copy in a temporary file.

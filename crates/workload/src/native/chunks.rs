@@ -196,8 +196,8 @@ impl ChunkReader {
             return Ok(None);
         }
         let number = self.chunks;
-        let payload =
-            Payload::parse(unpacked, &self.header).ok_or_else(|| self.malformed(number))?;
+        let payload = Payload::parse(unpacked, self.header.has_marks)
+            .ok_or_else(|| self.malformed(number))?;
         self.chunks = self.chunks.wrapping_add(1);
         self.bytes += span;
         self.instructions = self.instructions.saturating_add(instructions);

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::Header;
 use crate::trace::integer;
 
 const LENGTHS_BYTES: usize = 12;
@@ -19,9 +18,9 @@ pub struct Payload {
 
 impl Payload {
     /// None if it is malformed.
-    pub fn parse(bytes: Vec<u8>, header: &Header) -> Option<Self> {
+    pub fn parse(bytes: Vec<u8>, has_marks: bool) -> Option<Self> {
         let (mut end, mut marks, mut weight) = (bytes.len(), 0, bytes.len());
-        if header.has_marks {
+        if has_marks {
             end = end.checked_sub(TRAILER_BYTES)?;
             [marks, weight] = [end, end + 4].map(|at| integer(&bytes[at..at + 4]) as usize);
         }

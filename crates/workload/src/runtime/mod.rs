@@ -8,6 +8,7 @@ mod setup;
 #[cfg(test)]
 pub mod testing;
 mod thread;
+mod traced;
 
 use cipherline_base::Result;
 use cipherline_base::settings::{Declaration, Settings};
@@ -15,7 +16,8 @@ pub use invocation::{Entry, Invocation};
 pub use memory::{Array, Input, Scalar, Table};
 pub use reduction::Reduction;
 pub use setup::{Random, Setup, below};
-pub use thread::{Thread, Traced, share};
+pub use thread::{Thread, share};
+pub use traced::Traced;
 
 /// What a program's length means for its behaviour, by the parameter that sets it.
 #[derive(Debug, Clone, Copy)]

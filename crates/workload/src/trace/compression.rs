@@ -5,8 +5,6 @@ use std::io::{self, Read};
 use cipherline_base::{Error, bad_input};
 use liblzma::stream::{CONCATENATED, Stream};
 
-use super::Input;
-
 /// The most memory that a file may ask of its decoder, as a power of two.
 const WINDOW_BITS: u32 = 30;
 
@@ -30,7 +28,7 @@ impl Compression {
         }
     }
 
-    pub fn undo(self, input: Input) -> io::Result<Box<dyn Read>> {
+    pub fn undo(self, input: impl Read + 'static) -> io::Result<Box<dyn Read>> {
         Ok(match self {
             Self::Gzip => Box::new(Named("gzip", flate2::read::MultiGzDecoder::new(input))),
             Self::Bzip2 => Box::new(Named("bzip2", bzip2::read::MultiBzDecoder::new(input))),

@@ -25,7 +25,7 @@ pub struct Input {
 }
 
 impl Input {
-    pub(super) fn unwrap(bytes: Box<dyn Read>, place: String) -> Result<Self> {
+    pub fn unwrap(bytes: Box<dyn Read>, place: String) -> Result<Self> {
         let mut input = Self::new(bytes, place)?;
         for _ in 0..=MOST_WRAPPINGS {
             let (head, place) = (input.head(), input.place.clone());

@@ -62,7 +62,7 @@ impl Origin {
         name.map_or_else(|| "stdin".to_owned(), |name| name.to_string_lossy().into_owned())
     }
 
-    pub(super) fn open(
+    pub fn open(
         &self,
         spool: Option<&Spool>,
         progress: &Progress,

@@ -2,45 +2,8 @@
 
 use cipherline_base::{Error, Result, bad_input};
 
-use super::{Format, Input, text};
 use crate::formats::{FORMATS, dramsys};
-
-/// How well the start of a file fits a format.
-#[derive(Debug, Default)]
-pub struct Fit {
-    /// Lines that parse or, for a binary format, bytes.
-    pub sound: usize,
-    pub likelihood: Likelihood,
-    pub first_flaw: Option<Flaw>,
-}
-
-/// Decides between formats in which a file parses equally well.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likelihood {
-    /// Never chosen without `--format`.
-    Unlikely,
-    /// Chosen only if nothing else fits.
-    Possible,
-    #[default]
-    Likely,
-    /// The file names its own columns.
-    Certain,
-}
-
-/// A line that does not parse.
-#[derive(Debug)]
-pub struct Flaw {
-    pub line: u64,
-    pub offset: usize,
-    pub cause: String,
-}
-
-impl Fit {
-    /// The fit of a binary format that is known by its first bytes.
-    pub fn of_magic(matches: bool) -> Self {
-        Self { sound: if matches { usize::MAX } else { 0 }, ..Self::default() }
-    }
-}
+use crate::trace::{Fit, Flaw, Format, Input, Likelihood, require_text};
 
 type Trial = (&'static Format, Fit);
 
@@ -64,7 +27,7 @@ pub fn choose_format(
         let name = format.name;
         return match fit.first_flaw {
             Some(_) if most == 0 => {
-                text::require_text(input.head()).map(|()| format).map_err(|error| error.at(place))
+                require_text(input.head()).map(|()| format).map_err(|error| error.at(place))
             }
             Some(Flaw { line, cause, .. }) if fit.sound < most => {
                 Err(bad_input!("{place}:{line}: {cause}; it looks like {names}, not {name}"))
@@ -76,7 +39,7 @@ pub fn choose_format(
         };
     }
     if most == 0 {
-        text::require_text(input.head()).map_err(|error| error.at(place))?;
+        require_text(input.head()).map_err(|error| error.at(place))?;
         return Err(no_format(input, &trials));
     }
     match best[..] {
