@@ -7,6 +7,7 @@ mod queues;
 mod refresh;
 mod requests;
 mod schedule;
+mod state;
 mod timeouts;
 mod timing;
 
@@ -17,7 +18,8 @@ pub(crate) use self::candidate::Command;
 use self::queues::Queues;
 use self::refresh::RefreshTimer;
 use self::requests::Request;
-use self::schedule::Best;
+use self::state::Best;
+pub(crate) use self::state::Channel;
 use self::timeouts::Timeouts;
 use self::timing::Timing;
 use crate::access::Direction::{self, Read};
@@ -26,32 +28,6 @@ use crate::device::{BURST_BYTES, Clock, Spec};
 use crate::drain::Drain;
 use crate::stats::{Activity, Ledger};
 use crate::{Access, DramSettings, RowPolicy, Service};
-
-#[derive(Debug, Clone)]
-pub(crate) struct Channel {
-    /// No queue gains room and no read issues before this time.
-    pub next_event: Picos,
-    ranks: usize,
-    queue_sizes: [usize; 2],
-    timing: Timing,
-    queues: Queues,
-    drain: Drain,
-    refresh: RefreshTimer,
-    timeouts: Option<Timeouts>,
-    best: Best,
-    next: Candidate,
-    /// Requests accepted and not yet finished.
-    waiting: usize,
-    arrivals: u64,
-    /// Since when each rank has had a bank open, while it has.
-    open_since: [Clock; 8],
-    /// The latest REF of each rank, and the latest PRE of each bank.
-    refreshed_at: [Option<Clock>; 8],
-    precharged_at: [Clock; 256],
-    activity: Activity,
-    #[cfg(test)]
-    pub log: Vec<crate::tests::Issued>,
-}
 
 impl Channel {
     pub fn new(settings: &DramSettings, spec: Spec) -> Self {
@@ -78,11 +54,6 @@ impl Channel {
         };
         channel.plan();
         channel
-    }
-
-    #[inline]
-    pub fn has_room(&self, direction: Direction) -> bool {
-        self.queues.queued[direction] < self.queue_sizes[direction]
     }
 
     /// A request accepted at `now` competes from the first clock after it.

@@ -6,29 +6,11 @@
 
 use cipherline_base::Picos;
 
-use super::Channel;
 use super::candidate::{Candidate, Claim, Command, Priority};
+use super::state::{Best, Channel};
 use crate::access::Direction::{self, Read, Write};
 use crate::address_map::BankId;
 use crate::device::Clock;
-
-/// The best command of each kind for the queue being served.
-#[derive(Debug, Clone)]
-pub(super) struct Best {
-    pub precharge: Candidate,
-    pub activate: Candidate,
-    pub activate_in_rank: [Candidate; 8],
-    pub column: Candidate,
-}
-
-impl Best {
-    pub const NONE: Self = Self {
-        precharge: Candidate::NONE,
-        activate: Candidate::NONE,
-        activate_in_rank: [Candidate::NONE; 8],
-        column: Candidate::NONE,
-    };
-}
 
 impl Channel {
     /// Makes every choice anew.
