@@ -18,12 +18,12 @@ pub struct Opened {
 impl Opened {
     /// Opens a trace as `format`, or as the one that its content fits best.
     pub fn new(
-        (origin, spool): (&Origin, Option<&Spool>),
+        source @ (origin, _): (&Origin, Option<&Spool>),
         format: Option<&'static Format>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (bytes, position) = origin.open(spool, progress)?;
-        let (input, name) = (Input::unwrap(bytes, origin.to_string())?, origin.file_name());
+        let position = Position::default();
+        let (input, name) = (Input::open(source, &position, progress)?, origin.file_name());
         let format = choose_format(&input, &name, format)?;
         Ok(Self { input, format, name, position })
     }

@@ -67,6 +67,9 @@ fn files_as_people_save_them_read_like_the_clean_one() {
             [gzip(&bytes[..9]), gzip(&bytes[9..])].concat(),
             gzip(tar(&[(&long_name, b"\0\x05"), ("trace", bytes), ("README.md", b"Hello")])),
             tar(&[("trace.gz", &gzip(bytes))]),
+            zip(&[("d/", b""), ("README", b"Hello"), ("d/t", bytes), ("__MACOSX/._t", b"\0")]),
+            zip(&[("chunk.0000", &bytes[..9]), ("chunk.0001", b""), ("chunk.0002", &bytes[9..])]),
+            gzip(zip(&[("inner.zip", &zip(&[("trace.gz", &gzip(bytes))]))])),
         ];
         for (number, variant) in variants.iter().enumerate() {
             let outcome = read(variant);
@@ -141,16 +144,62 @@ fn a_file_that_is_no_trace_is_called_what_it_is() {
     }
 }
 
+#[test]
+fn a_zip_must_hold_one_sound_trace() {
+    let trace = CPU.as_bytes();
+    let sound = zip(&[("trace", trace)]);
+    let directory = sound.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+    let with_directory_byte = |at: usize, byte: u8| {
+        let mut bytes = sound.clone();
+        bytes[directory + at] = byte;
+        bytes
+    };
+    let mut twice = zip(&[("one!", trace), ("two!", trace)]);
+    let second_name = twice.windows(4).rposition(|it| it == b"two!").unwrap();
+    twice[second_name..][..4].copy_from_slice(b"one!");
+    for (bytes, cause) in [
+        (zip(&[]), "holds no trace"),
+        (zip(&[("README", trace)]), "holds no trace"),
+        (zip(&[("a", trace), ("b", trace)]), "several files (\"a\" and \"b\")"),
+        (zip(&[("chunk.0000", trace), ("chunk.0002", trace)]), "several files"),
+        (twice, "several files of one name"),
+        (sound[..sound.len() / 2].into(), "zip archive is truncated"),
+        (gzip(&sound)[..40].into(), "gzip data is truncated"),
+        (with_directory_byte(8, 1), "encrypted"),
+        (with_directory_byte(10, 12), "unpack it first"),
+        (with_directory_byte(16, !sound[directory + 16]), "checksum"),
+    ] {
+        assert_refused(bytes, None, cause);
+    }
+}
+
+#[test]
+fn the_share_read_of_a_zip_grows_from_its_start_to_its_end() {
+    let line = |n: u64| format!("9 {}\n", n.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let archive = zip(&[("trace", (1..200_000).map(line).collect::<String>().as_bytes())]);
+    for bytes in [gzip(&archive), archive] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let plan = Plan::parse(file.path().to_str().unwrap(), None).unwrap().remove(0);
+        let (mut trace, mut batch) = (plan.open(0, &Progress::default()).unwrap(), Vec::new());
+        assert!(trace.fraction_done().unwrap() < 0.2);
+        while trace.fill(0, &mut batch).map(|()| !batch.is_empty()).unwrap() {}
+        assert!(trace.fraction_done().unwrap() > 0.99);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_pipe_is_read_like_a_file_and_a_silent_one_does_not_block_a_stop() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
-    std::thread::scope(|scope| {
-        scope.spawn(|| std::fs::write(&path, gzip(DRAM)).unwrap());
-        assert_eq!(read_path(&path, None).unwrap().records, read(DRAM).records);
-    });
+    for bytes in [gzip(DRAM), zip(&[("trace", DRAM.as_bytes())])] {
+        std::thread::scope(|scope| {
+            scope.spawn(|| std::fs::write(&path, bytes).unwrap());
+            assert_eq!(read_path(&path, None).unwrap().records, read(DRAM).records);
+        });
+    }
     let plan = Plan::parse(path.to_str().unwrap(), None).unwrap().remove(0);
     assert!(plan.is_stream());
     let progress = Progress::default();
@@ -195,11 +244,13 @@ proptest! {
 
     #[test]
     fn damage_to_a_compressed_archive_never_changes_the_records(at: prop::sample::Index, flip in 1..=255u8) {
-        let mut bytes = gzip(tar(&[("trace", DRAM.as_bytes())]));
-        *at.get_mut(&mut bytes) ^= flip;
-        match read_as(bytes, None) {
-            Ok(outcome) => prop_assert_eq!(outcome.records, read(DRAM).records),
-            Err(error) => prop_assert!(matches!(error, Error::BadInput(_))),
+        let files = [("trace", DRAM.as_bytes())];
+        for mut bytes in [gzip(tar(&files)), zip(&files)] {
+            *at.get_mut(&mut bytes) ^= flip;
+            match read_as(bytes, None) {
+                Ok(outcome) => prop_assert_eq!(outcome.records, read(DRAM).records),
+                Err(error) => prop_assert!(matches!(error, Error::BadInput(_))),
+            }
         }
     }
 }

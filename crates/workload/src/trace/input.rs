@@ -1,15 +1,16 @@
 //! Takes off a trace's wrappings, which are told by content: compression, archives and UTF-16.
 
+use std::fs::File;
 use std::io::{self, Cursor, Read};
 
-use cipherline_base::{Result, bad_input};
+use cipherline_base::{Error, Progress, Result, bad_input};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{TarMember, is_tar};
 use super::compression::Compression;
-use super::read_error;
 use super::zip::{ZipMember, is_zip};
+use super::{Origin, Position, Spool, read_error};
 
 /// The bytes from which wrappings and formats are recognised.
 pub const HEAD: usize = 1 << 18;
@@ -25,14 +26,25 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn unwrap(bytes: Box<dyn Read>, place: String) -> Result<Self> {
-        let mut input = Self::new(bytes, place)?;
-        for _ in 0..=MOST_WRAPPINGS {
+    /// Opens `origin` and takes off its wrappings. `position` then follows the reading.
+    pub fn open(
+        (origin, spool): (&Origin, Option<&Spool>),
+        position: &Position,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut input = Self::new(origin.open(spool, position, progress)?, origin.to_string())?;
+        for layer in 0..=MOST_WRAPPINGS {
             let (head, place) = (input.head(), input.place.clone());
             let inner: Box<dyn Read> = if let Some(compression) = Compression::of(head) {
                 compression.undo(input).map_err(|error| read_error(error, &place))?
             } else if is_zip(head) {
-                Box::new(ZipMember::find(input).map_err(|error| read_error(error, &place))?)
+                // A zip is read from its end, which only a file allows.
+                let file = match origin {
+                    Origin::File(path) if layer == 0 => File::open(path),
+                    _ => input.copy_to_file(),
+                };
+                let member = file.and_then(|file| ZipMember::find(position.watch(file, progress)?));
+                Box::new(member.map_err(|error| read_error(error, &place))?)
             } else if is_tar(head) {
                 Box::new(TarMember::find(input).map_err(|error| read_error(error, &place))?)
             } else if let Some(encoding) = utf_16(head) {
@@ -61,6 +73,12 @@ impl Input {
         let outcome = bytes.by_ref().take(HEAD as u64).read_to_end(&mut head);
         outcome.map_err(|error| read_error(error, &place))?;
         Ok(Self { place, bytes: Cursor::new(head).chain(bytes) })
+    }
+
+    fn copy_to_file(mut self) -> io::Result<File> {
+        let copy = tempfile::tempfile().and_then(|mut it| io::copy(&mut self, &mut it).and(Ok(it)));
+        let failed = |error| bad_input!("cannot copy the zip to the temporary folder: {error}");
+        copy.map_err(|error| io::Error::other(error.downcast::<Error>().unwrap_or_else(failed)))
     }
 
     fn require_payload(self) -> Result<Self> {

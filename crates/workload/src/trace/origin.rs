@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read};
+use std::io::{self, Cursor, IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
@@ -21,16 +21,19 @@ pub enum Origin {
     StandardInput,
 }
 
-/// How far a file has been read.
+/// How far the file that was opened last has been read, and its length.
 #[derive(Clone, Default)]
-pub struct Position {
-    read: Rc<Cell<u64>>,
-    length: u64,
-}
+pub struct Position(Rc<Cell<(u64, u64)>>);
 
 impl Position {
     pub fn fraction(&self) -> Option<f64> {
-        (self.length > 0).then(|| (self.read.get() as f64 / self.length as f64).min(1.0))
+        let (read, length) = self.0.get();
+        (length > 0).then(|| (read as f64 / length as f64).min(1.0))
+    }
+
+    pub(super) fn watch(&self, file: File, progress: &Progress) -> io::Result<WatchedFile> {
+        self.0.set((0, file.metadata()?.len()));
+        Ok(WatchedFile { file, position: self.clone(), progress: progress.clone() })
     }
 }
 
@@ -62,31 +65,26 @@ impl Origin {
         name.map_or_else(|| "stdin".to_owned(), |name| name.to_string_lossy().into_owned())
     }
 
-    pub fn open(
+    pub(super) fn open(
         &self,
         spool: Option<&Spool>,
+        position: &Position,
         progress: &Progress,
-    ) -> Result<(Box<dyn Read>, Position)> {
+    ) -> Result<Box<dyn Read>> {
         if *self == Self::StandardInput && io::stdin().is_terminal() {
             return Err(bad_input!("standard input is a terminal; pipe a trace into it"));
         }
-        let progress = progress.clone();
-        let open = || -> io::Result<(Box<dyn Read>, Position)> {
-            let Self::File(path) = self else {
-                let start = || -> io::Result<Box<dyn Read>> {
-                    Ok(Box::new(Pipe::start(self.path().map(Path::to_owned), progress)?))
-                };
-                let bytes = match spool {
-                    Some(spool) => spool.reader(start),
-                    None => start(),
-                };
-                return Ok((bytes?, Position::default()));
-            };
-            let file = File::open(path)?;
-            let position = Position { length: file.metadata()?.len(), ..Position::default() };
-            Ok((Box::new(WatchedFile { file, position: position.clone(), progress }), position))
+        let open = || -> io::Result<Box<dyn Read>> {
+            Ok(match self {
+                Self::File(path) => Box::new(position.watch(File::open(path)?, progress)?),
+                _ => Box::new(Pipe::start(self.path().map(Path::to_owned), progress.clone())?),
+            })
         };
-        open().map_err(|error| read_error(error, self))
+        let bytes = match spool {
+            Some(spool) if !matches!(self, Self::File(_)) => spool.reader(open),
+            _ => open(),
+        };
+        bytes.map_err(|error| read_error(error, self))
     }
 }
 
@@ -99,7 +97,7 @@ impl fmt::Display for Origin {
     }
 }
 
-struct WatchedFile {
+pub(super) struct WatchedFile {
     file: File,
     position: Position,
     progress: Progress,
@@ -109,8 +107,14 @@ impl Read for WatchedFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         check_for_stop(&self.progress).map_err(io::Error::other)?;
         let count = self.file.read(buffer)?;
-        self.position.read.update(|read| read + count as u64);
+        self.position.0.update(|(read, length)| (read + count as u64, length));
         Ok(count)
+    }
+}
+
+impl Seek for WatchedFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to).inspect(|&at| self.position.0.update(|(_, length)| (at, length)))
     }
 }
 

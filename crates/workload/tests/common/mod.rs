@@ -75,6 +75,16 @@ pub fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
+/// Written as to a pipe: each file's length and checksum follow its data.
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new_stream(Vec::new());
+    for (name, bytes) in files {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
 /// Numbers of every length.
 pub fn number(bits: u32) -> impl Strategy<Value = u64> {
     (any::<u64>(), 64 - bits..64).prop_map(|(value, shift)| value >> shift)
