@@ -10,6 +10,10 @@ use proptest::prelude::*;
 const CPU: &str = "3 4096\n0 0x2040 8256\n17 -64\n";
 const DRAM: &str = "0x1A40 READ 30\nff80 WRITE 31\n0x40 P_MEM_RD 9000\n";
 
+fn utf_16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
+}
+
 #[test]
 fn a_ramulator_line_is_a_load_after_its_bubbles_and_then_a_writeback() {
     use Kind::{Load, Writeback};
@@ -43,9 +47,6 @@ fn addresses_on_which_the_ramulators_disagree_get_a_warning() {
 #[test]
 fn files_as_people_save_them_read_like_the_clean_one() {
     for clean in [CPU, DRAM] {
-        let utf_16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| {
-            text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
-        };
         let (marked, bytes) = (format!("\u{feff}{clean}"), clean.as_bytes());
         let long_name = format!("{}/._trace", "folder".repeat(30));
         let variants: Vec<Vec<u8>> = vec![
@@ -62,7 +63,6 @@ fn files_as_people_save_them_read_like_the_clean_one() {
             marked.clone().into(),
             utf_16(&marked, u16::to_le_bytes),
             utf_16(&marked, u16::to_be_bytes),
-            utf_16(clean, u16::to_le_bytes),
             gzip(utf_16(&marked, u16::to_le_bytes)),
             [gzip(&bytes[..9]), gzip(&bytes[9..])].concat(),
             gzip(tar(&[(&long_name, b"\0\x05"), ("trace", bytes), ("README.md", b"Hello")])),
@@ -87,6 +87,41 @@ fn files_as_people_save_them_read_like_the_clean_one() {
 }
 
 #[test]
+fn utf_16_is_read_past_the_start_from_which_its_format_is_told() {
+    let long = DRAM.repeat(9000);
+    let marked = utf_16(&format!("\u{feff}{long}"), u16::to_le_bytes);
+    assert!(read(marked).records == read(long).records);
+}
+
+#[test]
+fn an_encoding_without_a_known_mark_is_refused_for_its_nul_bytes() {
+    for clean in [CPU, DRAM, "# note\nR 0x40\n", "address,op\n0x40,R\n"] {
+        let utf_32 =
+            format!("\u{feff}{clean}").chars().flat_map(|it| u32::from(it).to_le_bytes()).collect();
+        for bytes in [utf_16(clean, u16::to_le_bytes), utf_16(clean, u16::to_be_bytes), utf_32] {
+            for format in [None, Some("ramulator-cpu"), Some("csv")] {
+                assert_refused(
+                    &bytes,
+                    format,
+                    "line 1 holds a NUL byte; if the file is text, save it as UTF-8",
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_binary_trace_may_start_like_a_byte_order_mark() {
+    for start in [[0xff, 0xfe, 0x40], [0xfe, 0xff, 0x40], [0xef, 0xbb, 0xbf]] {
+        let mut instruction = [0; 64];
+        instruction[..3].copy_from_slice(&start);
+        instruction[32] = 0x80;
+        let outcome = read(instruction);
+        assert_eq!((outcome.format, accesses(&outcome)), ("champsim", vec![(Kind::Load, 0x80, 0)]));
+    }
+}
+
+#[test]
 fn a_malformed_line_is_named_with_its_cause() {
     for (text, cause) in [
         (format!("{CPU}\n5 12x\n"), ":5: expected a read address"),
@@ -99,7 +134,7 @@ fn a_malformed_line_is_named_with_its_cause() {
         (format!("{CPU}5 18446744073709551616\n"), "too large"),
         (format!("{CPU}47339704198656 64\n"), ":4: expected a count of bubbles up to"),
         (format!("{CPU}The end\n"), ":4: expected"),
-        (format!("{CPU}\0\0\0\0"), ":4: expected a decimal count of bubbles, found binary data"),
+        (format!("{CPU}\0\0\0\0"), ":4: the line holds a NUL byte"),
         (format!("{CPU}5 {}\n", "1".repeat(100_000)), ":4: the line is longer than 64 KiB"),
         (format!("x3 4096\n{CPU}"), ":1: expected a decimal count"),
         (format!("0xZZ READ 3\n{DRAM}"), ":1: expected a hex address"),

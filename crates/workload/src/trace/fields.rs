@@ -225,8 +225,6 @@ impl<'a> Fields<'a> {
         let digits = field.strip_prefix(b"0x").unwrap_or(field);
         let found = if field.is_empty() {
             "the end of the line".to_owned()
-        } else if field.contains(&0) {
-            "binary data".to_owned()
         } else if digits.len() > 16 && digits.iter().all(u8::is_ascii_hexdigit) {
             format!("{}, which is too large", quote(field))
         } else {

@@ -1,11 +1,9 @@
-//! Takes off a trace's wrappings, which are told by content: compression, archives and UTF-16.
+//! Takes off a trace's wrappings, which are told by content: compression and archives.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 
 use cipherline_base::{Error, Progress, Result, bad_input};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{TarMember, is_tar};
 use super::compression::Compression;
@@ -47,8 +45,6 @@ impl Input {
                 Box::new(member.map_err(|error| read_error(error, &place))?)
             } else if is_tar(head) {
                 Box::new(TarMember::find(input).map_err(|error| read_error(error, &place))?)
-            } else if let Some(encoding) = utf_16(head) {
-                Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input))
             } else {
                 return input.require_payload().map_err(|error| error.at(place));
             };
@@ -99,22 +95,5 @@ impl Input {
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes.read(buffer)
-    }
-}
-
-/// Tells UTF-16 by its mark, or by a start in which every other byte is zero.
-fn utf_16(head: &[u8]) -> Option<&'static Encoding> {
-    let is_ascii_at = |side: usize| {
-        let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-        let mut units = head.chunks_exact(2).take(16);
-        head.len() >= 4 && units.all(|unit| is_text(unit[side]) && unit[1 - side] == 0)
-    };
-    // A binary trace may start with the same two bytes, but text has no character zero.
-    if head.chunks_exact(2).take(32).any(|unit| unit == [0, 0]) {
-        None
-    } else if head.starts_with(b"\xff\xfe") || is_ascii_at(0) {
-        Some(UTF_16LE)
-    } else {
-        (head.starts_with(b"\xfe\xff") || is_ascii_at(1)).then_some(UTF_16BE)
     }
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use cipherline_base::{Result, Warning, bad_input};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::fields::{Fault, Fields};
 use super::input::{HEAD, Input};
@@ -13,6 +14,7 @@ use crate::{BATCH, Description, Record};
 const LONGEST_LINE: usize = 1 << 16;
 const MOST_TITLES: usize = 8;
 const FAULTS_TO_GIVE_UP: usize = 32;
+const HOLDS_NUL: &str = "holds a NUL byte; if the file is text, save it as UTF-8";
 
 /// A format with one entry to a line.
 pub trait LineFormat: Default + 'static {
@@ -51,12 +53,25 @@ pub trait LineFormat: Default + 'static {
     }
 }
 
+/// Gives UTF-8 for UTF-16 with a byte-order mark, and any other bytes as they are.
+fn decoded<R: Read>(bytes: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes)
+}
+
+fn decoded_head(head: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(head.len());
+    decoded(head).read_to_end(&mut text).expect("reading a slice cannot fail");
+    text
+}
+
 /// Refuses the start of a file that cannot be lines of text.
 pub fn require_text(head: &[u8]) -> Result<()> {
     let is_binary = |byte: &&u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
-    let start = &head[..head.len().min(4096)];
+    let start = decoded_head(&head[..head.len().min(4096)]);
     if start.iter().filter(is_binary).count() * 50 > start.len() {
-        return Err(bad_input!("binary data, not a trace in any known format"));
+        let line = start.split(|&byte| byte == b'\n').position(|line| line.contains(&0));
+        let nul = line.map(|at| format!(": line {} {HOLDS_NUL}", at + 1)).unwrap_or_default();
+        return Err(bad_input!("binary data, not a trace in any known format{nul}"));
     }
     Ok(())
 }
@@ -66,9 +81,10 @@ fn fit<F: LineFormat>(head: &[u8]) -> Fit {
 }
 
 fn trial<F: LineFormat>(head: &[u8]) -> (Fit, F) {
-    let whole = if head.len() < HEAD { head.len() } else { whole_lines(head).unwrap_or(HEAD) };
+    let text = decoded_head(head);
+    let whole = whole_lines(&text).filter(|_| head.len() == HEAD).unwrap_or(text.len());
     let (mut doubts, mut records, mut fit) = (Vec::new(), Vec::new(), Fit::default());
-    let mut fields = Fields::new(&head[..whole], &mut doubts);
+    let mut fields = Fields::new(&text[..whole], &mut doubts);
     let mut parser = Parser::<F>::default();
     let mut faults = 0;
     while faults < FAULTS_TO_GIVE_UP && fields.start_line() {
@@ -85,7 +101,8 @@ fn trial<F: LineFormat>(head: &[u8]) -> (Fit, F) {
 fn open<F: LineFormat>(input: Input, description: &mut Description) -> Result<Box<dyn Decoder>> {
     let format = trial::<F>(input.head()).1.after_trial(description);
     Ok(Box::new(TextDecoder {
-        input,
+        place: input.place.clone(),
+        text: decoded(input),
         parser: Parser { format, ..Parser::default() },
         buffer: Vec::with_capacity(LONGEST_LINE),
         parsed: 0,
@@ -115,8 +132,7 @@ fn is_title(line: &[u8]) -> bool {
     let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;\"".contains(byte);
     let fields: Vec<_> = line.split(is_separator).filter(|field| !field.is_empty()).collect();
     let numbers = fields.iter().copied().filter(is_number).count();
-    !line.contains(&0)
-        && !line.first().is_some_and(u8::is_ascii_digit)
+    !line.first().is_some_and(u8::is_ascii_digit)
         && (numbers == 0 || fields.len() > 3 && 2 * numbers < fields.len())
 }
 
@@ -156,6 +172,9 @@ impl<F: LineFormat> Parser<F> {
     /// Lets a faulty line pass if it is a title.
     #[cold]
     fn excuse(&mut self, line: &[u8], cause: String) -> std::result::Result<(), String> {
+        if line.contains(&0) {
+            return Err(format!("the line {HOLDS_NUL}"));
+        }
         if line.len() >= LONGEST_LINE {
             return Err(too_long());
         }
@@ -173,7 +192,8 @@ impl<F: LineFormat> Parser<F> {
 }
 
 struct TextDecoder<F> {
-    input: Input,
+    place: String,
+    text: DecodeReaderBytes<Input, Vec<u8>>,
     parser: Parser<F>,
     buffer: Vec<u8>,
     /// The complete lines still to be parsed are `buffer[parsed..whole]`.
@@ -187,15 +207,15 @@ impl<F: LineFormat> TextDecoder<F> {
     fn refill(&mut self) -> Result<bool> {
         self.buffer.drain(..self.whole);
         let room = LONGEST_LINE - self.buffer.len();
-        if let Err(error) = self.input.by_ref().take(room as u64).read_to_end(&mut self.buffer) {
-            let place = format!("{}, after line {}", self.input.place, self.parser.line);
+        if let Err(error) = self.text.by_ref().take(room as u64).read_to_end(&mut self.buffer) {
+            let place = format!("{}, after line {}", self.place, self.parser.line);
             return Err(read_error(error, place));
         }
         self.parsed = 0;
         self.whole = self.buffer.len();
         if self.whole == LONGEST_LINE {
             self.whole = whole_lines(&self.buffer).ok_or_else(|| {
-                bad_input!("{}:{}: {}", self.input.place, self.parser.line + 1, too_long())
+                bad_input!("{}:{}: {}", self.place, self.parser.line + 1, too_long())
             })?;
         }
         Ok(self.whole > 0)
@@ -208,7 +228,7 @@ impl<F: LineFormat> Decoder for TextDecoder<F> {
             let mut fields = Fields::new(&self.buffer[self.parsed..self.whole], &mut self.doubts);
             while records.len() < BATCH && fields.start_line() {
                 if let Err((_, cause)) = self.parser.parse_line(&mut fields, records) {
-                    return Err(bad_input!("{}:{}: {cause}", self.input.place, self.parser.line));
+                    return Err(bad_input!("{}:{}: {cause}", self.place, self.parser.line));
                 }
             }
             self.parsed += fields.offset();
@@ -217,7 +237,7 @@ impl<F: LineFormat> Decoder for TextDecoder<F> {
             self.parser.format.finish(records);
         }
         if self.parser.entries == 0 {
-            let place = &self.input.place;
+            let place = &self.place;
             return Err(bad_input!("{place}: no records, only comments, titles or blank lines"));
         }
         Ok(())
