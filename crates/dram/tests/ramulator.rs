@@ -2,14 +2,22 @@
 
 mod patterns;
 
+use std::io::Write;
 use std::path::Path;
 
 use cipherline_dram::{DramSettings, Refresh};
 
+/// In percent. The largest differences are 0.70% in bandwidth and 0.76% in latency.
+const TOLERANCE: f64 = 1.0;
+/// For the bandwidth of a pattern that one timing bounds, where the two agree to 0.01%.
+const TOLERANCE_OF_ONE_TIMING: f64 = 0.05;
+
 #[test]
 fn the_ten_patterns_agree_with_ramulator() {
     let Some(data) = std::env::var_os("CIPHERLINE_REFERENCE_DATA") else {
-        eprintln!("skipped: CIPHERLINE_REFERENCE_DATA is not set");
+        // A running test cannot mark itself as skipped, and the harness hides `eprintln!`.
+        let notice = "SKIPPED the comparison with Ramulator: CIPHERLINE_REFERENCE_DATA is not set";
+        writeln!(std::io::stderr(), "{notice}").unwrap();
         return;
     };
     let table =
@@ -43,8 +51,9 @@ fn the_ten_patterns_agree_with_ramulator() {
             );
 
             let is_bound_by_one_timing = name == "bank_conflict" || name.starts_with("hit_");
-            if bandwidth_error.abs() > if is_bound_by_one_timing { 0.5 } else { 7.0 }
-                || latency_error.abs() > if reads == requests { 3.0 } else { 15.0 }
+            let allowed = if is_bound_by_one_timing { TOLERANCE_OF_ONE_TIMING } else { TOLERANCE };
+            if bandwidth_error.abs() > allowed
+                || latency_error.abs() > TOLERANCE
                 || (stats.row_hit_rate.unwrap() - their_hit_rate).abs() > 0.005
             {
                 failures.push((name, config));
