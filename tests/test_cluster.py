@@ -76,7 +76,7 @@ def runs_of(process):
     found = []
     for child in process.children():
         with contextlib.suppress(psutil.Error):
-            found += [child] * ("_study.process" in " ".join(child.cmdline()))
+            found += [child] * ("_jobs.process" in " ".join(child.cmdline()))
     return found
 
 

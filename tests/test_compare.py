@@ -1,12 +1,15 @@
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import cipherline
+from cipherline._cli import make_parser
 
 
 def test_a_comparison_leaves_a_table_and_a_figure(command, trace):
@@ -69,3 +72,59 @@ def test_results_are_saved_though_the_tables_reader_has_gone(command, trace, tmp
 def test_a_part_chosen_for_the_baseline_alone_is_refused(command, trace):
     words = "compare", trace, "--schemes", "none", "--set", "scheme.encryption=cbc"
     assert "scheme.encryption" in command.refusal(*words)
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """Makes the runs of `xts` fail on workloads whose path holds the given word."""
+
+    def failing(word):
+        def start_run(chosen, workload, start=cipherline._native.start_run):
+            scheme = cipherline.show(settings=dict(chosen[2]))["scheme"]
+            if scheme["protects_against"] == ["snooping"] and word in workload:
+                raise cipherline.SimulationError("it broke")
+            return start(chosen, workload)
+
+        monkeypatch.setattr(cipherline._native, "start_run", start_run)
+
+    return failing
+
+
+def test_a_scheme_that_fails_costs_only_its_own_row_and_mean(command, trace, failing, capsys):
+    failing("small")
+    words = "compare", "small.trace", "gups:size=1MiB", "--schemes=xts,sgx1", "--instructions=1K"
+    options = make_parser()[0].parse_args(words)
+    options.program = None
+    with pytest.raises(cipherline.SimulationError, match=r"^xts on small\.trace: it broke$"):
+        options.execute(options)
+    means = capsys.readouterr().out.partition("geometric mean")[2]
+    assert re.search(r"xts +-\n *sgx1 +\+\d", means)
+    frame = cipherline.load("cipherline-results")
+    assert frame["scheme"].tolist() == ["none", "xts", "sgx1"] * 2
+    assert frame["status"].tolist() == ["ok", "failed", *["ok"] * 4]
+    assert "1 of 6 runs have no result" in Path("cipherline-results/report.html").read_text()
+
+
+def test_a_baseline_that_fails_costs_its_workload(trace, failing):
+    failing("small")
+    with pytest.raises(cipherline.SimulationError, match=r"small\.trace: it broke") as failure:
+        cipherline.compare([trace, "gups:size=1MiB"], "sgx1", baseline="xts", instructions="1K")
+    assert set(failure.value.results["workload"]) == {"gups:size=1MiB"}
+
+
+def test_a_scheme_does_not_take_the_place_of_a_failed_namesake(command, trace, failing):
+    failing("small")
+    for scheme in ("xts", "sgx1"):
+        Path(scheme).mkdir()
+        Path(scheme, "mine.toml").write_text(f'extends = "{scheme}"')
+    with pytest.raises(cipherline.SimulationError) as failure:
+        cipherline.compare(trace, ["xts/mine.toml", "sgx1/mine.toml"])
+    assert failure.value.results["scheme"].tolist() == ["none", "mine (2)"]
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
+def test_a_live_program_goes_on_for_the_other_schemes(failing):
+    failing("true")
+    with pytest.raises(cipherline.SimulationError, match="xts on true: it broke") as failure:
+        cipherline.compare(cipherline.Program(["true"]), "xts,sgx1")
+    assert failure.value.results["scheme"].tolist() == ["none", "sgx1"]

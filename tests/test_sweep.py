@@ -256,7 +256,7 @@ def test_runs_at_once_are_bounded_by_cores_and_memory():
         ('"1MiB"', '"1 parsec"', "metadata_cache.size"),
         ("metadata_cache.size", "metadata_cache.sise", 'mean "metadata_cache.size"'),
         ('["16KiB", "1MiB"]', "[]", "empty"),
-        ('"16KiB"', "16KiB", "line 8"),
+        ('"16KiB"', "16KiB", "line 9"),
         ("workloads", "workload", 'mean "workloads"'),
         ("seeds = [1, 2]", "seeds = 3", "list"),
         ("[1, 2]", "[1, -2]", "run.seed"),

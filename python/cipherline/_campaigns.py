@@ -5,8 +5,8 @@ from __future__ import annotations
 from . import _native
 from ._catalog import list_of
 from ._choices import optional_text, target, text
+from ._jobs.executor import outcome_of
 from ._native import InputError
-from ._progress import outcome_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

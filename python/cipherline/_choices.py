@@ -67,3 +67,9 @@ def with_baseline(schemes: list[str], machine: Choices) -> list[Choices]:
         raise InputError(f"{parts[0][0]}: the baseline stays unprotected; name a scheme to change")
     baseline = BASELINE, system, [change for change in changes if change not in parts]
     return [baseline, *((scheme, system, changes) for scheme in schemes)]
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Names that recur get a number."""
+    counts = [names[:at].count(name) + 1 for at, name in enumerate(names)]
+    return [name + f" ({count})" * (count > 1) for name, count in zip(names, counts, strict=True)]

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import sys
+import time
+from functools import partial
 
 from . import _native
 from ._catalog import plan
-from ._choices import BASELINE, choices, text, with_baseline
-from ._host import Room, job_count, memory_need
+from ._choices import BASELINE, choices, numbered, text, with_baseline
+from ._group import Group
+from ._host import Room, job_count, memory_need, note_host
+from ._jobs.executor import Task, execute
 from ._native import InputError, SimulationError
 from ._program import Program
-from ._side_by_side import Task, simulate_all
+from ._progress import Tally
 from ._statistics import normalize, relate
-from ._variants import CHAINED, chosen, needs_range, note_variant, other_placements
+from ._variants import CHAINED, chosen, other_placements
 from ._warnings import issue_warnings
 
 TYPE_CHECKING = False
@@ -22,10 +26,10 @@ if TYPE_CHECKING:
 
     from pandas import DataFrame
 
+    from ._group import Failure
     from ._native import Choices
     from ._report.comparison import ComparisonFolder
-    from ._side_by_side import Failure
-    from ._types import Document, Name, Quantity, Settings
+    from ._types import Document, Job, Name, Quantity, Settings
 
 
 def compare(
@@ -56,7 +60,8 @@ def compare(
     At most `jobs` runs happen at once; by default, as many as cores and memory allow. With `out`,
     that folder gets the report, its figures, and the results as CSV and JSON.
 
-    A workload that fails raises its error once the others have run. Their rows are its `results`.
+    A run that fails raises its error once the others have run. Their rows are its `results`. If
+    it is that of `none` or the baseline, its workload has no rows.
     """
     from ._rows import frame_of
 
@@ -105,7 +110,6 @@ class Comparison:
         listed = with_baseline([n for n in _distinct(others) if n.lower() != BASELINE], machine)
         self._jobs = job_count(jobs)
         self._files = {path for scheme in listed for path in _native.files_of(scheme)}
-        self._failures: list[Failure] = []
         # Files of settings are read here alone, so that an edit cannot reach half of the runs.
         self._plans = [plan(scheme, "-") for scheme in listed]
         self._baseline = None if baseline is None else self._enlist(text(baseline).strip(), machine)
@@ -113,10 +117,12 @@ class Comparison:
         if vary_placement and settings["run.mode"] != "timed":
             raise InputError("placements are ranked by time, which lifetime mode does not measure")
         self._placements = other_placements(settings) if vary_placement else []
+        essential = {0, self._baseline or 0}
+        self._groups = {workload: Group(essential) for workload in self._workloads}
         self._facts: dict[str, Document] = {}
         for workload in self._workloads:
             if isinstance(workload, str):
-                for _, scheme in self._runs([None, *self._placements]):
+                for _, _, scheme in self._runs([None, *self._placements]):
                     self._facts[workload] = plan(scheme, workload)
                 if self._is_pipe(workload) and workload != "-" and not os.path.exists(workload):
                     cause = "a pipe in a mix cannot be read once for each scheme"
@@ -131,28 +137,30 @@ class Comparison:
         return ComparisonFolder(name, Sources([*self._files, *traces, *pipes]), force)
 
     def run(self, progress: bool) -> list[list[Document]]:
-        """For each workload that does not fail, the result of each scheme, `none` first."""
-        stored, groups = self._run_stored(progress), []
+        """For each workload that does not fail, the results of the schemes that do not."""
+        self._run_stored(progress)
         for workload in self._workloads:
-            if isinstance(workload, str):
-                group = stored[workload]
-            else:
-                group = self._run_live(workload, progress)
-            if isinstance(group, Exception):
-                self._failures.append(group)
-                continue
-            for result, facts in zip(group, self._plans, strict=True):
-                result["system"], result["scheme"]["name"] = facts["system"], facts["scheme"]
-                normalize(result, group[0])
-                if (at := self._baseline) is not None:
-                    relate(result, self._plans[at]["scheme"], group[at])
-            groups.append(group)
-        return groups
+            if isinstance(workload, Program):
+                self._run_live(workload, progress)
+        return [self._related(group) for group in self._groups.values() if group.wants(0)]
 
     def failure(self) -> Failure | None:
-        if not self._failures:
+        failures = [it for group in self._groups.values() for it in group.failures()]
+        if not failures:
             return None
-        return type(self._failures[0])("\n".join(dict.fromkeys(map(str, self._failures))))
+        return type(failures[0])("\n".join(dict.fromkeys(map(str, failures))))
+
+    def _related(self, group: Group) -> list[Document]:
+        results, names = group.results(), [facts["scheme"] for facts in self._plans]
+        if len(results) < len(names):
+            # Schemes of one name are otherwise told apart by their places.
+            names = numbered(names)
+        for at, result in results.items():
+            result["system"], result["scheme"]["name"] = self._plans[at]["system"], names[at]
+            normalize(result, results[0])
+            if self._baseline is not None:
+                relate(result, names[self._baseline], results[self._baseline])
+        return [*results.values()]
 
     def _enlist(self, baseline: str, machine: Choices) -> int:
         """The baseline's place among the schemes, to which it is added if need be."""
@@ -169,35 +177,34 @@ class Comparison:
             raise InputError(f"baseline: several schemes are called {name}; rename one")
         return places[0]
 
-    def _runs(self, variants: Iterable[str | None]) -> list[tuple[str, Choices]]:
-        """Every scheme under each variant in turn, with a label."""
+    def _runs(self, variants: list[str | None]) -> list[tuple[int, str | None, Choices]]:
+        """Every scheme, with its place, under each variant in turn."""
         return [
-            (facts["scheme"] + f" ({variant})" * bool(variant), chosen(facts["settings"], variant))
+            (at, variant, chosen(facts["settings"], variant))
             for variant in variants
-            for facts in self._plans
+            for at, facts in enumerate(self._plans)
         ]
 
-    def _folded(self, results: list[Document], variants: list[str]) -> list[Document]:
-        """The first result of each scheme, with the times of those that follow for `variants`."""
-        count = len(self._plans)
-        for at, other in enumerate(results[count:]):
-            note_variant(results[at % count], variants[at // count], other)
-        return results[:count]
+    def _label(self, at: int, variant: str | None) -> str:
+        return f"{self._plans[at]['scheme']}" + f" ({variant})" * bool(variant)
 
     def _is_pipe(self, workload: str) -> bool:
         return bool(self._facts[workload]["is_stream"])
 
-    def _run_live(self, program: Program, progress: bool) -> list[Document] | Failure:
+    def _run_live(self, program: Program, progress: bool) -> None:
         from ._tracer.live import simulate_live
 
-        schemes = [scheme for _, scheme in self._runs([None, *self._placements])]
+        group, runs = self._groups[program], self._runs([None, *self._placements])
+        schemes, label = [scheme for _, _, scheme in runs], program._name if progress else None
+        essential = [place for place, (at, _, _) in enumerate(runs) if at in group.essential]
         try:
-            results = simulate_live(schemes, program, program._name if progress else None)
+            outcomes = simulate_live(schemes, program, label, essential)
         except (InputError, SimulationError) as error:
-            return error
-        return self._folded(results, self._placements)
+            outcomes = [error]
+        for (at, variant, _), outcome in zip(runs, outcomes, strict=False):
+            group.note(at, variant, outcome, f"{self._label(at, variant)} on {program._name}")
 
-    def _run_stored(self, progress: bool) -> dict[str, list[Document] | Failure]:
+    def _run_stored(self, progress: bool) -> None:
         import contextlib
         import tempfile
 
@@ -210,45 +217,44 @@ class Comparison:
                 for w in self._facts
             }
             stamps = {workload: self._stamps(workload) for workload in sources}
-            found = self._simulate(sources, [None, *self._placements], progress)
+            self._simulate(sources, [None, *self._placements], progress)
             # Only a run shows whether a trace, perhaps from a pipe, has dependences.
-            ranged = {
-                workload: sources[workload]
-                for workload, outcome in found.items()
-                if isinstance(outcome, list) and needs_range(outcome[0])
-            }
-            chained = self._simulate(ranged, [CHAINED], progress)
-        for workload, outcome in found.items():
-            more = chained.get(workload, [])
-            if isinstance(outcome, Exception):
-                continue
-            if isinstance(more, Exception):
-                found[workload] = more
-            elif self._stamps(workload) != stamps[workload]:
-                found[workload] = SimulationError(f"{workload} changed while it was compared")
-            else:
-                found[workload] = self._folded(outcome + more, [*self._placements, CHAINED])
-        return found
+            ranged = {w: source for w, source in sources.items() if self._groups[w].needs_range()}
+            self._simulate(ranged, [CHAINED], progress)
+        for workload, before in stamps.items():
+            if self._groups[workload].wants(0) and self._stamps(workload) != before:
+                changed = SimulationError(f"{workload} changed while it was compared")
+                self._groups[workload].note(0, None, changed, workload)
 
     def _simulate(
         self, sources: dict[str, str], variants: list[str | None], progress: bool
-    ) -> dict[str, list[Document] | Failure]:
-        tasks = [
-            Task(
-                f"{label} on {os.path.basename(workload)}",
-                scheme,
-                source,
-                memory_need(self._facts[workload]["data_bytes"]),
-            )
-            for workload, source in sources.items()
-            for label, scheme in self._runs(variants)
-        ]
-        done = simulate_all(tasks, Room(self._jobs), progress) if tasks else {}
-        found = {workload: done[source] for workload, source in sources.items()}
-        return {
-            workload: _named(it, workload, sources[workload]) if isinstance(it, Exception) else it
-            for workload, it in found.items()
-        }
+    ) -> None:
+        def task(workload: str, at: int, variant: str | None, scheme: Choices) -> Task:
+            group, source, started = self._groups[workload], sources[workload], 0.0
+            label = f"{self._label(at, variant)} on {os.path.basename(workload)}"
+
+            def start() -> Job:
+                nonlocal started
+                started = time.perf_counter()
+                # Threads share the survey of a workload.
+                return _native.start_run(scheme, source)
+
+            def end(outcome: Document | Failure) -> None:
+                if isinstance(outcome, Exception):
+                    outcome = _named(outcome, workload, source, at in group.essential)
+                    tally.advance(label, str(outcome))
+                else:
+                    note_host(outcome, started)
+                    tally.advance(label)
+                group.note(at, variant, outcome, label)
+
+            need = memory_need(self._facts[workload]["data_bytes"])
+            return Task(label, start, end, need, partial(group.wants, at))
+
+        tasks = [task(workload, *run) for workload in sources for run in self._runs(variants)]
+        if tasks := [task for task in tasks if task.is_wanted()]:
+            tally = Tally(len(tasks), progress)
+            execute(tasks, tally, Room(self._jobs).admits)
 
     def _stamps(self, workload: str) -> list[list[int] | None]:
         from ._study.identity import stamp_of
@@ -257,11 +263,12 @@ class Comparison:
         return [stamp_of(os.stat(path)) if os.path.exists(path) else None for path in paths]
 
 
-def _named(error: Failure, workload: str, source: str) -> Failure:
-    """It says which workload failed, as the user knows it."""
+def _named(error: Failure, workload: str, source: str, ends_workload: bool) -> Failure:
+    """It speaks of the workload as the user knows it, and says so if that has failed."""
     name = workload if source == workload else os.path.basename(source)
     cause = str(error).replace(source, name)
-    return type(error)(cause if os.path.basename(name) in cause else f"{name}: {cause}")
+    is_clear = not ends_workload or os.path.basename(name) in cause
+    return type(error)(cause if is_clear else f"{name}: {cause}")
 
 
 def _saved(pipe: str, folder: str) -> str:

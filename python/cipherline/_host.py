@@ -1,10 +1,13 @@
-"""The cores and memory of this machine, and how many runs they hold."""
+"""The cores and memory of this machine, how many runs they hold, and what a run took."""
 
 from __future__ import annotations
 
 import contextlib
 import math
 import os
+import resource
+import sys
+import time
 
 from ._native import InputError
 
@@ -12,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from ._types import Quantity
+    from ._types import Document, Quantity
 
 MIB = 1 << 20
 # Caches, page tables and counters; and all of that for a trace, whose footprint is unknown.
@@ -36,6 +39,14 @@ def memory_need(data_bytes: int | None) -> int:
     if data_bytes is None:
         return TRACE_BYTES
     return MODEL_BYTES + int(DATA_FACTOR * data_bytes)
+
+
+def note_host(result: Document, started: float) -> None:
+    """A result from another process keeps that one's figures."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    result["host"].setdefault("wall_seconds", time.perf_counter() - started)
+    result["host"].setdefault("peak_memory_bytes", peak)
 
 
 def job_count(jobs: Quantity | None) -> int | None:

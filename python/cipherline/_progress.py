@@ -1,54 +1,56 @@
-"""Waiting for the Rust core, with a progress bar on standard error."""
+"""The progress of jobs, on standard error."""
 
 from __future__ import annotations
 
-import json
 import sys
+import time
 
 from ._forecast import Forecast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from rich.progress import Progress, TaskID
 
-    from ._types import Work
+    from ._native import Job
 
-POLL_MS = 50
 # Shorter runs are over before a bar could be read, and need not pay for importing it.
-QUIET_POLLS = 8
+QUIET_SECONDS, REDRAW_SECONDS = 0.4, 0.1
 
 
-def outcome_of(job: Work, label: str | None) -> Any:
-    """Waits for the job's document. A label asks for a bar. Any exception stops the job."""
-    try:
-        polls, forecast = 0, Forecast(False)
-        while (document := job.wait(POLL_MS)) is None:
-            polls += 1
-            forecast.note(job.overall())
-            if label is not None and polls == QUIET_POLLS:
-                return json.loads(_wait_with_bar(job, label))
-        return json.loads(document)
-    finally:
-        job.stop()
+class Bar:
+    """Progress of one job, or of the slowest of several. Without a label, nothing is drawn."""
 
+    def __init__(self, label: str | None) -> None:
+        self._label, self._forecast = label, Forecast(False)
+        self._bar: Progress | None = None
+        self._shown: tuple[str, bool] | None = None
 
-def _wait_with_bar(job: Work, label: str) -> str:
-    with _bar() as bar:
-        task, shown = None, None
-        forecast = Forecast(True, bar.console.out)
-        while (document := job.wait(2 * POLL_MS)) is None:
-            forecast.note(job.overall())
-            phase, fraction = job.progress()
-            if task is None or shown != (phase, fraction is None):
-                if task is not None:
-                    bar.remove_task(task)
-                shown = (phase, fraction is None)
-                total, suffix = (None, "") if fraction is None else (1, "left")
-                task = bar.add_task(f"{label}: {phase or 'starting'}", total=total, suffix=suffix)
-            bar.update(task, completed=fraction, refresh=True)
-    return document
+    def __enter__(self) -> None:
+        self._due = time.monotonic() + QUIET_SECONDS
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def follow(self, jobs: dict[str, Job]) -> None:
+        if (job := min(jobs.values(), key=lambda job: job.overall(), default=None)) is None:
+            return
+        self._forecast.note(job.overall())
+        if self._label is None or time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + REDRAW_SECONDS
+        if (bar := self._bar) is None:
+            bar = self._bar = _bar()
+            self._forecast = Forecast(True, bar.console.out)
+            bar.start()
+        phase, fraction = job.progress()
+        if self._shown != (phase, fraction is None):
+            self._shown = phase, fraction is None
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            total, suffix = (None, "") if fraction is None else (1, "left")
+            bar.add_task(f"{self._label}: {phase or 'starting'}", total=total, suffix=suffix)
+        bar.update(bar.task_ids[0], completed=fraction, refresh=True)
 
 
 class Tally:
@@ -61,12 +63,11 @@ class Tally:
         self._rows: dict[str, TaskID] = {}
         self._forecast = Forecast(is_shown, self._print)
 
-    def __enter__(self) -> Tally:
+    def __enter__(self) -> None:
         if self._is_shown and sys.stderr.isatty():
             self._bar = _bar(auto_refresh=True)
             self._task = self._bar.add_task(self._title(), total=self._total, suffix="left")
             self._bar.start()
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
@@ -81,11 +82,10 @@ class Tally:
         self._forecast.note(self._done / self._total)
         self._redraw()
 
-    def follow(self, jobs: dict[str, Work]) -> None:
+    def follow(self, jobs: dict[str, Job]) -> None:
         """Gives each running job a bar under the total."""
-        self._forecast.note(
-            (self._done + sum(job.overall() for job in jobs.values())) / self._total
-        )
+        if partly := sum(job.overall() for job in jobs.values()):
+            self._forecast.note((self._done + partly) / self._total)
         if self._bar is None:
             return
         for label in self._rows.keys() - jobs.keys():

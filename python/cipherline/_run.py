@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import resource
-import sys
 import time
 
 from . import _native
 from ._choices import choices, text
+from ._host import note_host
+from ._jobs.executor import outcome_of
 from ._program import Program
-from ._progress import outcome_of
 from ._result import Result
 from ._warnings import issue_warnings
 
@@ -59,18 +58,9 @@ def simulate(chosen: Choices, workload: Name | Program, label: str | None) -> Do
     if isinstance(workload, Program):
         from ._tracer.live import simulate_live
 
-        return simulate_live([chosen], workload, label)[0]
+        result: Document = simulate_live([chosen], workload, label, essential=[0])[0]
+        return result
     started = time.perf_counter()
     document: Document = outcome_of(_native.start_run(chosen, text(workload)), label)
     note_host(document, started)
     return document
-
-
-def note_host(document: Document, started: float) -> None:
-    document["host"]["wall_seconds"] = time.perf_counter() - started
-    document["host"]["peak_memory_bytes"] = _peak_memory_bytes()
-
-
-def _peak_memory_bytes() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -7,8 +7,8 @@ import os
 
 from . import _native
 from ._choices import text
+from ._jobs.executor import outcome_of
 from ._program import Program
-from ._progress import outcome_of
 from ._warnings import issue_warnings
 
 TYPE_CHECKING = False

@@ -10,10 +10,10 @@ Settings: TypeAlias = Mapping[str, Any]
 Document: TypeAlias = dict[str, Any]
 
 
-class Work(Protocol):
-    """What is needed of a `_native.Job` to wait for it."""
+class Job(Protocol):
+    """Work under way, wherever it happens."""
 
-    def wait(self, milliseconds: int) -> str | None: ...
-    def progress(self) -> tuple[str, float | None]: ...
-    def overall(self) -> float: ...
+    def wait(self, milliseconds: int) -> str | None:
+        """Its document as JSON, if that comes in time. It raises the job's failure."""
+
     def stop(self) -> None: ...

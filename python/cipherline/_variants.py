@@ -17,7 +17,7 @@ PLACEMENTS: dict[str, Document] = {
     "linux_pages": _SMALL,
     "random_pages": _SMALL | {"paging.placement": "random"},
 }
-CHANGES: dict[str, Document] = {CHAINED: {"core.dependences": "chained"}, **PLACEMENTS}
+CHANGES: dict[str, Document] = {**PLACEMENTS, CHAINED: {"core.dependences": "chained"}}
 
 
 def chosen(settings: Document, variant: str | None = None) -> Choices:

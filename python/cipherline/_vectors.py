@@ -6,7 +6,7 @@ import json
 
 from . import _native
 from ._choices import optional_text, target, text
-from ._progress import outcome_of
+from ._jobs.executor import outcome_of
 from ._warnings import issue_warnings
 
 TYPE_CHECKING = False

@@ -94,10 +94,15 @@ def _keep(results: list[Document], folder: ComparisonFolder) -> None:
 
 
 def _print_tables(groups: list[list[Document]]) -> None:
+    from .._study.findings import findings_of_comparison
+    from .._study.summary import summary_rows
+
     for results in groups:
         _print_workload(results)
+    outcomes = findings_of_comparison([it for results in groups for it in results]).outcomes
+    schemes = [*{it.scheme: it.result for it in outcomes if it.result}.values()]
     if sum(results[0]["normalized_time"] is not None for results in groups) > 1:
-        _print_means(groups)
+        _print_means(groups, summary_rows(outcomes)[-len(schemes) :])
     rows = [
         (
             result["scheme"]["name"],
@@ -106,20 +111,15 @@ def _print_tables(groups: list[list[Document]]) -> None:
             size(result["scheme"]["storage"]["on_chip_bytes"]),
             threats(result),
         )
-        for result in groups[0]
+        for result in schemes
     ]
     header = ("scheme", "in DRAM", "ECC bits", "on chip", "protects against")
     print_table(rows, header, range(1, 4))
-    if len({guarantee_of(result) for result in groups[0][1:]}) > 1:
+    if len({guarantee_of(result) for result in schemes[1:]}) > 1:
         print("\nThese schemes give unequal guarantees: weigh each cost against the last column.")
 
 
-def _print_means(groups: list[list[Document]]) -> None:
-    from .._study.findings import findings_of_comparison
-    from .._study.summary import summary_rows
-
-    findings = findings_of_comparison([result for results in groups for result in results])
-    means = summary_rows(findings.outcomes)[-len(groups[0]) :]
+def _print_means(groups: list[list[Document]], means: list[Document]) -> None:
     is_of_all = all(results[0]["normalized_time"] for results in groups)
     print("geometric mean over the workloads" + " that have a slowdown" * (not is_of_all))
     rows = [(row["scheme"], interval(row)) for row in means]

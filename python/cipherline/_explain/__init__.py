@@ -6,8 +6,8 @@ import json
 
 from .. import _native
 from .._choices import choices, text
+from .._jobs.executor import outcome_of
 from .._native import InputError
-from .._progress import outcome_of
 from .._result import Result
 from .._warnings import issue_warnings
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._choices import BASELINE, text
+from .._choices import BASELINE, numbered, text
 from .._native import InputError
 from .._output.kinds import COMPARISON, STUDY
 from .._statistics import normalize
@@ -21,6 +21,7 @@ from .stored import NUMBER, result_from, upgraded
 if TYPE_CHECKING:
     from .._types import Document, Name
 
+LACKING = "the comparison has no result of this run"
 VALUES = {"*": str | NUMBER}
 CELL: Document = dict.fromkeys(("workload", "scheme", "system", "key"), str)
 CELL |= {"seed": int, "varied": VALUES, "unread": VALUES}
@@ -75,14 +76,22 @@ def findings_of_comparison(results: list[Document]) -> Findings:
     """Each workload's results start with that of `none`. Names that recur get a number."""
     if not results or results[0]["scheme"]["name"] != BASELINE:
         raise InputError(f"damaged: a comparison starts with the result of {BASELINE}")
-    outcomes, workloads = [], list[str]()
+    groups: list[list[Document]] = []
     for result in results:
         if result["scheme"]["name"] == BASELINE:
-            workload, schemes = _numbered(result["workload"]["name"], workloads), list[str]()
-            baseline = result
-        normalize(result, baseline)
-        scheme = _numbered(result["scheme"]["name"], schemes)
-        outcomes.append(Outcome(workload, scheme, {}, result["settings"]["run.seed"], result))
+            groups.append([])
+        groups[-1].append(result)
+        normalize(result, groups[-1][0])
+    workloads = numbered([group[0]["workload"]["name"] for group in groups])
+    named = [dict(zip(numbered([r["scheme"]["name"] for r in g]), g, strict=True)) for g in groups]
+    # A scheme that a workload lacks has an outcome there too, so that it gets no mean.
+    schemes = dict.fromkeys(name for it in sorted(named, key=len, reverse=True) for name in it)
+    outcomes = [
+        Outcome(workload, name, {}, seed, found.get(name), None if name in found else LACKING)
+        for workload, found in zip(workloads, named, strict=True)
+        for seed in [found[BASELINE]["settings"]["run.seed"]]
+        for name in schemes
+    ]
     return Findings("Comparison", "", outcomes, {}).against(results[0].get("baseline"))
 
 
@@ -99,8 +108,3 @@ def _of_study(manifest: Document, store: Store) -> Findings:
     outcomes, keys = outcomes_of(cells, store), tuple(cell.key for cell in cells)
     findings = Findings(manifest["name"], manifest["description"], outcomes, reference, keys)
     return findings.against(manifest.get("baseline"))
-
-
-def _numbered(name: str, earlier: list[str]) -> str:
-    earlier.append(name)
-    return name if (count := earlier.count(name)) == 1 else f"{name} ({count})"

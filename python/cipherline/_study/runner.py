@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .._jobs.executor import execute
 from .._progress import Tally
 from .checkpoints import Checkpoints
-from .dispatch import Dispatcher
+from .dispatch import Backlog
 from .file import read_study
 from .outcomes import outcomes_of
 from .plan import plan_study
@@ -65,12 +66,10 @@ def fill(
     checkpoints.discard_unfinished()
     checkpoints.trim({run.warmup_key for run in missing})
     if missing:
+        tally = Tally(len(missing), progress)
         try:
-            with (
-                site.workers(len(missing), folder) as workers,
-                Tally(len(missing), progress) as tally,
-            ):
-                Dispatcher(workers, folder, checkpoints, tally).run(missing)
+            with site.workers(len(missing), folder, tally) as (admits, start):
+                execute(Backlog(missing, start, folder, checkpoints, tally), tally, admits)
         finally:
             checkpoints.discard_unfinished()
     return len(missing), len(runs) - len(missing)

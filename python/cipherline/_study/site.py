@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from .._host import Room, job_count
+from .._jobs.process import ProcessJob
 from .._native import InputError
 from . import cluster
+from .order import carry_out
 from .slurm import DEFAULT_RUNS, Slurm
-from .workers import Local
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Collection, Iterator
 
     from .._output.folder import Folder
-    from .._types import Quantity, Settings
-    from .workers import Workers
+    from .._progress import Tally
+    from .._types import Document, Job, Quantity, Settings
+
+    Workers = tuple[Callable[[int, Collection[int]], bool], Callable[[Document], Job]]
+    """Whether there is room for a run beside those that are running, and how it is started."""
 
 ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}", re.ASCII)
 
@@ -39,18 +44,16 @@ class Site:
         self._slurm = None if slurm is None else Slurm(slurm)
 
     @contextlib.contextmanager
-    def workers(self, runs: int, folder: Folder) -> Iterator[Workers]:
-        if self._scheduler is not None:
-            with cluster.quiet(), cluster.connect(self._scheduler) as client:
-                yield cluster.Remote(client, self._jobs)
-        elif self._slurm is not None:
-            jobs = min(self._jobs or DEFAULT_RUNS, runs)
-            with (
-                cluster.quiet(),
-                self._slurm.allocation(jobs, folder) as allocation,
-                cluster.connect(allocation.cluster) as client,
-            ):
-                yield cluster.Remote(client, jobs, allocation)
-        else:
-            with contextlib.closing(Local(Room(self._jobs))) as local:
-                yield local
+    def workers(self, runs: int, folder: Folder, tally: Tally) -> Iterator[Workers]:
+        if self._scheduler is None and self._slurm is None:
+            # Nothing listens on any port.
+            yield Room(self._jobs).admits, partial(ProcessJob, carry_out)
+            return
+        with cluster.quiet(), contextlib.ExitStack() as stack:
+            jobs, allocation = self._jobs, None
+            if self._slurm is not None:
+                jobs = min(jobs or DEFAULT_RUNS, runs)
+                allocation = stack.enter_context(self._slurm.allocation(jobs, folder))
+            with cluster.connect(allocation.cluster if allocation else self._scheduler) as client:
+                remote = cluster.Remote(client, jobs, allocation, tally)
+                yield remote.admits, partial(cluster.DaskJob, remote)

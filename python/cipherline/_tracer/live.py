@@ -3,64 +3,53 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from .. import _native
+from .._host import note_host
+from .._jobs.executor import Task, execute
 from .._program import Program
-from .._progress import outcome_of
-from .._run import note_host
-from .._types import Document
+from .._progress import Bar
 from .tracee import Tracee
 
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from .._native import Choices
 
 
-def simulate_live(schemes: list[Choices], program: Program, label: str | None) -> list[Document]:
+def simulate_live(
+    schemes: list[Choices], program: Program, label: str | None, essential: Container[int]
+) -> list[Any]:
+    """Each scheme's result or failure. That of one at an `essential` place ends all, raised."""
     for scheme in schemes:
         # Standard input stands for any pipe.
         _native.plan(scheme, "-")
-    started = time.perf_counter()
+    # A format that was chosen for a comparison's trace files does not apply.
+    schemes = [(a, b, [*changes, ("run.format", "auto")]) for a, b, changes in schemes]
+    started, outcomes = time.perf_counter(), list[Any]([None] * len(schemes))
+
+    def end(at: int, outcome: Any) -> None:
+        if isinstance(outcome, Exception):
+            if at in essential:
+                raise outcome
+            outcome = type(outcome)(str(outcome).replace(tracee.paths[at], program._name))
+        outcomes[at] = outcome
+        tracee.hang_up(at)
+
     with Tracee.running(program, readers=len(schemes), lanes=1, keeps_stdout=False) as tracee:
-        results: list[Document] = outcome_of(_Together(schemes, tracee), label)
+        tasks = [
+            Task(path, partial(_native.start_run, schemes[at], path), partial(end, at))
+            for at, path in enumerate(tracee.paths)
+        ]
+        execute(tasks, Bar(label))
         warnings = tracee.conclude()
-    for result in results:
+    for result in (outcome for outcome in outcomes if not isinstance(outcome, Exception)):
         result["workload"]["program"] = program._facts()
         result["warnings"] += warnings
         result["host"]["paths"] = []
         if command := program._kept_command():
             result["host"]["command"] = command
         note_host(result, started)
-    return results
-
-
-class _Together:
-    """Several simulations, waited for as one."""
-
-    def __init__(self, schemes: list[Choices], tracee: Tracee) -> None:
-        self._tracee = tracee
-        # A format that was chosen for a comparison's trace files does not apply.
-        schemes = [(a, b, [*changes, ("run.format", "auto")]) for a, b, changes in schemes]
-        self._jobs = [*map(_native.start_run, schemes, tracee.paths)]
-        self._documents: dict[int, str] = {}
-
-    def wait(self, milliseconds: int) -> str | None:
-        for index, job in enumerate(self._jobs):
-            if index not in self._documents:
-                if (document := job.wait(milliseconds)) is not None:
-                    self._documents[index] = document
-                    self._tracee.hang_up(index)
-                milliseconds = 0
-        if len(self._documents) < len(self._jobs):
-            return None
-        return f"[{','.join(document for _, document in sorted(self._documents.items()))}]"
-
-    def progress(self) -> tuple[str, float | None]:
-        return self._jobs[-1].progress()
-
-    def overall(self) -> float:
-        return min(job.overall() for job in self._jobs)
-
-    def stop(self) -> None:
-        for job in self._jobs:
-            job.stop()
+    return outcomes

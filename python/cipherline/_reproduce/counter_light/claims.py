@@ -9,7 +9,7 @@ import pandas
 
 from ... import _native
 from ..._choices import target
-from ..._progress import outcome_of
+from ..._jobs.executor import outcome_of
 from ..design import SEED, Form
 from ..paper import Claim, Trait
 from ..verdicts import Figure, exact, least, mean, most, ordering, share, size, size_under
