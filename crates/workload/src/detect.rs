@@ -13,12 +13,12 @@ pub fn choose_format(
     forced: Option<&'static Format>,
 ) -> Result<&'static Format> {
     let place = &input.place;
-    let forced = forced.map(|format| (format, (format.codec.fit)(input.head())));
+    let forced = forced.map(|format| (format, (format.codec.fit)(input)));
     if let Some((format, Fit { sound: 1.., first_flaw: None, .. })) = forced {
         return Ok(format);
     }
     let trials: Vec<Trial> =
-        FORMATS.iter().map(|format| (format, (format.codec.fit)(input.head()))).collect();
+        FORMATS.iter().map(|format| (format, (format.codec.fit)(input))).collect();
     let rank = |(_, fit): &Trial| (fit.sound, fit.likelihood);
     let top @ (most, likelihood) = trials.iter().map(rank).max().unwrap_or_default();
     let best: Vec<_> = trials.iter().filter(|trial| rank(trial) == top).collect();
@@ -27,7 +27,7 @@ pub fn choose_format(
         let name = format.name;
         return match fit.first_flaw {
             Some(_) if most == 0 => {
-                require_text(input.head()).map(|()| format).map_err(|error| error.at(place))
+                require_text(input).map(|()| format).map_err(|error| error.at(place))
             }
             Some(Flaw { line, cause, .. }) if fit.sound < most => {
                 Err(bad_input!("{place}:{line}: {cause}; it looks like {names}, not {name}"))
@@ -39,7 +39,7 @@ pub fn choose_format(
         };
     }
     if most == 0 {
-        require_text(input.head()).map_err(|error| error.at(place))?;
+        require_text(input).map_err(|error| error.at(place))?;
         return Err(no_format(input, &trials));
     }
     match best[..] {

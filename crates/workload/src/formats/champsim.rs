@@ -40,9 +40,9 @@ fn is_sound(record: &[u8]) -> bool {
     integer(&record[..8]) != 0 && record[8] <= 1 && record[9] <= 1
 }
 
-fn fit<const SIZE: usize>(head: &[u8]) -> Fit {
+fn fit<const SIZE: usize>(input: &Input) -> Fit {
     // Both sizes must be tried on the same bytes.
-    let head = &head[..head.len().min(HEAD / 192 * 192)];
+    let head = &input.head()[..input.head().len().min(HEAD / 192 * 192)];
     let count = head.chunks_exact(SIZE).take_while(|record| is_sound(record)).count();
     let is_shown = count >= ENOUGH || count == head.len() / SIZE;
     Fit { sound: if is_shown { count * SIZE } else { 0 }, ..Fit::default() }

@@ -19,12 +19,12 @@ const ENTRY: usize = 12;
 const BUNDLE: u64 = 17;
 const FOOTER: u64 = 26;
 
-fn fit(head: &[u8]) -> Fit {
-    Fit::of_magic(matches!(head, [25, 0, 0, 0, 0..64, 0, 0, 0, 0, 0, 0, 0, ..]))
+fn fit(input: &Input) -> Fit {
+    Fit::of_magic(matches!(input.head(), [25, 0, 0, 0, 0..64, 0, 0, 0, 0, 0, 0, 0, ..]))
 }
 
 fn open(input: Input, _: &mut Description) -> Result<Box<dyn Decoder>> {
-    if fit(input.head()).sound == 0 {
+    if fit(&input).sound == 0 {
         return Err(bad_input!("{}: it does not start with drmemtrace's header", input.place));
     }
     let thread = Thread { program: Program::with_fetches(), ..Thread::default() };

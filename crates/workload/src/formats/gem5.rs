@@ -51,9 +51,9 @@ struct Packet {
     size: u64,
 }
 
-fn fit(head: &[u8]) -> Fit {
+fn fit(input: &Input) -> Fit {
     // The header's first field tells it from a title that starts with the same word.
-    let mut rest = head.strip_prefix(MAGIC).unwrap_or(&[]);
+    let mut rest = input.head().strip_prefix(MAGIC).unwrap_or(&[]);
     let length = prost::decode_length_delimiter(&mut rest).unwrap_or(0);
     let has_field = matches!(rest, [0x0a, name, ..] if usize::from(*name) < length);
     Fit::of_magic(has_field && rest.iter().take(length).any(|&byte| byte == 0x18))

@@ -28,5 +28,5 @@ pub const FORMAT: Format = Format {
     pacing: Pacing::Instructions,
     filtered: false,
     physical: false,
-    codec: Codec { fit: |head| Fit::of_magic(chunks::has_magic(head)), open: threads::open },
+    codec: Codec { fit: |it| Fit::of_magic(chunks::has_magic(it.head())), open: threads::open },
 };

@@ -19,7 +19,7 @@ pub struct Format {
 /// How a format is recognised and read. `LineFormat` supplies this for text.
 #[derive(Debug)]
 pub struct Codec {
-    pub fit: fn(head: &[u8]) -> Fit,
+    pub fit: fn(&Input) -> Fit,
     /// May refine the description, which starts as the format's.
     pub open: fn(Input, &mut Description) -> Result<Box<dyn Decoder>>,
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 
 use cipherline_base::{Error, Progress, Result, bad_input};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::archive::{TarMember, is_tar};
 use super::compression::Compression;
@@ -20,6 +21,8 @@ const UNSUPPORTED: &[(&[u8], &str)] =
 pub struct Input {
     /// What to call it in messages.
     pub place: String,
+    /// The head as text formats see it, decoded once for all their trials.
+    pub(super) text_head: Vec<u8>,
     bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read>>,
 }
 
@@ -65,10 +68,11 @@ impl Input {
     }
 
     fn new(mut bytes: Box<dyn Read>, place: String) -> Result<Self> {
-        let mut head = Vec::with_capacity(HEAD);
+        let (mut head, mut text_head) = (Vec::with_capacity(HEAD), Vec::new());
         let outcome = bytes.by_ref().take(HEAD as u64).read_to_end(&mut head);
+        let outcome = outcome.and_then(|_| decoded(&head[..]).read_to_end(&mut text_head));
         outcome.map_err(|error| read_error(error, &place))?;
-        Ok(Self { place, bytes: Cursor::new(head).chain(bytes) })
+        Ok(Self { place, text_head, bytes: Cursor::new(head).chain(bytes) })
     }
 
     fn copy_to_file(mut self) -> io::Result<File> {
@@ -96,4 +100,9 @@ impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes.read(buffer)
     }
+}
+
+/// Gives UTF-8 for UTF-16 with a byte-order mark, and any other bytes as they are.
+pub(super) fn decoded<R: Read>(bytes: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes)
 }

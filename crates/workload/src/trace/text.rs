@@ -3,10 +3,10 @@
 use std::io::Read;
 
 use cipherline_base::{Result, Warning, bad_input};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs_io::DecodeReaderBytes;
 
 use super::fields::{Fault, Fields};
-use super::input::{HEAD, Input};
+use super::input::{HEAD, Input, decoded};
 use super::{Codec, Decoder, Fit, Flaw, Likelihood, read_error};
 use crate::{BATCH, Description, Record};
 
@@ -53,21 +53,10 @@ pub trait LineFormat: Default + 'static {
     }
 }
 
-/// Gives UTF-8 for UTF-16 with a byte-order mark, and any other bytes as they are.
-fn decoded<R: Read>(bytes: R) -> DecodeReaderBytes<R, Vec<u8>> {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes)
-}
-
-fn decoded_head(head: &[u8]) -> Vec<u8> {
-    let mut text = Vec::with_capacity(head.len());
-    decoded(head).read_to_end(&mut text).expect("reading a slice cannot fail");
-    text
-}
-
 /// Refuses the start of a file that cannot be lines of text.
-pub fn require_text(head: &[u8]) -> Result<()> {
+pub fn require_text(Input { text_head, .. }: &Input) -> Result<()> {
     let is_binary = |byte: &&u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
-    let start = decoded_head(&head[..head.len().min(4096)]);
+    let start = &text_head[..text_head.len().min(4096)];
     if start.iter().filter(is_binary).count() * 50 > start.len() {
         let line = start.split(|&byte| byte == b'\n').position(|line| line.contains(&0));
         let nul = line.map(|at| format!(": line {} {HOLDS_NUL}", at + 1)).unwrap_or_default();
@@ -76,13 +65,13 @@ pub fn require_text(head: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn fit<F: LineFormat>(head: &[u8]) -> Fit {
-    trial::<F>(head).0
+fn fit<F: LineFormat>(input: &Input) -> Fit {
+    trial::<F>(input).0
 }
 
-fn trial<F: LineFormat>(head: &[u8]) -> (Fit, F) {
-    let text = decoded_head(head);
-    let whole = whole_lines(&text).filter(|_| head.len() == HEAD).unwrap_or(text.len());
+fn trial<F: LineFormat>(input: &Input) -> (Fit, F) {
+    let text = &input.text_head;
+    let whole = whole_lines(text).filter(|_| input.head().len() == HEAD).unwrap_or(text.len());
     let (mut doubts, mut records, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut fields = Fields::new(&text[..whole], &mut doubts);
     let mut parser = Parser::<F>::default();
@@ -99,7 +88,7 @@ fn trial<F: LineFormat>(head: &[u8]) -> (Fit, F) {
 }
 
 fn open<F: LineFormat>(input: Input, description: &mut Description) -> Result<Box<dyn Decoder>> {
-    let format = trial::<F>(input.head()).1.after_trial(description);
+    let format = trial::<F>(&input).1.after_trial(description);
     Ok(Box::new(TextDecoder {
         place: input.place.clone(),
         text: decoded(input),
