@@ -8,7 +8,7 @@ from rust_imports import circles, describe, file_graph
 CRATES = Path(__file__).parent.parent / "crates"
 
 
-@pytest.mark.parametrize("crate", ["base", "dram", "workload"])
+@pytest.mark.parametrize("crate", ["assurance", "base", "dram", "workload"])
 def test_a_crate_has_no_circle(crate):
     graph = file_graph(CRATES / crate)
     assert any(graph.values())

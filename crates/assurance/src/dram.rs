@@ -13,11 +13,18 @@ pub type StoredLine = [u8; LINE_BYTES + SIDEBAND_BYTES];
 
 /// All that lies outside the chip. Data has its own addresses, and metadata lies above it. Every
 /// address here is that of a line's first byte.
-pub struct Dram<'a>(pub(crate) &'a mut SecureMemory);
+pub struct Dram<'a>(&'a mut SecureMemory);
 
 /// Data, ECC bits and metadata at one moment.
 #[derive(Clone)]
 pub struct Snapshot(UntrustedMemory);
+
+impl SecureMemory {
+    /// The adversary's side. It stays open after the memory is locked.
+    pub fn dram(&mut self) -> Dram<'_> {
+        Dram(self)
+    }
+}
 
 impl Dram<'_> {
     /// The stored bytes of a data line.

@@ -7,7 +7,7 @@ use cipherline_base::{Address, Error, Picos, Size, bad_input};
 use cipherline_engine::{Blueprint, Catalog, Engine, Fault, LINE_BYTES, Line, Request, Transfer};
 
 use crate::target::set_secret;
-use crate::{Contents, Dram, EXACT, PAGE_LINES, Target};
+use crate::{Contents, EXACT, PAGE_LINES, Target};
 
 /// The nominal time between two lines: schemes that react to bandwidth find memory idle.
 const ACCESS_TIME: Picos = Picos(1_000_000);
@@ -149,11 +149,6 @@ impl SecureMemory {
         next.recording.iter_mut().for_each(|log| log.extend(self.engine.take_transfers()));
         *self = next;
         Ok(())
-    }
-
-    /// The adversary's side. It stays open after the memory is locked.
-    pub fn dram(&mut self) -> Dram<'_> {
-        Dram(self)
     }
 
     pub(crate) fn read_line(&mut self, line: Line) -> Result<Contents, MemoryError> {
