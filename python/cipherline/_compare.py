@@ -10,7 +10,6 @@ from functools import partial
 from . import _native
 from ._catalog import plan
 from ._choices import BASELINE, choices, numbered, text, with_baseline
-from ._group import Group
 from ._host import Room, job_count, memory_need, note_host
 from ._jobs.executor import Task, execute
 from ._native import InputError, SimulationError
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
     from pandas import DataFrame
 
-    from ._group import Failure
+    from ._group import Failure, Group
     from ._native import Choices
     from ._report.comparison import ComparisonFolder
     from ._types import Document, Job, Name, Quantity, Settings
@@ -101,6 +100,8 @@ class Comparison:
         baseline: Name | None,
         vary_placement: bool,
     ) -> None:
+        from ._group import Group
+
         names = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
         others = [name.strip() for name in names if name.strip()]
         given = [workloads] if isinstance(workloads, str | os.PathLike | Program) else workloads

@@ -10,7 +10,6 @@ import json
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 
@@ -32,6 +31,9 @@ class ProcessJob:
     """Calls a function that a module defines. Its document is what that returns."""
 
     def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        # Not above, since every child loads this file.
+        import subprocess
+
         home, pipe = os.path.dirname(os.path.dirname(_native.__file__)), subprocess.PIPE
         code = START.format(home, __name__, pickle.dumps((function, arguments)))
         words = [sys.executable, "-P", "-c", code]
@@ -43,10 +45,12 @@ class ProcessJob:
         self._child, self._lifeline, child.stdin = child, child.stdin, None
 
     def wait(self, milliseconds: int) -> str | None:
+        from subprocess import TimeoutExpired
+
         try:
             # With no time at all, nothing would be read.
             output, errors = self._child.communicate(timeout=max(milliseconds, 1) / 1000)
-        except subprocess.TimeoutExpired:
+        except TimeoutExpired:
             return None
         if self._child.returncode == 0 and output:
             if isinstance(outcome := pickle.loads(output), str):
