@@ -6,7 +6,7 @@ from pathlib import Path
 
 from generated import DOCS, replace, rewrite
 
-from cipherline._reproduce import PARTS
+from cipherline._reproduce.parts import PARTS
 from cipherline._reproduce.scorecard import comparison_markdown, papers_markdown
 
 folder = Path(sys.argv[1])

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cipherline
+from cipherline._cli import COMMANDS
 
 
 def imports_of(package):
@@ -32,6 +33,9 @@ def imports_of(package):
                 for inner in (f"{source}.{alias.name}" for alias in node.names):
                     is_module = inner in paths or inner == "cipherline._native"
                     named.add(inner if is_module else source)
+        if module == "cipherline._cli":
+            # It imports these by name.
+            named |= {f"{module}.{command}" for command in COMMANDS}
         graph[module] = named & paths.keys()
     return graph
 

@@ -1,8 +1,7 @@
 """The open workbench for secure memory: what the `cipherline` command does, from Python."""
 
 from ._campaigns import attack, faults, weaknesses
-from ._catalog import list_of as list
-from ._catalog import show
+from ._catalog import list_of, show
 from ._compare import compare
 from ._explain import explain
 from ._memory import SecureMemory
@@ -17,6 +16,9 @@ from ._sweep import load, sweep
 from ._traces import convert, inspect, trace
 from ._vectors import vectors
 from ._warnings import ResultWarning
+
+# Not in `__all__`, where it would hide the built-in.
+list = list_of
 
 __all__ = [
     "InputError",
@@ -33,7 +35,6 @@ __all__ = [
     "explain",
     "faults",
     "inspect",
-    "list",
     "load",
     "report",
     "reproduce",

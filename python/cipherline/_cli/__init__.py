@@ -84,7 +84,8 @@ def make_parser(chosen: str | None = None) -> tuple[Parser, Commands]:
     parser = Parser(prog="cipherline", description="The open workbench for secure memory.")
     parser.add_argument("--version", action="version", version=f"cipherline {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+    parser.set_defaults(parsers=(parser, commands))
+    for name in [chosen] if chosen in COMMANDS and chosen != "completion" else COMMANDS:
         import_module(f"{__name__}.{name}").declare(commands)
     return parser, commands
 

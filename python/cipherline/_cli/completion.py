@@ -33,9 +33,7 @@ def declare(commands: shared.Commands) -> None:
 def execute(options: Namespace) -> None:
     import shtab
 
-    from . import make_parser
-
-    parser, commands = make_parser()
+    parser, commands = options.parsers
     for command in commands.choices.values():
         for action in command._actions:
             if action.nargs != 0 and action.choices is None:
@@ -46,7 +44,7 @@ def execute(options: Namespace) -> None:
 
 
 def _suggest(action: Action, files: object) -> None:
-    """The core checks names, so only this copy of the parser is told them."""
+    """The core checks names, so the parser is told them only here."""
     shape = str(action.metavar or action.dest)
     if kind := KIND_OF.get(action.dest):
         vars(action)["complete"] = dict.fromkeys(NAMES_OR_FILES, f"_cipherline_{kind}_or_files")

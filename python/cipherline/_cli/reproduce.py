@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from .._reproduce import DEFAULT_FOLDER, PARTS, reproduce
+from .._reproduce import DEFAULT_FOLDER, reproduce
+from .._reproduce.parts import PARTS
 from . import options as shared
 from .printing import print_json, print_table
 

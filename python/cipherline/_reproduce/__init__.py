@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from .._types import Document, Name, Quantity
 
 DEFAULT_FOLDER = "cipherline-reproduction"
-COMPARISON = "comparison"
-PARTS = ("suh-2003", "shi-2005", "pcpt-2021", "rmcc-2022", "counter-light-2024", COMPARISON)
 
 
 def reproduce(
@@ -30,19 +28,11 @@ def reproduce(
     `out` gets it as Markdown and JSON, with the figures. It also keeps every run, so that the same
     call resumes. `quick` traces no real programs and shrinks further: it is only indicative.
     """
-    parts = PARTS if paper is None else [_part(paper)]
+    from .parts import PARTS, part_named
+
+    parts = PARTS if paper is None else [part_named(paper)]
 
     from .design import Form
     from .driver import run_parts
 
     return run_parts(parts, Form.QUICK if quick else Form.FULL, out, jobs, force, progress)
-
-
-def _part(written: object) -> str:
-    from .._native import InputError
-
-    name = str(written).strip().lower()
-    for part in PARTS:
-        if name in (part, part.rstrip("-0123456789")):
-            return part
-    raise InputError(f"unknown paper {written!r}; choose from {', '.join(PARTS)}")

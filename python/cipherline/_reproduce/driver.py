@@ -11,11 +11,12 @@ from .._native import VERSION
 from .._output import Sources
 from .._output.folder import Folder
 from .._output.kinds import REPRODUCTION
-from . import COMPARISON, counter_light, pcpt, rmcc, shi, suh
+from . import counter_light, pcpt, rmcc, shi, suh
 from .comparison import experiments as comparison_experiments
 from .comparison.figure import comparison_files
 from .comparison.ranking import compare_all
 from .design import SEED, Form
+from .parts import COMPARISON
 from .plots import files_of
 from .real_programs import record_missing
 from .runs import Runs, fulfil
