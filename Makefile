@@ -30,6 +30,7 @@ build: .venv/ready
 docs: build
 	$(BIN)/python docs/settings_page.py > docs/settings.md.partial
 	mv docs/settings.md.partial docs/settings.md
+	$(BIN)/python docs/schemas.py
 	CIPHERLINE_WRITE_HEADER=1 cargo test --workspace --locked --test library header
 
 golden: build
