@@ -293,12 +293,22 @@ def test_bad_options_are_refused(command, options, cause):
     assert cause in command.refusal("sweep", "s.toml", "--out", "out", *options.split())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-def test_a_study_reads_the_same_however_it_was_saved(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("", "cp1252")],
+)
+def test_a_study_reads_the_same_however_it_was_saved(tmp_path, mark, encoding):
     (path := tmp_path / "s.toml").write_text(STUDY)
     clean = read_study(path)
-    path.write_bytes(STUDY.replace("\n", "\r\n").encode(encoding))
+    path.write_bytes((mark + STUDY.replace("\n", "\r\n")).encode(encoding))
     assert read_study(path) == clean
+
+
+def test_a_nul_byte_is_named_and_no_encoding_is_guessed(tmp_path):
+    for contents, line in ((STUDY.encode("utf-16-le"), 1), (STUDY.encode() + b"\0", 10)):
+        (tmp_path / "s.toml").write_bytes(contents)
+        with pytest.raises(cipherline.InputError, match=f"line {line} holds a NUL byte.*UTF-8"):
+            read_study(tmp_path / "s.toml")
 
 
 def test_a_mangled_study_is_read_or_refused(tmp_path):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import json
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,8 @@ from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import webencodings
 
 from .. import _native
 from .._choices import flatten, text
@@ -82,9 +83,12 @@ def _parse(path: Path) -> Document:
     if len(contents) > LARGEST_FILE:
         raise InputError("over 1 MiB, so not a study file")
     # Stray legacy bytes are harmless in a comment, and fail the checks anywhere else.
-    written = contents.decode(json.detect_encoding(contents), errors="replace")
+    written, _ = webencodings.decode(contents, "utf-8")
+    if "\0" in written:
+        line = written.count("\n", 0, written.index("\0")) + 1
+        raise InputError(f"line {line} holds a NUL byte; save the file as UTF-8")
     try:
-        return tomllib.loads(written.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+        return tomllib.loads(written)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = 'names and values with units need quotes, as in "128KiB"'
         raise InputError(f"not valid TOML: {error} ({hint})") from None
