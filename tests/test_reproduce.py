@@ -11,10 +11,10 @@ import pytest
 import cipherline
 from cipherline._cli import main
 from cipherline._reproduce import driver, real_programs
-from cipherline._reproduce.parts import PARTS
 from cipherline._reproduce.comparison import experiments as comparison
 from cipherline._reproduce.comparison.ranking import attacks_that_succeed
 from cipherline._reproduce.design import Form
+from cipherline._reproduce.parts import PARTS
 from cipherline._reproduce.verdicts import VERDICTS
 
 DOCS = Path(__file__).parent.parent / "docs"

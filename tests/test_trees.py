@@ -13,7 +13,7 @@ PATTERNS = [
     *("random_rw", "stream", "sweep", "hot_set"),
     *("hot_line", "skewed", "leaf_churn", "set_conflict"),
 ]
-# Unless CIPHERLINE_ALL_TREES is set, rows with evictions, upper overflows and rebasing stand for all.
+# Without CIPHERLINE_ALL_TREES, rows with evictions, upper overflows and rebasing stand for all.
 QUICK = {"random_rw": ("synergy", "vault"), "leaf_churn": ("sc64", "morphable")}
 QUICK |= {"sweep": ("sc64", "vault", "morphable")}
 ALL_ROWS = bool(os.environ.get("CIPHERLINE_ALL_TREES"))

@@ -22,7 +22,9 @@ def course_of(result: Document) -> str:
         words.append(f"measured {_brief(measured / cores)}" + f" {unit}" * (not warmup))
         words[-1] += f" spread over {_brief(covered / cores)}" * (covered > measured)
     if sampling := result.get("sampling"):
-        words.append(f"timed {sampling['timed_share']:.0%} of them in {sampling['windows']} windows")
+        words.append(
+            f"timed {sampling['timed_share']:.0%} of them in {sampling['windows']} windows"
+        )
     if steady["passes"] and steady["passes"] > 1:
         words.append(f"{steady['passes']:.3g} passes")
     return ", ".join(words)
