@@ -18,6 +18,7 @@ test-python: build
 
 lint: .venv/ready
 	cargo fmt --all --check
+	rustfmt --check --edition 2024 crates/engine/src/papers/*/mod.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -12,7 +12,7 @@ import cipherline
 from .harness import parser_for, positive, print_header, print_row
 
 SCHEMES = "sc64,vault,morphable,rmcc,counter-light,predict"
-MACHINE = {"core.dependences": "independent"}
+MACHINE: dict[str, object] = {"core.dependences": "independent"}
 MACHINE |= {"l1.size": "4KiB", "l2.size": 0, "llc.size": "64KiB", "metadata_cache.size": "4KiB"}
 KINDS = ["counter", "tree", "overflow", "other"]
 FIRST_LINE = 1 << 22

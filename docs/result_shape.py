@@ -203,6 +203,11 @@ class Host(Struct):
     command: A[list[str] | UnsetType, about("Of a live run, with --keep-arguments.")] = UNSET
 
 
+class Plugin(Struct):
+    name: A[str, about("Its file or module.")]
+    digest: A[str, about("Of its code.")]
+
+
 class Result(Pace):
     """One run, over its measured window. A figure that does not exist is null."""
 
@@ -235,6 +240,7 @@ class Result(Pace):
     metadata_miss_curve: A[MissCurve | None, about("Metadata reads at other sizes of its cache.")]
     host: A[Host, about("All that may differ between two runs of the same input.")]
     limits: A[Limits | UnsetType, about("Each limit's share of the time; not in 0.1.0.")] = UNSET
+    plugins: A[list[Plugin] | UnsetType, about("Those that took part, if any.")] = UNSET
     normalized_time: A[Comparing, about("In comparisons: the time over that of none.")] = UNSET
     normalized_time_ci95: A[Comparing, about("Half its paired interval, if sampled.")] = UNSET
     normalized_time_chained: A[Comparing, about("The same ratio with all loads chained.")] = UNSET

@@ -64,6 +64,7 @@ def belongs(kind: str, key: str, default: str) -> bool:
 def study_file(values: dict[str, Schema]) -> Schema:
     links = {key: {"$ref": f"#/$defs/{key}"} for key in values}
     keys = HEADER | {
+        "plugins": one_or_more(TEXT, "Python files, or a library that Cargo built."),
         "workloads": one_or_more(TEXT, "Traces, built-ins and mixes."),
         "schemes": one_or_more(TEXT, "Names or files. none is always added."),
         "baseline": TEXT | {"description": "The scheme that slowdowns are relative to."},

@@ -1,12 +1,14 @@
 """The open workbench for secure memory: what the `cipherline` command does, from Python."""
 
-from ._campaigns import attack, faults, weaknesses
+from ._campaigns import attack, check, faults, weaknesses
 from ._catalog import list_of, show
 from ._compare import compare
 from ._explain import explain
 from ._memory import SecureMemory
 from ._native import VERSION as __version__
 from ._native import InputError, IntegrityError, SimulationError
+from ._new import new
+from ._plugins.parts import CounterFormat, PadPredictor, Replacement, setting
 from ._program import Program
 from ._report import report
 from ._reproduce import reproduce
@@ -21,24 +23,30 @@ from ._warnings import ResultWarning
 list = list_of
 
 __all__ = [
+    "CounterFormat",
     "InputError",
     "IntegrityError",
+    "PadPredictor",
     "Program",
+    "Replacement",
     "Result",
     "ResultWarning",
     "SecureMemory",
     "SimulationError",
     "__version__",
     "attack",
+    "check",
     "compare",
     "convert",
     "explain",
     "faults",
     "inspect",
     "load",
+    "new",
     "report",
     "reproduce",
     "run",
+    "setting",
     "show",
     "sweep",
     "trace",

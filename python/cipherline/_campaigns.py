@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from . import _native
 from ._catalog import list_of
-from ._choices import optional_text, target, text
+from ._choices import BASELINE, choices, optional_text, text
 from ._jobs.executor import outcome_of
 from ._native import InputError
 
@@ -12,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ._types import Document, Name, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Settings
 
 # Integers, pointers, single and double precision.
 ENTROPY_WORKLOADS = [
@@ -20,11 +19,26 @@ ENTROPY_WORKLOADS = [
 ]
 
 
+def check(
+    scheme: Name,
+    *,
+    settings: Settings | None = None,
+    plugins: Plugins = None,
+    seed: int | None = None,
+    progress: bool = False,
+) -> Document:
+    """Runs the conformance suite. Unless it `conforms`, some of its `cases` have a `violation`."""
+    job = choices(scheme, settings=settings, plugins=plugins).campaign(seed).start_check()
+    document: Document = outcome_of(job, text(scheme) if progress else None)
+    return document
+
+
 def attack(
     scheme: Name | None = None,
     *,
     trials: Quantity | None = None,
     settings: Settings | None = None,
+    plugins: Plugins = None,
     seed: int | None = None,
     progress: bool = False,
 ) -> Document:
@@ -32,10 +46,12 @@ def attack(
 
     Of all schemes, those that refuse the `settings` are in `refused`, with the reason.
     """
-    names = [entry["name"] for entry in list_of("schemes")] if scheme is None else [scheme]
+    chosen = choices(BASELINE, settings=settings, plugins=plugins)
+    listed = [] if scheme is not None else list_of("schemes", plugins=chosen.registry)
+    names = [entry["name"] for entry in listed] or [scheme]
     campaigns, refused = [], {}
     for name in names:
-        job = _native.start_attack(target(name, settings, seed), optional_text(trials))
+        job = chosen.of_scheme(text(name)).campaign(seed).start_attack(optional_text(trials))
         try:
             campaigns.append(outcome_of(job, text(name) if progress else None))
         except InputError as error:
@@ -55,12 +71,13 @@ def weaknesses(
     *,
     trials: Quantity | None = None,
     settings: Settings | None = None,
+    plugins: Plugins = None,
     seed: int | None = None,
     progress: bool = False,
 ) -> Document:
     """Tries each known weakness on the published scheme and on the hardened one."""
-    _, changes, chosen_seed = target("", settings, seed)
-    job = _native.start_weaknesses(changes, chosen_seed, optional_text(trials))
+    campaign = choices(BASELINE, settings=settings, plugins=plugins).campaign(seed)
+    job = campaign.start_weaknesses(optional_text(trials))
     document: Document = outcome_of(job, "weaknesses" if progress else None)
     return document
 
@@ -71,24 +88,26 @@ def faults(
     trials: Quantity | None = None,
     workloads: Iterable[Name] | str | None = None,
     settings: Settings | None = None,
+    plugins: Plugins = None,
     seed: int | None = None,
     progress: bool = False,
 ) -> Document:
     """Injects errors into data and metadata, and tests the scheme's pads for randomness.
 
     Counter-light's entropy test runs on the data of `workloads`: by default a few built-in
-    programs for that family, and none for others.
+    programs for that scheme, and none for others.
     """
     from ._randomness import pad_randomness
 
-    chosen, label = target(scheme, settings, seed), text(scheme) if progress else None
-    document: Document = outcome_of(_native.start_faults(chosen, optional_text(trials)), label)
+    chosen = choices(scheme, settings=settings, plugins=plugins)
+    campaign, label = chosen.campaign(seed), chosen.scheme if progress else None
+    document: Document = outcome_of(campaign.start_faults(optional_text(trials)), label)
     if workloads is None:
-        is_light = document["settings"]["scheme.family"].lower() == "counter-light"
+        is_light = document["settings"]["scheme.encryption"] == "counter-light"
         workloads = ENTROPY_WORKLOADS if is_light else []
     document["entropy"] = []
     for workload in map(text, [workloads] if isinstance(workloads, str) else workloads):
-        job = _native.start_entropy_test(chosen, workload, document["seed"])
+        job = campaign.start_entropy_test(workload, document["seed"])
         document["entropy"].append({"workload": workload, **outcome_of(job, label)})
-    document["randomness"] = pad_randomness(scheme, settings, document["seed"])
+    document["randomness"] = pad_randomness(scheme, settings, document["seed"], plugins)
     return document

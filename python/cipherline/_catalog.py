@@ -4,30 +4,27 @@ from __future__ import annotations
 
 import json
 
-from . import _native
 from ._choices import choices, text
+from ._plugins.registry import Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._native import Choices
-    from ._types import Document, Name, Settings
+    from ._types import Document, Name, Plugins, Settings
 
 
-def list_of(kind: str) -> list[Document]:
+def list_of(kind: str, *, plugins: Plugins | Registry = None) -> list[Document]:
     """The `schemes`, `systems`, `workloads`, `formats` or `settings`, with descriptions."""
-    entries: list[Document] = json.loads(_native.listing(text(kind)))
+    entries: list[Document] = json.loads(Registry.of(plugins).catalog.listing(text(kind)))
     return entries
 
 
 def show(
-    scheme: Name = "none", *, system: Name = "default", settings: Settings | None = None
+    scheme: Name = "none",
+    *,
+    system: Name = "default",
+    settings: Settings | None = None,
+    plugins: Plugins | Registry = None,
 ) -> Document:
     """A scheme's resolved settings, tree shape, storage and demand for AES on a system."""
-    document: Document = json.loads(_native.show(choices(scheme, system, settings)))
+    document: Document = json.loads(choices(scheme, system, settings, plugins).simulation().show())
     return document
-
-
-def plan(chosen: Choices, workload: str) -> Document:
-    """Refuses what a run would refuse before its first record, or says what the run will need."""
-    facts: Document = json.loads(_native.plan(chosen, workload))
-    return facts

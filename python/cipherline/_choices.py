@@ -2,21 +2,74 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from ._native import InputError
+from ._plugins.registry import Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ._native import Choices, Target
-    from ._types import Name, Settings
+    from ._native import Campaign, Changes, Simulation
+    from ._types import Document, Name, Plugins, Settings
 
 BASELINE = "none"
 
 
-def choices(scheme: Name, system: Name, settings: Settings | None, **run: object) -> Choices:
+class Choices:
+    """A scheme and a system, by name or by path, with changed settings."""
+
+    def __init__(self, scheme: str, system: str, changes: Changes, registry: Registry) -> None:
+        self.scheme, self.system, self.changes, self.registry = scheme, system, changes, registry
+
+    def of_scheme(self, scheme: str) -> Choices:
+        return Choices(scheme, self.system, self.changes, self.registry)
+
+    def changed(self, key: str, value: str) -> Choices:
+        return Choices(self.scheme, self.system, [*self.changes, (key, value)], self.registry)
+
+    def simulation(self) -> Simulation:
+        core, catalog = self.registry.core, self.registry.catalog
+        made: Simulation = core.Simulation(catalog, self.scheme, self.system, self.changes)
+        return made
+
+    def campaign(self, seed: object) -> Campaign:
+        """The scheme on its own, without a machine."""
+        core, catalog = self.registry.core, self.registry.catalog
+        made: Campaign = core.Campaign(catalog, self.scheme, self.changes, optional_text(seed))
+        return made
+
+    def plan(self, workload: str | None = None) -> Document:
+        """Refuses what a run would refuse before its first record, or says what it will need."""
+        facts: Document = json.loads(self.simulation().plan(workload))
+        return facts
+
+    def files(self) -> list[str]:
+        return [*self.simulation().files(), *self.registry.files]
+
+    def without_idle_plugins(self) -> Choices:
+        """So that a result has no trace of a plug-in that took no part in it."""
+        if not self.registry.has_python:
+            return self
+        registry, _ = self.registry.for_run(self.plan()["settings"])
+        lean = Choices(self.scheme, self.system, self.changes, registry)
+        try:
+            lean.plan()
+        except InputError:
+            # Its settings are named, which must give a warning and no error.
+            return self
+        return lean
+
+
+def choices(
+    scheme: Name,
+    system: Name = "default",
+    settings: Settings | None = None,
+    plugins: Plugins | Registry = None,
+    **run: object,
+) -> Choices:
     """`run` holds the options that are short for `run.*` settings; None leaves one alone."""
     if scheme is None:
         raise InputError('None is not a scheme: name one, or "none" for no protection')
@@ -26,13 +79,8 @@ def choices(scheme: Name, system: Name, settings: Settings | None, **run: object
         if value is None:
             raise InputError(f"{key}: None is not a value; leave the setting out, or give one")
     changes += [(f"run.{name}", value) for name, value in run.items() if value is not None]
-    return text(scheme), text(system), [(text(key), text(value)) for key, value in changes]
-
-
-def target(scheme: Name, settings: Settings | None, seed: object) -> Target:
-    """A scheme on its own, without a machine."""
-    name, _, changes = choices(scheme, "", settings)
-    return name, changes, optional_text(seed)
+    written = [(text(key), text(value)) for key, value in changes]
+    return Choices(text(scheme), text(system), written, Registry.of(plugins))
 
 
 def optional_text(value: object) -> str | None:
@@ -61,12 +109,13 @@ def text(value: object) -> str:
 
 def with_baseline(schemes: list[str], machine: Choices) -> list[Choices]:
     """The machine unprotected, whatever parts the schemes are given, and then under each."""
-    _, system, changes = machine
+    changes = machine.changes
     parts = [change for change in changes if change[0].strip().lower().startswith("scheme.")]
     if parts and not schemes:
         raise InputError(f"{parts[0][0]}: the baseline stays unprotected; name a scheme to change")
-    baseline = BASELINE, system, [change for change in changes if change not in parts]
-    return [baseline, *((scheme, system, changes) for scheme in schemes)]
+    shared = [change for change in changes if change not in parts]
+    baseline = Choices(BASELINE, machine.system, shared, machine.registry)
+    return [baseline, *map(machine.of_scheme, schemes)]
 
 
 def numbered(names: list[str]) -> list[str]:

@@ -7,15 +7,15 @@ import sys
 import time
 from functools import partial
 
-from . import _native
-from ._catalog import plan
 from ._choices import BASELINE, choices, numbered, text, with_baseline
 from ._host import Room, job_count, memory_need, note_host
 from ._jobs.executor import Task, execute
 from ._native import InputError, SimulationError
 from ._program import Program
 from ._progress import Tally
+from ._run import simulate_apart
 from ._statistics import normalize, relate
+from ._unused import unused_warnings
 from ._variants import CHAINED, chosen, other_placements
 from ._warnings import issue_warnings
 
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 
     from pandas import DataFrame
 
+    from ._choices import Choices
     from ._group import Failure, Group
-    from ._native import Choices
     from ._report.comparison import ComparisonFolder
-    from ._types import Document, Job, Name, Quantity, Settings
+    from ._types import Document, Job, Name, Plugins, Quantity, Settings
 
 
 def compare(
@@ -39,6 +39,7 @@ def compare(
     vary_placement: bool = False,
     system: Name = "default",
     settings: Settings | None = None,
+    plugins: Plugins = None,
     mode: str | None = None,
     warmup: Quantity | None = None,
     instructions: Quantity | None = None,
@@ -68,6 +69,7 @@ def compare(
         BASELINE,
         system,
         settings,
+        plugins,
         mode=mode,
         warmup=warmup,
         instructions=instructions,
@@ -110,10 +112,12 @@ class Comparison:
             raise InputError("a comparison needs at least one workload and one scheme")
         listed = with_baseline([n for n in _distinct(others) if n.lower() != BASELINE], machine)
         self._jobs = job_count(jobs)
-        self._files = {path for scheme in listed for path in _native.files_of(scheme)}
+        self._files = {path for scheme in listed for path in scheme.files()}
+        self._registry, self._schemes = machine.registry, listed
         # Files of settings are read here alone, so that an edit cannot reach half of the runs.
-        self._plans = [plan(scheme, "-") for scheme in listed]
+        self._plans = [scheme.plan() for scheme in listed]
         self._baseline = None if baseline is None else self._enlist(text(baseline).strip(), machine)
+        self._unused = unused_warnings(self._schemes, self._plans)
         settings = self._plans[0]["settings"]
         if vary_placement and settings["run.mode"] != "timed":
             raise InputError("placements are ranked by time, which lifetime mode does not measure")
@@ -124,7 +128,7 @@ class Comparison:
         for workload in self._workloads:
             if isinstance(workload, str):
                 for _, _, scheme in self._runs([None, *self._placements]):
-                    self._facts[workload] = plan(scheme, workload)
+                    self._facts[workload] = scheme.plan(workload)
                 if self._is_pipe(workload) and workload != "-" and not os.path.exists(workload):
                     cause = "a pipe in a mix cannot be read once for each scheme"
                     raise InputError(f"{workload}: {cause}")
@@ -158,6 +162,7 @@ class Comparison:
             names = numbered(names)
         for at, result in results.items():
             result["system"], result["scheme"]["name"] = self._plans[at]["system"], names[at]
+            result["warnings"][:0] = self._unused[at]
             normalize(result, results[0])
             if self._baseline is not None:
                 relate(result, names[self._baseline], results[self._baseline])
@@ -167,10 +172,11 @@ class Comparison:
         """The baseline's place among the schemes, to which it is added if need be."""
         name = baseline
         if all(facts["scheme"].lower() != name.lower() for facts in self._plans):
-            scheme = baseline, machine[1], machine[2]
-            own = plan(scheme, "-")
-            self._files.update(_native.files_of(scheme))
+            scheme = machine.of_scheme(baseline)
+            own = scheme.plan()
+            self._files.update(scheme.files())
             if own not in self._plans:
+                self._schemes.insert(1, scheme)
                 self._plans.insert(1, own)
             name = own["scheme"]
         places = [at for at, it in enumerate(self._plans) if it["scheme"].lower() == name.lower()]
@@ -181,7 +187,7 @@ class Comparison:
     def _runs(self, variants: list[str | None]) -> list[tuple[int, str | None, Choices]]:
         """Every scheme, with its place, under each variant in turn."""
         return [
-            (at, variant, chosen(facts["settings"], variant))
+            (at, variant, chosen(facts["settings"], self._registry, variant))
             for variant in variants
             for at, facts in enumerate(self._plans)
         ]
@@ -237,15 +243,20 @@ class Comparison:
             def start() -> Job:
                 nonlocal started
                 started = time.perf_counter()
-                # Threads share the survey of a workload.
-                return _native.start_run(scheme, source)
+                # Threads share the survey of a workload, but would take turns at Python.
+                if not scheme.registry.has_python:
+                    return scheme.simulation().start_run(source)
+                from ._jobs.process import ProcessJob
+
+                return ProcessJob(simulate_apart, scheme.changes, scheme.registry.sources, source)
 
             def end(outcome: Document | Failure) -> None:
                 if isinstance(outcome, Exception):
                     outcome = _named(outcome, workload, source, at in group.essential)
                     tally.advance(label, str(outcome))
                 else:
-                    note_host(outcome, started)
+                    if "wall_seconds" not in outcome["host"]:
+                        note_host(outcome, started)
                     tally.advance(label)
                 group.note(at, variant, outcome, label)
 

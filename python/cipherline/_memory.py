@@ -5,14 +5,14 @@ from __future__ import annotations
 import operator
 
 from . import _native
-from ._choices import target, text
+from ._choices import choices, text
 from ._native import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-    from ._types import Document, Name, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Settings
 
 
 class SecureMemory:
@@ -30,8 +30,9 @@ class SecureMemory:
         *,
         seed: int | None = None,
         settings: Settings | None = None,
+        plugins: Plugins = None,
     ) -> None:
-        self._memory = _native.Memory(target(scheme, settings, seed), text(size))
+        self._memory = choices(scheme, "", settings, plugins).campaign(seed).memory(text(size))
         self.dram = Dram(self._memory)
 
     @property

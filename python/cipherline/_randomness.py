@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from ._types import Document, Name, Settings
+    from ._types import Document, Name, Plugins, Settings
 
     Bits: TypeAlias = NDArray[np.int64]
 
@@ -27,13 +27,17 @@ LINE_BYTES = 64
 LONGEST_RUN_SHARES = (0.0882, 0.2092, 0.2483, 0.1933, 0.1208, 0.0675, 0.0727)
 
 
-def pad_randomness(scheme: Name, settings: Settings | None, seed: int) -> list[Document]:
+def pad_randomness(
+    scheme: Name, settings: Settings | None, seed: int, plugins: Plugins = None
+) -> list[Document]:
     """Tests ciphertext XOR plaintext for one plaintext: over addresses, and over rewrites."""
     lines = math.ceil(STREAM_BITS / 8 / LINE_BYTES)
     streams = {"addresses": range(0, lines * LINE_BYTES, LINE_BYTES), "rewrites": [0] * lines}
     rows = []
     for stream, addresses in streams.items():
-        bits = _pads(SecureMemory(scheme, seed=seed, settings=settings), addresses, seed)
+        bits = _pads(
+            SecureMemory(scheme, seed=seed, settings=settings, plugins=plugins), addresses, seed
+        )
         for test, p in p_values(bits[:STREAM_BITS]).items():
             rows.append({"stream": stream, "test": test, "p_value": p, "passed": p >= SIGNIFICANCE})
     return rows

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 
+from ._native import student_t
 from ._variants import CHAINED, time_ratio
 
 TYPE_CHECKING = False
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from ._types import Document
 
-CONFIDENCE = 0.95
 NORMALIZED, OVER_BASELINE = "normalized_time", "time_over_baseline"
 
 
@@ -68,24 +67,3 @@ def mean_interval(values: Sequence[float]) -> float | None:
     mean = math.fsum(values) / count
     variance = math.fsum((value - mean) ** 2 for value in values) / (count - 1)
     return student_t(count - 1) * math.sqrt(variance / count)
-
-
-@functools.cache
-def student_t(freedom: int) -> float:
-    """The two-sided critical value, by bisection on the angle atan(t / sqrt(freedom))."""
-    low, high = 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        low, high = (angle, high) if _within(angle, freedom) < CONFIDENCE else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
-
-
-def _within(angle: float, freedom: int) -> float:
-    """P(|T| < t), which is a finite series in the cosine for whole degrees of freedom."""
-    is_odd, cosine = freedom % 2, math.cos(angle)
-    term, total = cosine if is_odd else 1.0, 0.0
-    for power in range(is_odd, freedom - 1, 2):
-        total += term
-        term *= cosine**2 * (power + 1) / (power + 2)
-    series = math.sin(angle) * total
-    return 2 / math.pi * (angle + series) if is_odd else series

@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ._study.outcomes import Outcome
-    from ._types import Document, Name, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Settings
 
 
 def sweep(
     study: Name | Settings,
     out: Name,
     *,
+    plugins: Plugins = None,
     jobs: Quantity | None = None,
     scheduler: str | None = None,
     slurm: Settings | None = None,
@@ -35,7 +36,7 @@ def sweep(
 
     from ._study.tables import frame_of, rows_of
 
-    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap, force)
+    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap, force, plugins)
     job.run(progress)
     issue_warnings([job.warnings()])
     if failure := job.failure():
@@ -65,6 +66,7 @@ class Sweep:
         slurm: Settings | None,
         checkpoint_cap: Quantity | None,
         force: bool,
+        plugins: Plugins = None,
     ) -> None:
         from pathlib import Path
 
@@ -78,7 +80,7 @@ class Sweep:
         from ._study.store import Store
 
         self._store, self._site = Store(Path(out)), Site(jobs, scheduler, slurm)
-        self.plan = plan_study(read_study(study), self._store)
+        self.plan = plan_study(read_study(study), self._store, plugins)
         sources = Sources([*self.plan.files, *filter(None, [self.plan.study.file])])
         self.folder = Folder(out, STUDY, sources, force=force)
         self.folder.require_writable(*STUDY.globs)

@@ -1,10 +1,11 @@
 """Type aliases. Import them under TYPE_CHECKING only: `typing` would slow every start."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any, Protocol, TypeAlias
 
 Name: TypeAlias = str | PathLike[str]
+Plugins: TypeAlias = Name | Iterable[Name] | None
 Quantity: TypeAlias = int | float | str
 Settings: TypeAlias = Mapping[str, Any]
 Document: TypeAlias = dict[str, Any]

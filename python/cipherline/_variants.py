@@ -6,7 +6,8 @@ from ._choices import BASELINE, choices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._native import Choices
+    from ._choices import Choices
+    from ._plugins.registry import Registry
     from ._types import Document
 
 TIMES = "simulated_ns_if"
@@ -20,9 +21,10 @@ PLACEMENTS: dict[str, Document] = {
 CHANGES: dict[str, Document] = {**PLACEMENTS, CHAINED: {"core.dependences": "chained"}}
 
 
-def chosen(settings: Document, variant: str | None = None) -> Choices:
+def chosen(settings: Document, registry: Registry, variant: str | None = None) -> Choices:
     """The run with these resolved settings, or one of its variants."""
-    return choices(BASELINE, "default", settings | (CHANGES[variant] if variant else {}))
+    registry, settings = registry.for_run(settings)
+    return choices(BASELINE, "default", settings | (CHANGES[variant] if variant else {}), registry)
 
 
 def needs_range(result: Document) -> bool:

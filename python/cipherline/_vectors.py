@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 
-from . import _native
-from ._choices import optional_text, target, text
+from ._choices import choices, optional_text, text
 from ._jobs.executor import outcome_of
 from ._warnings import issue_warnings
 
@@ -13,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ._types import Document, Name, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Settings
 
 LINE_BYTES = 64
 OPCODES = {"read": 1, "write": 2, "flush": 3}
@@ -26,6 +25,7 @@ def vectors(
     operations: Quantity | None = None,
     size: Quantity | None = None,
     settings: Settings | None = None,
+    plugins: Plugins = None,
     seed: int | None = None,
     force: bool = False,
     progress: bool = False,
@@ -35,12 +35,12 @@ def vectors(
     from ._output.folder import Folder
     from ._output.kinds import VECTORS
 
-    chosen, folder = target(scheme, settings, seed), None
+    chosen, folder = choices(scheme, settings=settings, plugins=plugins), None
     if out is not None:
-        sources = Sources(_native.files_of((chosen[0], "default", [])))
+        sources = Sources(chosen.files())
         folder = Folder(out, VECTORS, sources, force=force)
         folder.require_writable(*VECTORS.globs)
-    job = _native.start_vectors(chosen, optional_text(operations), optional_text(size))
+    job = chosen.campaign(seed).start_vectors(optional_text(operations), optional_text(size))
     document: Document = outcome_of(job, text(scheme) if progress else None)
     if folder is not None:
         files = {VECTORS.document: json.dumps(document, indent=1).encode() + b"\n"}

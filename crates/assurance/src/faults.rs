@@ -58,7 +58,7 @@ pub fn faults(
             }));
         }
     }
-    target.document(&blueprint, json!({ "trials": trials, "faults": rows }))
+    target.document(catalog, &blueprint, json!({ "trials": trials, "faults": rows }))
 }
 
 /// Data, and the kinds of metadata that a write involves, each with the codes of its lines.

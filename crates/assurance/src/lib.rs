@@ -5,6 +5,7 @@
 
 mod attacks;
 mod basis;
+mod conformance;
 mod dram;
 mod ecc;
 mod entropy;
@@ -17,6 +18,7 @@ mod vectors;
 mod weaknesses;
 
 pub use attacks::attack;
+pub use conformance::check_conformance;
 pub use dram::{Dram, Snapshot, StoredLine};
 pub use entropy::entropy_test;
 pub use faults::faults;

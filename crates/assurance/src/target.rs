@@ -1,9 +1,9 @@
 //! The scheme that a memory or a campaign runs.
 
-use cipherline_base::settings::{Json, Settings};
+use cipherline_base::settings::{Json, Unused};
 use cipherline_base::{Progress, Result, Size, bad_input};
 use cipherline_engine::settings::CipherSettings;
-use cipherline_engine::{Blueprint, Catalog, Choice, Keys, LINE_BYTES};
+use cipherline_engine::{Blueprint, Catalog, Choice, Engine, Keys, LINE_BYTES, Mode};
 use serde_json::json;
 
 use crate::{FORMAT_VERSION, PAGE_BYTES};
@@ -48,6 +48,12 @@ impl Target {
         Self { seed: Some(seed), ..self }
     }
 
+    /// Another scheme with the same changes and seed.
+    #[must_use]
+    pub fn of_scheme(&self, scheme: &str) -> Self {
+        Self { scheme: scheme.to_owned(), ..self.clone() }
+    }
+
     pub(crate) fn blueprint(&self, catalog: &Catalog, size: Size) -> Result<Blueprint> {
         self.over(&[], catalog, size)
     }
@@ -60,7 +66,14 @@ impl Target {
     }
 
     /// A document that says how to repeat it, followed by the entries of `body`.
-    pub(crate) fn document(&self, blueprint: &Blueprint, body: Json) -> Result<Json> {
+    pub(crate) fn document(
+        &self,
+        catalog: &Catalog,
+        blueprint: &Blueprint,
+        body: Json,
+    ) -> Result<Json> {
+        let mut warnings = Vec::from_iter(unused(catalog, blueprint)?.iter().map(Unused::warning));
+        warnings.extend(blueprint.scheme()?.warnings());
         let mut document = json!({
             "format_version": FORMAT_VERSION,
             "version": env!("CARGO_PKG_VERSION"),
@@ -68,7 +81,7 @@ impl Target {
             "seed": blueprint.seed,
             "size_bytes": blueprint.lines * LINE_BYTES as u64,
             "settings": blueprint.settings.resolved(),
-            "warnings": blueprint.scheme()?.warnings(),
+            "warnings": warnings,
         });
         for (key, value) in body.as_object().into_iter().flatten() {
             document[key] = value.clone();
@@ -87,20 +100,37 @@ impl Target {
                 "size: must be a whole number of 4KiB pages up to {LARGEST}, got {size}"
             ));
         }
-        let mut settings = Settings::default();
-        catalog.declare(&mut settings);
-        base.iter().try_for_each(|(key, text)| settings.set(key, text))?;
+        let mut settings = catalog.defaults()?;
+        for (key, text) in base {
+            // A paper's key is missing from a build without that paper.
+            _ = settings.set(key, text);
+        }
         let files = catalog.scheme_files(&self.scheme)?;
-        Choice { name: &self.scheme, files: &files, changes: &self.changes }
-            .apply(catalog, &mut settings)?;
-        let lines = size.0 / LINE_BYTES as u64;
-        Ok(Blueprint::new(catalog.clone(), settings, lines, self.seed.unwrap_or(1)))
+        Choice { name: &self.scheme, system: &[], files: &files, changes: &self.changes }
+            .apply(&mut settings)?;
+        let blueprint =
+            catalog.blueprint_of(settings, size.0 / LINE_BYTES as u64, self.seed.unwrap_or(1));
+        match unused(catalog, &blueprint)?
+            .iter()
+            .find(|it| it.is_part && it.key.starts_with("scheme."))
+        {
+            Some(part) => Err(bad_input!("{}: {}", self.name(), part.message)),
+            None => Ok(blueprint),
+        }
     }
+}
+
+fn unused(catalog: &Catalog, blueprint: &Blueprint) -> Result<Vec<Unused>> {
+    if blueprint.settings.given_in_vain().next().is_none() {
+        return Ok(Vec::new());
+    }
+    Engine::new(blueprint, Mode { timed: false, exact: false })?;
+    Ok(catalog.unused(&blueprint.settings, |_| true))
 }
 
 /// Keys from a `secret`, of the length that the blueprint's settings ask for.
 pub(crate) fn set_secret(blueprint: &mut Blueprint, secret: [u8; 32]) {
-    blueprint.keys = Keys::new(secret, blueprint.section::<CipherSettings>().key_bits);
+    blueprint.keys = Keys::new(secret, blueprint.settings.peek::<CipherSettings>().key_bits);
 }
 
 /// A count of `what` that the user gave.

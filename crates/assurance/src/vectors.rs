@@ -67,7 +67,7 @@ pub fn vectors(
         "memory": memory,
         "root": root,
     });
-    target.document(&blueprint, body)
+    target.document(catalog, &blueprint, body)
 }
 
 struct Script {

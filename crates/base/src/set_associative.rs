@@ -137,6 +137,13 @@ impl<T: Default> SetAssociative<T> {
         (place, (old.0 != EMPTY).then_some(old))
     }
 
+    /// The keys and values in the set of `key`, unless it has room.
+    pub fn rivals_of(&mut self, key: u64) -> Option<&mut [(u64, T)]> {
+        let first = self.set_of(key) * self.ways;
+        Some(&mut self.slots[first..first + self.ways])
+            .filter(|slots| slots.iter().all(|slot| slot.0 != EMPTY))
+    }
+
     /// Takes `key` out.
     #[inline]
     pub fn remove(&mut self, key: u64) -> Option<T> {

@@ -11,21 +11,27 @@
 //! ```
 
 pub use cipherline_assurance::{
-    Dram, MemoryError, SecureMemory, Snapshot, StoredLine, Target, attack, entropy_test, faults,
-    vectors, weaknesses,
+    Dram, MemoryError, SecureMemory, Snapshot, StoredLine, Target, attack, check_conformance,
+    entropy_test, faults, vectors, weaknesses,
 };
 pub use cipherline_base::{Error, Progress, Result, Size};
 pub use cipherline_engine::{Catalog, Fault, Traffic, Transfer};
 pub use cipherline_sim::{Spec, explain, list, run, show};
 
-/// What a new counter format or pad source is written with. `docs/tutorial.md` shows one.
+/// What a new part or a whole scheme is written with. `docs/parts.md` lists the kinds.
 pub mod parts {
     pub use cipherline_base::settings::Section;
-    pub use cipherline_base::{Picos, Warning, choice, section};
+    pub use cipherline_base::{
+        Address, Archive, Picos, Saved, SetAssociative, Warning, bad_input, choice, saved, section,
+    };
     pub use cipherline_engine::{
-        Aes, Blueprint, Bytes, Counter, CounterFormat, Cx, Formats, Keys, Line, Moment, Node,
-        Nonce, PadFunction, PadSource, Part, Preference, Profile, Stats, Threat, Value, Weakness,
-        Work,
+        AddressSpace, Aes, Ageing, Blueprint, BootImage, Bytes, Cipher, Compression, Counter,
+        CounterFormat, Cx, Fault, Formats, Guess, Held, Integrity, Keys, LINE_BYTES, Layout, Line,
+        Mac, Moment, Node, NodeId, Nonce, PadFunction, PadPredictor, PadSource, Page, Pages, Part,
+        Placement, Preference, PrefetchFilter, PrefetchTally, Profile, Raised, Reason, Release,
+        Replacement, Request, Resident, Scheme, Sha3Mac, Sibling, Source, Span, Stamps, Stats,
+        Store, Subject, Threat, Traffic, Tree, TreeLevel, Updates, Value, Verdict, Verified,
+        Versions, Work, Xts, compose,
     };
 }
 

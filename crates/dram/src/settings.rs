@@ -78,17 +78,17 @@ section! {
         /// Whether a row stays open or is closed after `row_timeout` without use.
         row_policy: RowPolicy = "open";
         /// How long a row may go unused under the `timeout` policy.
-        row_timeout: Picos = "500ns", "0" ..= "1ms";
+        row_timeout: Picos = "500ns", "0" ..= "1ms", if "dram.row_policy" is "timeout";
         /// Whether a channel's ranks are refreshed in turn, at once or never.
         refresh: Refresh = "staggered";
         /// Time in the controller's pipeline and the PHY, added to every read.
         controller_latency: Picos = "20ns", "0" ..= "1ms";
         /// For `bus`: time from a request to its first beat.
-        bus_latency: Picos = "80ns", "0" ..= "1ms";
+        bus_latency: Picos = "80ns", "0" ..= "1ms", if "dram.device" is "bus";
         /// For `bus`: bytes in a beat.
-        bus_width: Size = "8B", "1B" ..= "4KiB";
+        bus_width: Size = "8B", "1B" ..= "4KiB", if "dram.device" is "bus";
         /// For `bus`: beats in a second.
-        bus_clock: Hertz = "200MHz", "1MHz" ..= "100GHz";
+        bus_clock: Hertz = "200MHz", "1MHz" ..= "100GHz", if "dram.device" is "bus";
     }
 }
 

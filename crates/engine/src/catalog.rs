@@ -1,175 +1,107 @@
-//! The parts and presets that schemes are made of, and the making of one.
+//! The one registry of parts, settings and named schemes.
 
-use cipherline_base::settings::{Declaration, Section, Settings, SettingsFile};
-use cipherline_base::{Progress, Result, bad_input, unknown_name};
+use cipherline_base::Result;
+use cipherline_base::settings::{Declaration, Origin, Section, Settings, SettingsFile, Unused};
 
-use crate::counters::{StartKind, StartSettings};
-use crate::lines::ParitySettings;
-use crate::metadata_cache::CacheSettings;
-use crate::schemes::SchemeSettings;
+use crate::kernel::blueprint::Registered;
+use crate::kernel::metadata_cache::CacheSettings;
 use crate::settings::{CipherSettings, EngineSettings};
-use crate::throttle::ThrottleSettings;
-use crate::trees::TreeSettings;
 use crate::{
-    Choice, Formats, Keys, LINE_BYTES, MemoryShape, PadSource, Placement, Scheme, counters,
-    layouts, pads, schemes,
+    Blueprint, Compression, Engine, Formats, Integrity, Mac, Mode, PadPredictor, PadSource, Parts,
+    Placement, PrefetchFilter, Replacement, Scheme, Slot, Source, Updates,
 };
 
+/// Names with the text of their files, from the folder `presets` beside the calling file.
 macro_rules! presets {
-    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../presets/", $name, ".toml")))),+] };
+    ($($name:literal),+ $(,)?) => { [$(($name, include_str!(concat!("presets/", $name, ".toml")))),+] };
 }
+pub(crate) use presets;
 
-const PRESETS: &[(&str, &str)] = presets![
-    "none",
-    "xts",
-    "xts-mac",
-    "sgx1",
-    "synergy",
-    "bmt",
-    "sc64",
-    "vault",
-    "morphable",
-    "itesp",
-    "cbc",
-    "otp",
-    "chtree",
-    "lhash",
-    "chtree-cbc",
-    "lhash-otp",
-    "ctr",
-    "ctr-cached",
-    "ctr-oracle",
-    "predict",
-    "predict-two-level",
-    "predict-context",
-    "pt",
-    "cpt",
-    "pcpt",
-    "vault-pcpt",
-    "itesp-pcpt",
-    "rmcc",
-    "counter-light",
-    "rmcc-hardened",
-    "counter-light-hardened",
-    "predict-hardened",
-    "pcpt-hardened",
-    "sc64-vm"
-];
-
-/// One implementation of a kind of part.
-pub struct Part<T> {
-    /// The name by which a setting chooses it.
-    pub name: &'static str,
-    /// Its own settings.
-    pub settings: &'static [Declaration],
-    /// Makes it, or says why the settings do not allow that.
-    pub build: fn(&Blueprint) -> Result<T>,
-}
-
-/// Every part and preset. Push your own onto the default to use them like the built-in ones.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Catalog {
-    /// Chosen by `scheme.family`.
-    pub families: Vec<Part<Box<dyn Scheme>>>,
-    /// Chosen by `scheme.counters`.
-    pub counter_formats: Vec<Part<Formats>>,
-    /// Chosen by `scheme.pads`.
-    pub pad_sources: Vec<Part<Box<dyn PadSource>>>,
-    /// Chosen by `scheme.layout`.
-    pub layouts: Vec<Part<Placement>>,
-    /// Named schemes, each with the text of its TOML file.
-    pub presets: Vec<(&'static str, &'static str)>,
-}
-
-/// All that a scheme is built from.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Blueprint {
-    /// The parts to choose from.
-    pub catalog: Catalog,
-    /// The choices.
-    pub settings: Settings,
-    /// How many lines are protected.
-    pub lines: u64,
-    /// Bytes in each: 32, 64 or 128.
-    pub line_bytes: usize,
-    /// How many virtual machines there are, for schemes that set something aside for each.
-    pub spaces: usize,
-    /// Whether a workload will be rehearsed on it, which lived counters need.
-    pub has_workload: bool,
-    /// The memory behind the engine.
-    pub memory: MemoryShape,
-    /// Decides the counters at boot.
-    pub seed: u64,
-    /// The source of keys.
-    pub keys: Keys,
-    /// Where slow set-up reports.
-    pub progress: Progress,
-}
-
-impl<T> Clone for Part<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Part<T> {}
-
-impl Default for Catalog {
-    fn default() -> Self {
-        Self {
-            families: schemes::PARTS.to_vec(),
-            counter_formats: counters::PARTS.to_vec(),
-            pad_sources: pads::PARTS.to_vec(),
-            layouts: layouts::PARTS.to_vec(),
-            presets: PRESETS.to_vec(),
+macro_rules! slots {
+    ($($(#[doc = $doc:literal])+ $field:ident: $type:ty,)+) => {
+        /// Everything that can be chosen. Push your own onto the default, and every function that
+        /// takes the catalog treats them like the built-in ones.
+        #[derive(Clone)]
+        #[non_exhaustive]
+        pub struct Catalog {
+            $($(#[doc = $doc])+ pub $field: Parts<$type>,)+
+            /// Settings that several parts read.
+            pub settings: Vec<&'static [Declaration]>,
+            /// Named schemes, each with the text of its TOML file.
+            pub presets: Vec<(&'static str, &'static str)>,
         }
-    }
+
+        impl Catalog {
+            const SLOTS: &[Declaration] = &[$(<$type>::SETTING),+];
+
+            pub(crate) fn empty() -> Self {
+                Self { $($field: Parts::default(),)+ settings: Vec::new(), presets: Vec::new() }
+            }
+
+            fn parts(&self) -> impl Iterator<Item = &Registered> {
+                [$(&self.$field.all),+].into_iter().flatten()
+            }
+        }
+    };
 }
+
+slots! {
+    /// For `scheme.encryption`: ciphers, which [`compose`](crate::compose) the rest, and whole schemes.
+    schemes: Box<dyn Scheme>,
+    /// For `scheme.versions`.
+    versions: Source,
+    /// For `scheme.authenticator`.
+    macs: std::rc::Rc<dyn Mac>,
+    /// For `scheme.integrity`.
+    integrity_layers: Box<dyn Integrity>,
+    /// For `scheme.counters`.
+    counter_formats: Formats,
+    /// For `scheme.pads`.
+    pad_sources: Box<dyn PadSource>,
+    /// For `scheme.predictor`.
+    pad_predictors: Box<dyn PadPredictor>,
+    /// For `scheme.layout`.
+    layouts: Placement,
+    /// For `scheme.compression`.
+    compressions: Compression,
+    /// For `tree.updates`.
+    tree_updates: Updates,
+    /// For `metadata_cache.replacement`.
+    replacements: Box<dyn Replacement>,
+    /// For `tree_prefetch.filter`.
+    prefetch_filters: Box<dyn PrefetchFilter>,
+}
+
+/// Enough for any built-in part to be built, and quickly.
+const TRIAL_LINES: u64 = 1 << 18;
 
 impl Catalog {
-    /// Adds the settings of the engine and of every part.
-    pub fn declare(&self, settings: &mut Settings) {
-        let shared = [
+    /// Adds the settings of the engine and of every part. No two may have one name.
+    pub fn declare(&self, settings: &mut Settings) -> Result<()> {
+        let of_kernel = [
             EngineSettings::DECLARATIONS,
             CipherSettings::DECLARATIONS,
             CacheSettings::DECLARATIONS,
-            ParitySettings::DECLARATIONS,
-            SchemeSettings::DECLARATIONS,
-            TreeSettings::DECLARATIONS,
-            StartSettings::DECLARATIONS,
-            ThrottleSettings::DECLARATIONS,
         ];
-        let own = (self.families.iter().map(|part| part.settings))
-            .chain(self.counter_formats.iter().map(|part| part.settings))
-            .chain(self.pad_sources.iter().map(|part| part.settings))
-            .chain(self.layouts.iter().map(|part| part.settings))
-            .chain(schemes::layer_settings());
-        shared.into_iter().chain(own).for_each(|declarations| settings.declare(declarations));
-    }
-
-    /// The parts that the setting `key` chooses among, if it chooses any.
-    pub fn choices(&self, key: &str) -> Vec<&'static str> {
-        match key {
-            "scheme.family" => names(&self.families),
-            "scheme.counters" => names(&self.counter_formats),
-            "scheme.pads" => names(&self.pad_sources),
-            "scheme.layout" => names(&self.layouts),
-            _ => schemes::layer_names(key),
+        let shared = [Self::SLOTS].into_iter().chain(of_kernel).chain(self.settings.clone());
+        shared
+            .chain(self.parts().map(|part| part.settings))
+            .try_for_each(|it| settings.declare(it))?;
+        self.parts().try_for_each(|part| settings.offer(part.key, part.name))?;
+        let is_taken = |at: usize| self.presets[..at].iter().any(|it| it.0 == self.presets[at].0);
+        match (0..self.presets.len()).find(|&at| is_taken(at)) {
+            Some(at) => Err(cipherline_base::bad_input!(
+                "two schemes are called {}; rename one",
+                self.presets[at].0
+            )),
+            None => Ok(()),
         }
     }
 
-    /// A misspelt part is an error even where the family would not have used it.
-    pub(crate) fn require_known_parts(&self, settings: &Settings) -> Result<()> {
-        let keys = settings.declarations().map(|declaration| declaration.key);
-        for key in keys.filter(|key| key.starts_with("scheme.")) {
-            let (name, known) = (settings.text(key).unwrap_or_default(), self.choices(key));
-            if !known.is_empty() && !known.iter().any(|part| part.eq_ignore_ascii_case(name)) {
-                return Err(unknown_name("part", name, known).at(key));
-            }
-        }
-        Ok(())
+    /// Those settings alone, at their defaults.
+    pub fn defaults(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        self.declare(&mut settings).map(|()| settings)
     }
 
     /// The files that define a scheme, given its name or the path of its own file.
@@ -177,83 +109,33 @@ impl Catalog {
         SettingsFile::chain("scheme", scheme, &self.presets)
     }
 
-    /// The blueprint of a `scheme` for so many `lines`, with some settings changed.
-    pub fn blueprint(
-        &self,
-        scheme: &str,
-        changes: &[(&str, &str)],
-        lines: u64,
-        seed: u64,
-    ) -> Result<Blueprint> {
-        let mut settings = Settings::default();
-        self.declare(&mut settings);
-        let changes: Vec<_> =
-            changes.iter().map(|&(key, text)| (key.into(), text.into())).collect();
-        Choice { name: scheme, files: &self.scheme_files(scheme)?, changes: &changes }
-            .apply(self, &mut settings)?;
-        Ok(Blueprint::new(self.clone(), settings, lines, seed))
-    }
-}
-
-impl Blueprint {
-    /// A blueprint whose keys follow from the seed.
-    pub fn new(catalog: Catalog, settings: Settings, lines: u64, seed: u64) -> Self {
-        let keys = Keys::from_seed(seed, settings.section::<CipherSettings>().key_bits);
-        Self {
-            catalog,
-            settings,
-            lines,
-            line_bytes: LINE_BYTES,
-            spaces: 2,
-            has_workload: false,
-            memory: MemoryShape::default(),
-            seed,
-            keys,
-            progress: Progress::default(),
-        }
+    /// A blueprint for so many `lines`, whose keys follow from the `seed`.
+    pub fn blueprint_of(&self, settings: Settings, lines: u64, seed: u64) -> Blueprint {
+        Blueprint::new(self.parts().cloned().collect(), settings, lines, seed)
     }
 
-    /// One section of the settings.
-    pub fn section<S: Section>(&self) -> S {
-        self.settings.section()
+    /// Builds an engine only so that its settings are read.
+    fn try_out(&self, settings: &Settings) {
+        let mut settings = settings.clone();
+        _ = settings.set("counters.aged_writes", "1");
+        let mut blueprint = self.blueprint_of(settings, TRIAL_LINES, 0);
+        blueprint.has_workload = true;
+        _ = Engine::new(&blueprint, Mode { timed: false, exact: false });
     }
 
-    /// Builds the scheme.
-    pub fn scheme(&self) -> Result<Box<dyn Scheme>> {
-        self.catalog.require_known_parts(&self.settings)?;
-        if self.section::<StartSettings>().start == StartKind::Lived && !self.has_workload {
-            return Err(bad_input!(
-                "counters.start: lived counters need a workload, and there is none here"
-            ));
-        }
-        self.build(
-            &self.catalog.families,
-            "scheme.family",
-            &self.section::<SchemeSettings>().family,
-        )
+    /// The `wanted` values that the user gave in vain, once an engine has been built from them.
+    pub fn unused(&self, settings: &Settings, wanted: impl Fn(&str) -> bool) -> Vec<Unused> {
+        let reads = |name: &str, key: &str| -> Result<bool> {
+            let mut settings = self.defaults()?;
+            let files = self.scheme_files(name)?;
+            let mut values = files.iter().flat_map(|it| it.assignments(Origin::Preset));
+            values.try_for_each(|value| settings.assign(&value))?;
+            self.try_out(&settings);
+            Ok(settings.has(key) && settings.unread().all(|unread| unread != key))
+        };
+        settings.unused(wanted, |trial| self.try_out(trial), &|key| {
+            let names = self.presets.iter().map(|preset| preset.0);
+            names.filter(|name| reads(name, key) == Ok(true)).collect()
+        })
     }
-
-    /// Refuses other line sizes, for a family whose MACs and counters fit only this one.
-    pub fn require_64_byte_lines(&self) -> Result<()> {
-        match self.line_bytes {
-            LINE_BYTES => Ok(()),
-            other => {
-                Err(bad_input!("this scheme needs 64 B lines, but llc.line_size is {other} B"))
-            }
-        }
-    }
-
-    /// Builds the one of `parts` that the setting `key` calls `name`.
-    pub(crate) fn build<T>(&self, parts: &[Part<T>], key: &str, name: &str) -> Result<T> {
-        (find(parts, key, name)?.build)(self)
-    }
-}
-
-fn names<T>(parts: &[Part<T>]) -> Vec<&'static str> {
-    parts.iter().map(|part| part.name).collect()
-}
-
-fn find<'a, T>(parts: &'a [Part<T>], key: &str, name: &str) -> Result<&'a Part<T>> {
-    let found = parts.iter().find(|part| part.name.eq_ignore_ascii_case(name));
-    found.ok_or_else(|| unknown_name("part", name, names(parts)).at(key))
 }

@@ -1,55 +1,47 @@
 //! Memory encryption and integrity schemes. Each is written once, and that code is both timed and
 //! run on real bytes.
 //!
-//! This is a reference model for research. It is not audited cryptography.
+//! The `kernel` knows no scheme, the `blocks` know no paper, and nothing knows of the `papers` but
+//! their list. This is a reference model for research. It is not audited cryptography.
 
-mod bus;
-mod bytes;
+mod blocks;
 mod catalog;
 mod choice;
-mod claims;
 pub mod conformance;
-mod counters;
-mod crypto;
-mod cx;
-mod engine;
-mod layouts;
-mod lines;
-mod lived;
-mod memory_shape;
-mod metadata_cache;
-mod pads;
-mod per_space;
-mod request;
-mod scheme;
-mod schemes;
-pub mod settings;
+mod kernel;
+mod papers;
 #[cfg(test)]
 mod testing;
-mod throttle;
-mod trees;
-mod untrusted;
 
-pub use bus::{TrafficCounts, Transfer};
-pub use bytes::{Bytes, Node};
-pub use catalog::{Blueprint, Catalog, Part};
+pub use blocks::ciphers::Cipher;
+pub use blocks::composition::{Compression, Integrity, Store, compose};
+pub use blocks::counters::{CounterFormat, Formats, Preference, StartKind, StartSettings};
+pub use blocks::layouts::{Layout, Placement};
+pub use blocks::macs::{Mac, entropy};
+pub use blocks::pads::{Counter, Guess, Nonce, PadFunction, PadPredictor, PadSource};
+pub use blocks::pages::{Page, Pages, Subject};
+pub use blocks::trees::{Raised, Reason, Sibling, Tree, Updates};
+pub use blocks::versions::{Source, Stamps, Versions};
+pub use catalog::Catalog;
 pub use choice::{Choice, protects_nothing};
-pub use claims::{Bounds, Broken, Weakness};
-pub use counters::{CounterFormat, Formats, Preference, StartKind, StartSettings};
-pub use crypto::{Aes, Block, Keys};
-pub use cx::{Cause, CipherUse, Cx, Held, Moment, Path, PathStep, Value, Verified, Work};
-pub use engine::{Engine, Mode};
-pub use layouts::{Layout, NodeId, Placement};
-pub use lived::Ageing;
-pub use memory_shape::MemoryShape;
-pub use pads::{Counter, Nonce, PadFunction, PadSource};
-pub use request::{
+pub use kernel::blueprint::{Blueprint, Part, Parts, Slot};
+pub use kernel::bus::{TrafficCounts, Transfer};
+pub use kernel::bytes::{Bytes, Node, NodeId};
+pub use kernel::crypto::{Aes, Block, Keys, Sha3Mac, Xts};
+pub use kernel::cx::{Cause, CipherUse, Cx, Held, Moment, Path, PathStep, Value, Verified, Work};
+pub use kernel::engine::{Engine, Mode};
+pub use kernel::fault::Fault;
+pub use kernel::memory_shape::MemoryShape;
+pub use kernel::prefetches::{PrefetchFilter, PrefetchTally, Verdict};
+pub use kernel::profile::{Bounds, Broken, Profile, Threat, TreeLevel};
+pub use kernel::replacement::{Replacement, Resident};
+pub use kernel::request::{
     AddressSpace, LINE_BYTES, Line, MemoryRequest, Request, Response, SIDEBAND_BYTES, Soon, Span,
     Traffic,
 };
-pub use scheme::{BootImage, Fault, Profile, Release, Scheme, Stats, Threat, TreeLevel};
-pub use schemes::{CompressionSettings, entropy};
-pub use throttle::Verdict;
-pub use untrusted::UntrustedMemory;
+pub use kernel::scheme::{Ageing, Release, Scheme};
+pub use kernel::settings;
+pub use kernel::stats::Stats;
+pub use kernel::untrusted::{BootImage, UntrustedMemory};
 
-use scheme::{share, stats_of};
+use kernel::stats::{share, stats_of};

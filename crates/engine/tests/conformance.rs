@@ -6,7 +6,7 @@ use cipherline_engine::conformance::check;
 use cipherline_engine::*;
 
 const LINES: u64 = 1 << 16;
-/// The layered family fills each page that it meets, and a check reads them all.
+/// Without a tree, a scheme fills each page that it meets, and a check reads them all.
 const LAYERED_LINES: u64 = 64 * 17;
 const SMALL_CACHES: [(&str, &str); 2] =
     [("metadata_cache.size", "2KiB"), ("parity_cache.size", "512B")];
@@ -27,7 +27,7 @@ fn every_preset_conforms(changes: &[(&str, &str)], lines: u64) {
         let mut blueprint = catalog
             .blueprint(name, &[&SMALL_CACHES[..], &QUICK_PHASES, changes].concat(), lines, seed)
             .unwrap();
-        if blueprint.settings.text("scheme.family") == Some("layered") {
+        if !blueprint.settings.is("scheme.versions", "tree") {
             blueprint.lines = lines.min(LAYERED_LINES);
         }
         // A machine's leaves may not span two pages.
@@ -165,7 +165,7 @@ fn layers_compose_on_every_line_size_and_on_a_narrow_bus() {
             "chtree",
             &[
                 ("hash.function", "md5"),
-                ("hash_tree.hash_bits", "64"),
+                ("scheme.tree", "hashes-64"),
                 ("scheme.encryption", "otp"),
                 ("otp.timer_bits", "8"),
             ],
@@ -210,6 +210,55 @@ fn layers_compose_on_every_line_size_and_on_a_narrow_bus() {
         (blueprint.line_bytes, blueprint.memory.granule) = (line_bytes, granule);
         check(&blueprint, 1500)
             .unwrap_or_else(|violation| panic!("{name} {line_bytes} {changes:?}: {violation}"));
+    }
+}
+
+#[test]
+fn any_cipher_goes_with_any_versions_mac_and_layer() {
+    let (catalog, mut built) = (Catalog::default(), 0);
+    for cipher in ["none", "xts", "counter-mode", "cbc", "otp", "sequence"] {
+        for versions in ["none", "tree", "random", "timer", "sequence"] {
+            for (mac, layer) in
+                [("none", "none"), ("ecc", "none"), ("ecc", "hash-tree"), ("separate", "log-hash")]
+            {
+                let changes = [
+                    ("scheme.encryption", cipher),
+                    ("scheme.versions", versions),
+                    ("scheme.mac", mac),
+                    ("scheme.integrity", layer),
+                    ("scheme.counters", "split"),
+                    ("split.minor_bits", "2"),
+                    ("otp.timer_bits", "7"),
+                    ("metadata_cache.size", "512B"),
+                ];
+                let blueprint = catalog.blueprint("none", &changes, 1 << 9, built).unwrap();
+                let is_stream = !["none", "xts", "cbc"].contains(&cipher);
+                let is_meaningless = is_stream && versions == "none"
+                    || mac == "none"
+                        && (versions == "tree" || cipher == "none" && versions != "none")
+                    || mac == "separate" && versions != "tree";
+                assert_eq!(blueprint.scheme().is_err(), is_meaningless, "{changes:?}");
+                if !is_meaningless {
+                    built += 1;
+                    check(&blueprint, 500).unwrap_or_else(|why| panic!("{changes:?}: {why}"));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn every_replacement_policy_conforms() {
+    for (policy, size) in [("rrip", "1KiB"), ("level-aware", "128B")] {
+        for (scheme, updates) in [("sgx1", "lazy"), ("itesp", "eager"), ("pcpt-hardened", "lazy")] {
+            let changes = [
+                ("metadata_cache.replacement", policy),
+                ("metadata_cache.size", size),
+                ("tree.updates", updates),
+            ];
+            check(&Catalog::default().blueprint(scheme, &changes, LINES, 1).unwrap(), 1500)
+                .unwrap();
+        }
     }
 }
 
@@ -306,7 +355,7 @@ impl Scheme for Lossy {
 #[test]
 fn a_scheme_that_loses_data_fails() {
     let mut catalog = Catalog::default();
-    catalog.families.push(Part { name: "lossy", settings: &[], build: |_| Ok(Box::new(Lossy)) });
-    let blueprint = catalog.blueprint("none", &[("scheme.family", "lossy")], LINES, 1).unwrap();
+    catalog.schemes.push(Part { name: "lossy", settings: &[], build: |_| Ok(Box::new(Lossy)) });
+    let blueprint = catalog.blueprint("none", &[("scheme.encryption", "lossy")], LINES, 1).unwrap();
     assert_eq!(check(&blueprint, 100).unwrap_err().rule, "reads return what was written");
 }

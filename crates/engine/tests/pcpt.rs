@@ -175,7 +175,7 @@ fn accuracy_and_utilisation_decide_the_next_epochs_prefetches() {
         // An epoch of 10 µs has room for 4,000 transfers.
         let mut bench = bench(
             "none",
-            &[("tree_prefetch.adaptive", "true"), ("tree_prefetch.epoch", "10us")],
+            &[("tree_prefetch.filter", "adaptive"), ("tree_prefetch.epoch", "10us")],
             COUNTING,
         );
         (0..100).for_each(|number| assert_eq!(bench.engine.judge_prefetch(Line(number)), FetchAll));

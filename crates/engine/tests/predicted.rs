@@ -6,7 +6,7 @@ use cipherline_engine::Catalog;
 use cipherline_engine::conformance::check;
 use common::*;
 
-const PREDICTED: (&str, &str) = ("scheme.pads", "predicted");
+const PREDICTED: (&str, &str) = ("scheme.predictor", "minor");
 
 #[test]
 fn a_right_guess_hides_aes_behind_the_counters_fetch() {

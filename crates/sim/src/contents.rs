@@ -1,8 +1,7 @@
 //! Whether a request's line compresses, for schemes that need to know.
 
-use cipherline_base::settings::Settings;
 use cipherline_base::{Result, Warning, bad_input};
-use cipherline_engine::{CompressionSettings, LINE_BYTES, Profile, Request};
+use cipherline_engine::{LINE_BYTES, Profile, Request};
 use cipherline_workload::{Contents, Description, Workload};
 
 #[derive(Clone, Copy)]
@@ -12,11 +11,8 @@ pub(crate) struct Compressibility {
 }
 
 impl Compressibility {
-    pub fn new(settings: &Settings, scheme: &Profile) -> Self {
-        Self {
-            is_needed: scheme.needs_contents,
-            assumed_share: settings.section::<CompressionSettings>().assumed_share.0,
-        }
+    pub fn new(scheme: &Profile) -> Self {
+        Self { is_needed: scheme.needs_contents, assumed_share: scheme.assumed_compressible }
     }
 
     /// Refuses a workload of which nothing is known, and warns of one where a share is assumed.

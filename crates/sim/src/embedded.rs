@@ -28,10 +28,11 @@ impl Embedded {
         let mut files =
             base.as_deref().map_or(Ok(Vec::new()), |base| catalog.scheme_files(base))?;
         files.push(file);
-        let mut settings = declared(catalog);
-        Choice { name: ORIGIN, files: &files, changes: &[] }.apply(catalog, &mut settings)?;
+        let mut settings = declared(catalog)?;
+        Choice { name: ORIGIN, system: &[], files: &files, changes: &[] }.apply(&mut settings)?;
         let resolved =
-            Resolved::new(catalog, base.as_deref().unwrap_or("none"), "default", settings);
+            Resolved::new(catalog, base.as_deref().unwrap_or("none"), "default", settings)
+                .reviewed(catalog, |_| true)?;
         let spaces = resolved.settings.section::<RunSettings>().copies;
         let mut machine =
             Machine::idle(catalog, &resolved.settings, 0, spaces, &Progress::default())?;
@@ -65,7 +66,7 @@ impl Embedded {
             "format_version": FORMAT_VERSION,
             "version": env!("CARGO_PKG_VERSION"),
             "settings": self.resolved.settings.resolved(),
-            "warnings": self.machine.engine.warnings(),
+            "warnings": self.resolved.warnings(&self.machine),
             "traffic": report::traffic(&self.machine),
             "cipher": report::cipher(&self.machine),
             "scheme": report::scheme(&self.resolved, &self.machine),

@@ -31,14 +31,15 @@ mod untimed;
 pub use embedded::Embedded;
 pub use explain::explain;
 pub use listing::list;
+pub use sampling::student_t;
 pub use show::show;
 pub use spec::Spec;
 
 use std::path::Path;
 
-use cipherline_base::settings::Json;
+use cipherline_base::settings::{Json, Origin};
 use cipherline_base::{Picos, Progress, Result, versions};
-use cipherline_engine::Catalog;
+use cipherline_engine::{Catalog, protects_nothing};
 use cipherline_workload::Plan;
 use serde_json::json;
 
@@ -80,22 +81,39 @@ pub fn run_with_checkpoint(
 }
 
 /// Refuses at once what [`run`] would refuse before its first record, without building inputs.
-/// Otherwise says what the run depends on.
-pub fn plan(catalog: &Catalog, spec: &Spec, workload: &str) -> Result<Json> {
-    let Resolved { scheme, system, settings, .. } = spec.resolve(catalog)?;
+/// Otherwise says what the run depends on. A policy that this scheme lacks is only listed as
+/// `unused`, since another scheme beside it may have one. A key is true there if it comes from the
+/// scheme's own file.
+pub fn plan(catalog: &Catalog, spec: &Spec, workload: Option<&str>) -> Result<Json> {
+    let resolved = spec.read(catalog)?.reviewed(catalog, |key| key.starts_with("scheme."))?;
+    let Resolved { scheme, system, settings, .. } = resolved;
     let machine = Machine::unaged(catalog, &settings)?;
-    let plans = Plans::new(workload, &settings)?;
+    let is_bare = protects_nothing(&settings);
+    let of_engine = catalog.defaults()?;
+    // The start of the counters also decides which instructions are measured.
+    let is_idle = |key: &&str| is_bare && of_engine.has(key) && *key != "counters.start";
+    let unread = Vec::from_iter(settings.unread().filter(is_idle));
+    let unused = settings.given_in_vain().map(|(key, origin)| (key, origin == Origin::SchemeFile));
+    let unused: Json = unused.collect();
+    let plans = workload.map(|it| Plans::new(it, &settings)).transpose()?.unwrap_or_default();
     plans.check_traces(&machine)?;
     let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
     Ok(json!({
         "scheme": scheme,
         "system": system,
         "settings": settings.resolved(),
+        "unused": unused,
+        "unread_without_protection": unread,
         "warmup_settings": checkpoint::warmup_settings(&settings, &machine),
         "paths": plans.paths(),
         "is_stream": plans.members.iter().any(Plan::is_stream),
         "data_bytes": held.sum::<Option<u64>>(),
     }))
+}
+
+/// Why these `keys`, which [`plan`] listed as `unused`, have no effect.
+pub fn unused(catalog: &Catalog, spec: &Spec, keys: &[String]) -> Result<Json> {
+    Ok(json!(spec.read(catalog)?.unused_among(catalog, |key| keys.iter().any(|it| it == key))?))
 }
 
 fn result_of(

@@ -1,13 +1,12 @@
 //! What there is to choose from.
 
 use cipherline_base::settings::{Declaration, Json, SettingsFile};
-use cipherline_base::{Result, unknown_name};
+use cipherline_base::{Error, Result, unknown_name};
 use cipherline_dram::DramSettings;
 use cipherline_engine::{Catalog, LINE_BYTES};
 use cipherline_workload::Listing;
 use serde_json::json;
 
-use crate::prefetchers;
 use crate::report::extend;
 use crate::spec::{SYSTEMS, declared};
 
@@ -16,11 +15,7 @@ const KINDS: [&str; 5] = ["schemes", "systems", "workloads", "formats", "setting
 /// Everything of one `kind`, each with a name and a line of description. A scheme also has
 /// its claims on the default system.
 pub fn list(catalog: &Catalog, kind: &str) -> Result<Json> {
-    let setting = |declaration: &Declaration| {
-        let mut choices = [declaration.choices, &catalog.choices(declaration.key)].concat();
-        if declaration.key.ends_with(".prefetchers") {
-            choices.extend(prefetchers::choices());
-        }
+    let setting = |(declaration, choices): (&Declaration, Vec<&str>)| {
         json!({
             "name": declaration.key,
             "description": declaration.about(),
@@ -34,24 +29,26 @@ pub fn list(catalog: &Catalog, kind: &str) -> Result<Json> {
     let lines = DramSettings::default().capacity.0 / LINE_BYTES as u64;
     let scheme = |entry: &(&str, &str)| {
         let mut listed: Json = preset(entry)?;
-        let scheme = catalog.blueprint(entry.0, &[], lines, 0)?.scheme()?;
-        extend(&mut listed, scheme.profile().claims());
+        // One scheme that cannot be built must not hide the others.
+        let scheme = catalog.blueprint(entry.0, &[], lines, 0).and_then(|it| it.scheme());
+        let refused = |error: Error| json!({ "refused": error.to_string() });
+        extend(&mut listed, scheme.map_or_else(refused, |scheme| scheme.profile().claims()));
         Ok(listed)
     };
     let listing = |listing: Listing| {
         let parameter = |declaration: &Declaration| {
             let key = declaration.key.rsplit('.').next().unwrap_or(declaration.key);
-            setting(&Declaration { key, ..*declaration })
+            setting((&Declaration { key, ..*declaration }, declaration.choices.to_vec()))
         };
         let parameters: Json = listing.parameters.iter().map(parameter).collect();
         json!({ "name": listing.name, "description": listing.about, "parameters": parameters })
     };
     match kind {
-        "schemes" => catalog.presets.iter().map(scheme).collect(),
+        "schemes" => declared(catalog).map(|_| &catalog.presets)?.iter().map(scheme).collect(),
         "systems" => SYSTEMS.iter().map(preset).collect(),
         "workloads" => Ok(cipherline_workload::programs().into_iter().map(listing).collect()),
         "formats" => Ok(cipherline_workload::formats().into_iter().map(listing).collect()),
-        "settings" => Ok(declared(catalog).declarations().map(setting).collect()),
+        "settings" => Ok(declared(catalog)?.declarations().map(setting).collect()),
         _ => Err(unknown_name("list", kind, KINDS)),
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use cipherline_base::settings::{Json, Settings};
 use cipherline_base::{Error, Picos, Progress, Result, Size, bad_input};
 use cipherline_dram::{DramSettings, Memory};
-use cipherline_engine::{AddressSpace, Blueprint, Catalog, Engine, Fault, MemoryShape, Mode};
+use cipherline_engine::{AddressSpace, Catalog, Engine, Fault, MemoryShape, Mode};
 use cipherline_workload::{Plan, Workload};
 use serde_json::json;
 
@@ -169,7 +169,8 @@ impl Machine {
     /// The hardware, quickly, for whoever does not care about the first counters.
     pub fn unaged(catalog: &Catalog, settings: &Settings) -> Result<Self> {
         let mut settings = settings.clone();
-        settings.set("counters.start", "fresh")?;
+        settings.set("counters.aged_region", "4KiB")?;
+        settings.set("counters.aged_writes", "1")?;
         Self::idle(catalog, &settings, 1, 1, &Progress::default())
     }
 
@@ -187,12 +188,8 @@ impl Machine {
             return Err(bad_input!("llc.line_size: must be 32B, 64B or 128B, got {line_size}"));
         }
         let paging = Paging::new(&settings.section(), dram.capacity, line_size, run.seed)?;
-        let mut blueprint = Blueprint::new(
-            catalog.clone(),
-            settings.clone(),
-            dram.capacity.0 / line_size.0,
-            run.seed,
-        );
+        let mut blueprint =
+            catalog.blueprint_of(settings.clone(), dram.capacity.0 / line_size.0, run.seed);
         let (memory, link) = (Memory::new(&dram)?, settings.section());
         (blueprint.progress, blueprint.memory) =
             (progress.clone(), shape_of(&memory, &dram, &link));
@@ -208,7 +205,7 @@ impl Machine {
             streams: Vec::new(),
             caches: Caches::new(settings, cores, paging, &engine.scheme().profile())?,
             dram: memory,
-            compressibility: Compressibility::new(settings, &engine.scheme().profile()),
+            compressibility: Compressibility::new(&engine.scheme().profile()),
             engine,
             link: Link::new(&link, line_size.0 as usize),
             epochs: Epochs::default(),

@@ -216,7 +216,7 @@ pub(crate) fn warnings(
     prepared: &Prepared,
     timing: Option<&Timing>,
 ) -> Vec<Warning> {
-    let mut warnings = machine.engine.warnings();
+    let mut warnings = resolved.warnings(machine);
     let mut warn = |code, message| warnings.push(Warning { code, message });
     if let Some(why) = prepared.transient(machine) {
         let cure = "leave out --warmup and --instructions to measure the steady state";

@@ -191,7 +191,7 @@ impl Sampling {
     /// difference is the chance in the windows' places.
     fn interval_ns(&self) -> Option<f64> {
         let count = self.periods.len() as f64;
-        let quantile = StudentsT::new(0.0, 1.0, (count - 1.0) * 2.0 / 3.0).ok()?.inverse_cdf(0.975);
+        let quantile = student_t((count - 1.0) * 2.0 / 3.0)?;
         let parts = || self.periods.iter().map(|it| (it.estimate().as_ns(), most(&it.all) as f64));
         let pace =
             parts().map(|part| part.0).sum::<f64>() / parts().map(|part| part.1).sum::<f64>();
@@ -223,4 +223,9 @@ fn most(instructions: &[u64]) -> u64 {
 
 fn since(machine: &Machine, before: &[u64]) -> Vec<u64> {
     machine.streams.iter().zip(before).map(|(stream, before)| stream.taken - before).collect()
+}
+
+/// The half-width of a 95% interval, in standard errors.
+pub fn student_t(freedom: f64) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975))
 }

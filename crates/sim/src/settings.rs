@@ -5,7 +5,7 @@ use cipherline_base::{Hertz, Picos, Size, choice, section};
 use cipherline_dram::DramSettings;
 
 use crate::paging::PagingSettings;
-use crate::prefetchers::BestOffsetSettings;
+use crate::prefetchers::{self, BestOffsetSettings};
 use crate::sampling::SamplingSettings;
 use crate::timed::LinkSettings;
 
@@ -165,7 +165,7 @@ section! {
 }
 
 /// Adds the settings of everything but the engine.
-pub(crate) fn declare(settings: &mut Settings) {
+pub(crate) fn declare(settings: &mut Settings) -> cipherline_base::Result<()> {
     for declarations in [
         RunSettings::DECLARATIONS,
         SamplingSettings::DECLARATIONS,
@@ -179,6 +179,10 @@ pub(crate) fn declare(settings: &mut Settings) {
         DramSettings::DECLARATIONS,
         LinkSettings::DECLARATIONS,
     ] {
-        settings.declare(declarations);
+        settings.declare(declarations)?;
     }
+    for key in ["l1.prefetchers", "l2.prefetchers", "llc.prefetchers"] {
+        prefetchers::choices().try_for_each(|name| settings.offer(key, name))?;
+    }
+    Ok(())
 }

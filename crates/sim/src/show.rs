@@ -4,7 +4,7 @@ use cipherline_base::settings::Json;
 use cipherline_base::{Result, Size};
 use cipherline_dram::DramSettings;
 use cipherline_engine::settings::{CipherSettings, EngineSettings, ReleasePolicy};
-use cipherline_engine::{Catalog, Threat, Weakness};
+use cipherline_engine::{Catalog, Threat};
 use serde_json::json;
 
 use crate::machine::Machine;
@@ -38,7 +38,7 @@ pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {
             "aes_units_needed": busy_units.ceil() as u64,
             "aes_units": cipher.aes_units_for(machine.dram.channels()),
         },
-        "warnings": machine.engine.warnings(),
+        "warnings": resolved.warnings(&machine),
         "settings": resolved.settings.resolved(),
     }))
 }
@@ -48,7 +48,7 @@ pub(crate) fn scheme_summary(resolved: &Resolved, machine: &Machine) -> Json {
     let mut profile = machine.engine.scheme().profile();
     if resolved.settings.section::<LinkSettings>().link == LinkPlace::EngineAtDevice {
         let why = "with the engine at the device, data crosses the CXL link as unchecked plaintext";
-        profile.concede(Weakness::PlaintextLink, Threat::ALL, why);
+        profile.concede("plaintext-link", Threat::ALL, why);
     }
     profile.bounds.releases_early =
         resolved.settings.section::<EngineSettings>().release == ReleasePolicy::Speculative;

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use cipherline_base::settings::{Settings, SettingsFile};
-use cipherline_base::{Result, bad_input, versions};
+use cipherline_base::settings::{Settings, SettingsFile, Unused};
+use cipherline_base::{Result, Warning, bad_input};
 use cipherline_engine::{Catalog, Choice, protects_nothing};
+
+use crate::machine::Machine;
 
 macro_rules! systems {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../systems/", $name, ".toml")))),+] };
@@ -33,6 +35,7 @@ pub(crate) struct Resolved {
     pub scheme: String,
     pub system: String,
     pub settings: Settings,
+    pub unused: Vec<Unused>,
 }
 
 impl Spec {
@@ -55,35 +58,36 @@ impl Spec {
         Ok(files.filter_map(|file| file.path).collect())
     }
 
+    /// It refuses a part that would have no effect.
     pub(crate) fn resolve(&self, catalog: &Catalog) -> Result<Resolved> {
-        let mut of_engine = Settings::default();
-        catalog.declare(&mut of_engine);
-        let mut settings = declared(catalog);
-        for file in not_empty(SettingsFile::chain("system", &self.system, SYSTEMS)?, &self.system)?
+        self.read(catalog)?.reviewed(catalog, |_| true)
+    }
+
+    /// It has not yet been asked what the settings are good for.
+    pub(crate) fn read(&self, catalog: &Catalog) -> Result<Resolved> {
+        let (of_engine, mut settings) = (catalog.defaults()?, declared(catalog)?);
+        let system =
+            not_empty(SettingsFile::chain("system", &self.system, SYSTEMS)?, &self.system)?;
+        if let Some(key) =
+            system.iter().flat_map(|it| it.keys()).find(|key| key.starts_with("scheme."))
         {
-            file.apply(&mut settings)?;
-            if let Some(key) = file.keys().find(|key| key.starts_with("scheme.")) {
-                return Err(bad_input!(
-                    "{}: {key} belongs in a scheme file, not a system's",
-                    self.system
-                ));
-            }
+            return Err(bad_input!(
+                "{}: {key} belongs in a scheme file, not a system's",
+                self.system
+            ));
         }
         let files = not_empty(catalog.scheme_files(&self.scheme)?, &self.scheme)?;
         for file in &files {
             // Otherwise a comparison would measure two different machines.
-            if let Some(key) = file
-                .keys()
-                .find(|key| of_engine.text(key).is_none() && settings.text(key).is_some())
-            {
+            if let Some(key) = file.keys().find(|key| !of_engine.has(key) && settings.has(key)) {
                 return Err(bad_input!(
                     "{}: {key} belongs in a system file, not a scheme's",
                     self.scheme
                 ));
             }
         }
-        let changes = &versions::settings::completed(&self.changes);
-        Choice { name: &self.scheme, files: &files, changes }.apply(catalog, &mut settings)?;
+        Choice { name: &self.scheme, system: &system, files: &files, changes: &self.changes }
+            .apply(&mut settings)?;
         Ok(Resolved::new(catalog, &self.scheme, &self.system, settings))
     }
 }
@@ -95,16 +99,47 @@ impl Resolved {
         if scheme == "none" && !protects_nothing(&settings) {
             "custom".clone_into(&mut scheme);
         }
-        Self { scheme, system: short_name(system, SYSTEMS), settings }
+        Self { scheme, system: short_name(system, SYSTEMS), settings, unused: Vec::new() }
+    }
+
+    /// Finds the values of `wanted` keys that have no effect, and refuses any that chooses a part.
+    pub fn reviewed(self, catalog: &Catalog, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let unused = self.unused_among(catalog, wanted)?;
+        match unused.iter().find(|unused| unused.is_part) {
+            Some(part) => Err(bad_input!("{}: {}", self.scheme, part.message)),
+            None => Ok(Self { unused, ..self }),
+        }
+    }
+
+    pub fn unused_among(
+        &self,
+        catalog: &Catalog,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Unused>> {
+        let (settings, of_engine) = (&self.settings, catalog.defaults()?);
+        if settings.given_in_vain().all(|(key, _)| !wanted(key)) {
+            return Ok(Vec::new());
+        }
+        Machine::unaged(catalog, settings)?;
+        let mut unused = catalog.unused(settings, |key| wanted(key) && of_engine.has(key));
+        let build = |trial: &Settings| drop(Machine::unaged(catalog, trial));
+        unused.extend(
+            settings.unused(|key| wanted(key) && !of_engine.has(key), build, &|_| Vec::new()),
+        );
+        Ok(unused)
+    }
+
+    /// Those of its settings and of its engine.
+    pub fn warnings(&self, machine: &Machine) -> Vec<Warning> {
+        self.unused.iter().map(Unused::warning).chain(machine.engine.warnings()).collect()
     }
 }
 
 /// Every setting, at its default.
-pub(crate) fn declared(catalog: &Catalog) -> Settings {
+pub(crate) fn declared(catalog: &Catalog) -> Result<Settings> {
     let mut settings = Settings::default();
-    crate::settings::declare(&mut settings);
-    catalog.declare(&mut settings);
-    settings
+    crate::settings::declare(&mut settings)?;
+    catalog.declare(&mut settings).map(|()| settings)
 }
 
 /// A file that was saved empty would otherwise pass for the defaults.

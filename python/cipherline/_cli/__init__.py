@@ -29,6 +29,8 @@ COMMANDS = [
     "listing",
     "show",
     "traces",
+    "new",
+    "check",
     "attack",
     "faults",
     "vectors",

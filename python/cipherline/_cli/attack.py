@@ -37,7 +37,7 @@ def declare(commands: shared.Commands) -> None:
 
 
 def execute(options: Namespace) -> None:
-    choices: Document = {"settings": dict(options.set), "seed": options.seed}
+    choices: Document = shared.campaign_of(options)
     choices |= {"trials": options.trials, "progress": sys.stderr.isatty()}
     if options.weaknesses:
         if options.scheme is not None:

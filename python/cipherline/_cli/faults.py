@@ -37,8 +37,7 @@ def execute(options: Namespace) -> None:
         options.scheme,
         trials=options.trials,
         workloads=options.workload,
-        settings=dict(options.set),
-        seed=options.seed,
+        **shared.campaign_of(options),
         progress=sys.stderr.isatty(),
     )
     print_warnings([document])

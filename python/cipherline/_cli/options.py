@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
-    from .._native import Choices
+    from .._choices import Choices
 
     Commands: TypeAlias = argparse._SubParsersAction["Parser"]
 
@@ -79,6 +79,12 @@ def add_settings(parser: Parser) -> None:
         metavar="KEY=VALUE",
         help="change a setting; see `cipherline list settings`",
     )
+    add_plugins(parser)
+
+
+def add_plugins(parser: Parser) -> None:
+    meaning = "load parts from a Python file, or from a library that Cargo built; repeatable"
+    parser.add_argument("--plugin", action="append", default=[], metavar="FILE", help=meaning)
 
 
 def add_run(parser: Parser) -> None:
@@ -90,7 +96,12 @@ def add_run(parser: Parser) -> None:
 
 def choices_of(options: argparse.Namespace) -> Choices:
     run = {name: getattr(options, name, None) for name in [*RUN_OPTIONS, "repeat"]}
-    return choices(getattr(options, "scheme", "none"), options.system, dict(options.set), **run)
+    scheme = getattr(options, "scheme", "none")
+    return choices(scheme, options.system, dict(options.set), options.plugin, **run)
+
+
+def campaign_of(options: argparse.Namespace) -> dict[str, Any]:
+    return {"settings": dict(options.set), "plugins": options.plugin, "seed": options.seed}
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:

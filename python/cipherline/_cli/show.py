@@ -24,7 +24,8 @@ def declare(commands: shared.Commands) -> None:
 
 
 def execute(options: Namespace) -> None:
-    document = show(options.scheme, system=options.system, settings=dict(options.set))
+    changes = dict(options.set)
+    document = show(options.scheme, system=options.system, settings=changes, plugins=options.plugin)
     print_warnings([document])
     if options.json:
         print_json(document)

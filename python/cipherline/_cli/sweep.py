@@ -34,6 +34,7 @@ def declare(commands: shared.Commands) -> None:
     parser.add_argument(
         "--out", required=True, metavar="DIR", help="folder for results; those in it are reused"
     )
+    shared.add_plugins(parser)
     shared.add_jobs(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     parser.add_argument(
@@ -58,8 +59,8 @@ def execute(options: Namespace) -> None:
     import shlex
 
     slurm = None if options.slurm is None else dict(options.slurm)
-    places = options.jobs, options.scheduler, slurm
-    sweep = Sweep(options.study, options.out, *places, options.checkpoint_cap, options.force)
+    places = options.jobs, options.scheduler, slurm, options.checkpoint_cap
+    sweep = Sweep(options.study, options.out, *places, options.force, options.plugin)
     try:
         sweep.run(progress=True)
     except KeyboardInterrupt:

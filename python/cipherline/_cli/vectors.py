@@ -36,8 +36,7 @@ def execute(options: Namespace) -> None:
         out=out,
         operations=options.operations,
         size=options.size,
-        settings=dict(options.set),
-        seed=options.seed,
+        **shared.campaign_of(options),
         force=options.force,
         progress=sys.stderr.isatty(),
     )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 
-from .. import _native
 from .._choices import choices, text
 from .._jobs.executor import outcome_of
 from .._native import InputError
@@ -15,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from .._native import Choices
-    from .._types import Document, Name, Quantity, Settings
+    from .._choices import Choices
+    from .._types import Document, Name, Plugins, Quantity, Settings
 
 DEFAULT_PICKS = ("typical", "slowest")
 MOST_PICKS = 32
@@ -42,6 +41,7 @@ def explain(
     misses: Quantity | Iterable[Quantity] | None = None,
     system: Name = "default",
     settings: Settings | None = None,
+    plugins: Plugins = None,
     mode: str | None = None,
     warmup: Quantity | None = None,
     instructions: Quantity | None = None,
@@ -59,7 +59,9 @@ def explain(
     With `out`, that folder gets a figure and a trace for Perfetto.
     """
     run = {"mode": mode, "warmup": warmup, "instructions": instructions, "repeat": repeat or None}
-    chosen = choices(scheme, system, settings, **run, copies=copies, format=format, seed=seed)
+    chosen = choices(
+        scheme, system, settings, plugins, **run, copies=copies, format=format, seed=seed
+    )
     document = explained(chosen, workload, misses, out, force, progress)
     issue_warnings([document])
     return Explanation(document)
@@ -75,16 +77,15 @@ def explained(
 ) -> Document:
     picks, folder = _picks(DEFAULT_PICKS if misses is None else misses), None
     if out is not None:
-        from .._catalog import plan
         from .._output import Sources
         from .._output.folder import Folder
         from .._output.kinds import EXPLANATION
 
-        inputs = [*plan(chosen, text(workload))["paths"], *_native.files_of(chosen)]
+        inputs = [*chosen.plan(text(workload))["paths"], *chosen.files()]
         folder = Folder(out, EXPLANATION, Sources(inputs), force=force)
         folder.require_writable(*EXPLANATION.globs)
-    job = _native.start_explain(chosen, text(workload), picks)
-    document: Document = outcome_of(job, chosen[0] if progress else None)
+    job = chosen.without_idle_plugins().simulation().start_explain(text(workload), picks)
+    document: Document = outcome_of(job, chosen.scheme if progress else None)
     if folder is not None:
         folder.write(_files_of(document))
     return document

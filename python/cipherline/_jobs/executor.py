@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 
-from .. import _native
 from .._native import InputError, SimulationError
 from .._progress import Bar
 
@@ -79,9 +78,8 @@ def execute(
                     watched, pause = [first], 0
                 else:
                     # Only a thread of the core can tell how far it is.
-                    display.follow(
-                        {it.label: job for it, job in running.items() if type(job) is _native.Job}
-                    )
+                    jobs: dict[str, Any] = {it.label: job for it, job in running.items()}
+                    display.follow({key: it for key, it in jobs.items() if hasattr(it, "progress")})
                     quiet = int((time.monotonic() - ended_at) * POLL_MS_PER_QUIET_SECOND)
                     watched, pause = [*running], min(SHORTEST_POLL_MS + quiet, LONGEST_POLL_MS)
                 for task in watched:

@@ -12,9 +12,10 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dask.utils import parse_bytes, parse_timedelta
+from dask.utils import parse_timedelta
 
 from .._catalog import show
+from .._native import bytes_in
 from .real_programs import trace_path
 
 if TYPE_CHECKING:
@@ -138,11 +139,11 @@ class Design:
         shrunk: Document = {}
         for key in (*SHRUNK_SETTINGS, *self.also_shrunk):
             is_size = isinstance(resolved[key], str)
-            value = parse_bytes(resolved[key]) // shrink
+            value = bytes_in(key, str(resolved[key])) // shrink
             shrunk[key] = f"{_whole_sets(value)}B" if is_size else value
         for key in SHRUNK_EPOCHS:
             shrunk[key] = f"{round(1e9 * (parse_timedelta(resolved[key]) or 0) / shrink)}ns"
-        page = max(parse_bytes(resolved["paging.page_size"]) // shrink, SMALL_PAGE)
+        page = max(bytes_in("page", resolved["paging.page_size"]) // shrink, SMALL_PAGE)
         return shrunk | {"paging.page_size": f"{page}B"}
 
 

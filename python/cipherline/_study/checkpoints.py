@@ -7,7 +7,7 @@ import os
 import shutil
 from typing import TYPE_CHECKING
 
-from .._native import InputError
+from .._native import bytes_in
 from .._output.cache import CACHE, ENDING, FINISHED, UNFINISHED, discard
 
 if TYPE_CHECKING:
@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from .._types import Quantity
 
 DEFAULT_CAP = "8GiB"
+CAP_NAME = f"checkpoint cap (by default {DEFAULT_CAP})"
 
 
 class Checkpoints:
     def __init__(self, folder: Folder, cap: Quantity | None) -> None:
         self._folder = folder.place(f"{CACHE}/*").parent.absolute()
-        self.cap_bytes = _bytes(DEFAULT_CAP if cap is None else cap)
+        self.cap_bytes = bytes_in(CAP_NAME, DEFAULT_CAP if cap is None else str(cap))
 
     def claim(self, key: str | None) -> str | None:
         """The file for a run to resume from or to write, now the most recently used."""
@@ -61,12 +62,3 @@ class Checkpoints:
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}{ENDING}"
-
-
-def _bytes(size: Quantity) -> int:
-    from dask.utils import parse_bytes
-
-    with contextlib.suppress(ValueError, OverflowError):
-        if str(size)[:1].isdigit():
-            return parse_bytes(size)
-    raise InputError(f"checkpoint cap: expected a size such as 8GiB, or 0 for none, got {size!r}")

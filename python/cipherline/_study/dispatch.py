@@ -71,7 +71,8 @@ class Backlog:
         self._groups.setdefault(group, deque()).append(task)
 
     def _start(self, run: Run) -> Job:
-        order = {name: getattr(run, name) for name in ("workload", "settings", "traces", "build")}
+        fields = ("workload", "settings", "traces", "build", "plugins")
+        order = {name: getattr(run, name) for name in fields}
         return self._start_job(order | {"checkpoint": self._checkpoints.claim(run.warmup_key)})
 
     def _end(self, run: Run, group: str, attempt: int, outcome: Document | Exception) -> None:

@@ -11,8 +11,6 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import webencodings
-
 from .. import _native
 from .._choices import flatten, text
 from .._native import InputError
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
 KEYS = (
     "format_version",
     "description",
+    "plugins",
     "workloads",
     "schemes",
     "baseline",
@@ -31,7 +30,6 @@ KEYS = (
     "settings",
     "vary",
 )
-LARGEST_FILE = 1 << 20
 SEED = "run.seed"
 
 
@@ -46,6 +44,7 @@ class Study:
     """Where its relative paths start."""
     name: str
     description: str
+    plugins: list[str]
     workloads: list[str]
     schemes: list[str]
     baseline: str | None
@@ -76,19 +75,7 @@ def read_study(source: Name | Settings) -> Study:
 
 def _parse(path: Path) -> Document:
     try:
-        with path.open("rb") as file:
-            contents = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}") from None
-    if len(contents) > LARGEST_FILE:
-        raise InputError("over 1 MiB, so not a study file")
-    # Stray legacy bytes are harmless in a comment, and fail the checks anywhere else.
-    written, _ = webencodings.decode(contents, "utf-8")
-    if "\0" in written:
-        line = written.count("\n", 0, written.index("\0")) + 1
-        raise InputError(f"line {line} holds a NUL byte; save the file as UTF-8")
-    try:
-        return tomllib.loads(written)
+        return tomllib.loads(_native.text_of(os.fspath(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = 'names and values with units need quotes, as in "128KiB"'
         raise InputError(f"not valid TOML: {error} ({hint})") from None
@@ -120,6 +107,7 @@ def _study(given: Settings, origin: str, path: Path) -> Study:
         folder=path.parent,
         name=path.stem,
         description=_one("description", table.get("description", "")),
+        plugins=_several("plugins", table["plugins"]) if table.get("plugins", []) != [] else [],
         workloads=_several("workloads", table["workloads"]),
         schemes=_several("schemes", table["schemes"]),
         baseline=_one("baseline", table["baseline"]) if "baseline" in table else None,

@@ -16,7 +16,7 @@ from .identity import KEY_DIGITS
 from .outcomes import Outcome, outcomes_of, relate_all
 from .plan import Cell
 from .store import Store
-from .stored import NUMBER, result_from, upgraded
+from .stored import NUMBER, RESULT, result_from, upgraded
 
 if TYPE_CHECKING:
     from .._types import Document, Name
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LACKING = "the comparison has no result of this run"
 VALUES = {"*": str | NUMBER}
 CELL: Document = dict.fromkeys(("workload", "scheme", "system", "key"), str)
-CELL |= {"seed": int, "varied": VALUES, "unread": VALUES}
+CELL |= {"seed": int, "varied": VALUES, "unread": VALUES, "warnings": RESULT["warnings"]}
 MANIFEST = {"version": str, "name": str, "description": str, "reference": VALUES, "cells": [CELL]}
 
 

@@ -9,6 +9,7 @@ from .. import _native
 from .._host import note_host
 from .._jobs.executor import outcome_of
 from .._native import InputError, SimulationError
+from .._plugins.registry import Registry
 from .._variants import CHAINED, chosen, needs_range, note_variant
 from .identity import fingerprint
 
@@ -32,14 +33,15 @@ def carry_out(order: Document) -> Document:
 def _simulate(order: Document) -> Document:
     if fingerprint(_native.__file__, order["build"])["digest"] != order["build"]["digest"]:
         raise SimulationError("its worker has another build of Cipherline")
-    traces = _unchanged(order["traces"])
+    traces, registry = _unchanged(order["traces"]), Registry.again(order["plugins"])
     checkpoint, started = order["checkpoint"], time.perf_counter()
     # A worker that does not share the sweep's folder warms up for itself.
     if checkpoint is not None and not os.access(os.path.dirname(checkpoint), os.W_OK):
         checkpoint = None
 
     def run(variant: str | None) -> Document:
-        job = _native.start_run(chosen(order["settings"], variant), order["workload"], checkpoint)
+        simulation = chosen(order["settings"], registry, variant).simulation()
+        job = simulation.start_run(order["workload"], checkpoint)
         found: Document = outcome_of(job, None)
         return found
 

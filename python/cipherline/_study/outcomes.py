@@ -54,6 +54,7 @@ def outcomes_of(cells: Iterable[Cell], store: Store) -> list[Outcome]:
             result["system"], result["scheme"]["name"] = cell.system, cell.scheme
             result["workload"]["name"] = cell.workload
             result["settings"] |= cell.unread
+            result["warnings"][:0] = cell.warnings
             normalize(result, baseline)
         names = cell.workload, cell.scheme, cell.varied, cell.seed
         outcomes.append(Outcome(*names, result, record.get("error")))

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .. import _native
-from .._catalog import list_of, plan, show
-from .._choices import BASELINE, text, with_baseline
+from .._catalog import list_of, show
+from .._choices import BASELINE, Choices, text, with_baseline
 from .._host import memory_need
 from .._native import InputError
+from .._plugins.registry import Registry, several
+from .._unused import unused_warnings
 from .file import SEED
 from .identity import key_of
 
@@ -21,21 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
 
-    from .._native import Choices
-    from .._types import Document
+    from .._types import Document, Plugins
     from .file import Study
     from .store import Store
 
 MOST_CELLS = 100_000
-# Unprotected memory builds none of these parts, so one baseline serves all their values. A
-# section that is missing here only costs a run.
-UNREAD_WITHOUT_PROTECTION = frozenset(
-    {
-        *("cipher", "compression", "counter_light", "counter_mode", "hash"),
-        *("hash_tree", "log_hash", "memo", "metadata_cache", "monolithic", "morphable", "otp"),
-        *("parallel", "parity_cache", "protection", "sequence", "split", "stamps", "tree"),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -49,6 +41,8 @@ class Run:
     traces: Document
     """The fingerprint of each path."""
     build: Document
+    plugins: list[tuple[str, str]]
+    """The source and the digest of each that it uses."""
     warmup_key: str | None
     """Runs with the same one can share a checkpoint."""
     memory_bytes: int
@@ -66,6 +60,8 @@ class Cell:
     key: str
     unread: Document
     """Its values of settings that the run left at their defaults, since nothing reads them."""
+    warnings: list[Document]
+    """Of settings that no scheme of the study reads."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +78,10 @@ class Plan:
     """The traces, schemes and systems that it reads."""
 
 
-def plan_study(study: Study, store: Store) -> Plan:
+def plan_study(study: Study, store: Store, plugins: Plugins = None) -> Plan:
     try:
-        return _Planner(study, store).plan()
+        own = (study.folder / os.path.expanduser(path) for path in study.plugins)
+        return _Planner(study, store, Registry.of([*own, *several(plugins)])).plan()
     except InputError as error:
         raise InputError(f"{study.origin}: {error}") from None
 
@@ -96,10 +93,11 @@ def describe(workload: str, scheme: str, varied: Document, seed: int | None = No
 
 
 class _Planner:
-    def __init__(self, study: Study, store: Store) -> None:
-        self._study, self._store = study, store
-        self._system = _locate(study.system, "systems", study.folder)
-        self._machine, self._defaults = show(system=self._system), show()["settings"]
+    def __init__(self, study: Study, store: Store, registry: Registry) -> None:
+        self._study, self._store, self._registry = study, store, registry
+        self._system = _locate(study.system, _presets("systems", registry), study.folder)
+        self._machine = show(system=self._system, plugins=registry)
+        self._defaults = show(plugins=registry)["settings"]
         self._runs: dict[str, Run] = {}
 
     def plan(self) -> Plan:
@@ -110,7 +108,8 @@ class _Planner:
         (schemes, baseline), workloads = self._schemes(), self._workloads()
         cells: dict[str, Cell] = {}
         for workload, changes in itertools.product(workloads, [*self._points()]):
-            machine = (BASELINE, self._system, [*(study.settings | changes).items()])
+            settings = [*(study.settings | changes).items()]
+            machine = Choices(BASELINE, self._system, settings, self._registry)
             chosen = with_baseline([*schemes][1:], machine)
             names = [(workloads[workload], name) for name in schemes.values()]
             checked = [
@@ -118,16 +117,18 @@ class _Planner:
                 for scheme, name in zip(chosen, names, strict=True)
             ]
             # In canonical form, so that two spellings of a value are one point.
-            varied = {key: checked[-1]["settings"][key] for key in study.vary}
-            for name, facts in zip(names, checked, strict=True):
-                cell = self._cell(workload, name, varied, facts)
+            varied = {key: checked[-1]["settings"].get(key, changes[key]) for key in study.vary}
+            unused = unused_warnings(chosen, checked)
+            for name, facts, warnings in zip(names, checked, unused, strict=True):
+                cell = self._cell(workload, name, varied, facts, warnings)
                 cells[key_of(name, varied, cell.seed)] = cell
         reference = {}
         for key in study.vary:
-            values, own = [c.varied[key] for c in cells.values()], self._machine["settings"][key]
+            values = [cell.varied[key] for cell in cells.values()]
+            own = self._machine["settings"].get(key)
             reference[key] = own if own in values else values[0]
         files = {path for run in self._runs.values() for path in run.traces}
-        files.update(*(_native.files_of((scheme, self._system, [])) for scheme in schemes))
+        files.update(*(machine.of_scheme(scheme).files() for scheme in schemes))
         return Plan(study, [*cells.values()], baseline, self._runs, reference, files)
 
     def _points(self) -> Iterator[dict[str, str]]:
@@ -137,13 +138,13 @@ class _Planner:
 
     def _schemes(self) -> tuple[dict[str, str], str | None]:
         """Each scheme's name, by where it is; and the baseline's, which is added if need be."""
-        study = self._study
-        places = [_locate(scheme, "schemes", study.folder) for scheme in [BASELINE, *study.schemes]]
-        names = _scheme_names(places)
+        study, presets = self._study, _presets("schemes", self._registry)
+        places = [_locate(scheme, presets, study.folder) for scheme in [BASELINE, *study.schemes]]
+        names = _scheme_names(places, presets)
         if study.baseline is None or study.baseline in names.values():
             return names, study.baseline
-        if (place := _locate(study.baseline, "schemes", study.folder)) not in places:
-            names = _scheme_names([places[0], place, *places[1:]])
+        if (place := _locate(study.baseline, presets, study.folder)) not in places:
+            names = _scheme_names([places[0], place, *places[1:]], presets)
         return names, names[place]
 
     def _workloads(self) -> dict[str, str]:
@@ -152,43 +153,45 @@ class _Planner:
         return _unambiguous({at: _tails(mix, 1) for at, mix in members.items()}, members)
 
     def _cell(
-        self, workload: str, name: tuple[str, str], varied: Document, facts: Document
+        self,
+        workload: str,
+        name: tuple[str, str],
+        varied: Document,
+        facts: Document,
+        warnings: list[Document],
     ) -> Cell:
         settings, warmup = facts["settings"], facts["warmup_settings"]
-        unread = {}
-        if settings["scheme.family"] == self._defaults["scheme.family"]:
-            unread = {
-                key: value
-                for key, value in settings.items()
-                if key.partition(".")[0] in UNREAD_WITHOUT_PROTECTION
-                and value != self._defaults[key]
-            }
-        defaults = {key: self._defaults[key] for key in unread}
+        # One baseline serves all the values that unprotected memory never reads.
+        defaults = {key: self._defaults[key] for key in facts["unread_without_protection"]}
+        registry, used = self._registry.for_run(settings | defaults)
+        unread = {key: value for key, value in settings.items() if used.get(key) != value}
         traces = {path: self._store.fingerprint(path) for path in facts["paths"]}
         build = self._store.fingerprint(_native.__file__)
         # A trace's name shows in its results, but its folder does not.
         content = workload
         for path in sorted(traces, key=len, reverse=True):
             content = content.replace(path, f"{traces[path]['digest']}/{os.path.basename(path)}")
-        key = key_of(build["digest"], content, settings | defaults)
+        code = [build["digest"], *(digest for _, digest in registry.sources)]
+        key = key_of(code, content, used)
         if key not in self._runs:
-            warmed = warmup and {name: defaults.get(name, value) for name, value in warmup.items()}
+            warmed = warmup and {name: used[name] for name in warmup if name in used}
             self._runs[key] = Run(
                 key=key,
                 label=describe(*name, varied, settings[SEED] if self._study.seeds else None),
                 workload=workload,
-                settings=settings | defaults,
+                settings=used,
                 traces=traces,
                 build=build,
-                warmup_key=key_of(build["digest"], content, warmed) if warmed else None,
+                plugins=registry.sources,
+                warmup_key=key_of(code, content, warmed) if warmed else None,
                 memory_bytes=memory_need(facts["data_bytes"]),
             )
-        return Cell(*name, self._machine["system"], varied, settings[SEED], key, unread)
+        return Cell(*name, self._machine["system"], varied, settings[SEED], key, unread, warnings)
 
 
 def _checked(chosen: Choices, workload: str, label: str) -> Document:
     try:
-        facts = plan(chosen, workload)
+        facts = chosen.plan(workload)
     except InputError as error:
         raise InputError(f"{error} (for {label})") from None
     if facts["is_stream"]:
@@ -199,21 +202,21 @@ def _checked(chosen: Choices, workload: str, label: str) -> Document:
     return facts
 
 
-def _scheme_names(places: list[str]) -> dict[str, str]:
-    presets, names = _presets("schemes"), {}
+def _scheme_names(places: list[str], presets: set[str]) -> dict[str, str]:
+    names = {}
     for place in places:
         stem = os.path.splitext(file := os.path.basename(place))[0]
         names[place] = file if stem.lower() in presets else stem
     return _unambiguous(names, {place: [place] for place in names})
 
 
-def _presets(kind: str) -> set[str]:
-    return {entry["name"] for entry in list_of(kind)}
+def _presets(kind: str, registry: Registry) -> set[str]:
+    return {entry["name"] for entry in list_of(kind, plugins=registry)}
 
 
-def _locate(name: str, kind: str, folder: Path) -> str:
+def _locate(name: str, presets: set[str], folder: Path) -> str:
     """A preset's name, or a file's whole path."""
-    if name.lower() in _presets(kind):
+    if name.lower() in presets:
         return name.lower()
     path = os.path.join(folder, os.path.expanduser(name))
     return text(path) if "/" in name or "." in name or os.path.isfile(path) else name

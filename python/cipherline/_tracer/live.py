@@ -6,7 +6,6 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .. import _native
 from .._host import note_host
 from .._jobs.executor import Task, execute
 from .._program import Program
@@ -16,7 +15,7 @@ from .tracee import Tracee
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from .._native import Choices
+    from .._choices import Choices
 
 
 def simulate_live(
@@ -25,9 +24,9 @@ def simulate_live(
     """Each scheme's result or failure. That of one at an `essential` place ends all, raised."""
     for scheme in schemes:
         # Standard input stands for any pipe.
-        _native.plan(scheme, "-")
+        scheme.plan("-")
     # A format that was chosen for a comparison's trace files does not apply.
-    schemes = [(a, b, [*changes, ("run.format", "auto")]) for a, b, changes in schemes]
+    runs = [scheme.changed("run.format", "auto").simulation() for scheme in schemes]
     started, outcomes = time.perf_counter(), list[Any]([None] * len(schemes))
 
     def end(at: int, outcome: Any) -> None:
@@ -40,7 +39,7 @@ def simulate_live(
 
     with Tracee.running(program, readers=len(schemes), lanes=1, keeps_stdout=False) as tracee:
         tasks = [
-            Task(path, partial(_native.start_run, schemes[at], path), partial(end, at))
+            Task(path, partial(runs[at].start_run, path), partial(end, at))
             for at, path in enumerate(tracee.paths)
         ]
         execute(tasks, Bar(label))

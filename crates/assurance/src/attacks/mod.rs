@@ -8,7 +8,7 @@ mod verdict;
 
 use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};
-use cipherline_engine::{Catalog, Profile, Threat, Weakness};
+use cipherline_engine::{Catalog, Profile, Threat};
 use serde_json::json;
 
 use self::integrity::{Reach, replay};
@@ -67,7 +67,7 @@ const ATTACKS: &[Attack] = &[
         name: "known-plaintext",
         goal: Goal::Learn,
         defence: |claims| {
-            (claims.aims_at(Threat::Snooping) && !claims.has(Weakness::LinearPads))
+            (claims.aims_at(Threat::Snooping) && !claims.has("linear-pads"))
                 .then_some(Defence::Cipher)
         },
         trial: recover_plaintext,
@@ -91,7 +91,7 @@ const ATTACKS: &[Attack] = &[
         name: "forge",
         goal: Goal::Corrupt,
         defence: |claims| {
-            (claims.aims_at(Threat::Spoofing) && !claims.has(Weakness::LinearPads))
+            (claims.aims_at(Threat::Spoofing) && !claims.has("linear-pads"))
                 .then_some(Defence::Check)
         },
         trial: forge_mac,
@@ -175,18 +175,18 @@ pub fn attack(
     body["trials"] = trials.into();
     body["promises_hold"] = rows.iter().all(|row| row["verdict"] != Verdict::Broken.name()).into();
     body["attacks"] = rows.into();
-    target.document(&blueprint, body)
+    target.document(catalog, &blueprint, body)
 }
 
 impl Attack {
     fn expectation(&self, claims: &Profile) -> Expectation {
         // The victim may be any line.
-        let is_open = self.goal != Goal::Nothing && claims.has(Weakness::DmaRegion);
+        let is_open = self.goal != Goal::Nothing && claims.has("dma-region");
         match (self.defence)(claims).filter(|_| !is_open) {
             None => Expectation { is_promised: false, bound: None },
             Some(Defence::Cipher) => Expectation { is_promised: true, bound: Some(0.0) },
             Some(Defence::Check) => Expectation {
-                is_promised: !claims.has(Weakness::ShortMac),
+                is_promised: !claims.has("short-mac"),
                 bound: Some(claims.bounds.forgeries_per_trial),
             },
         }
@@ -221,8 +221,7 @@ impl Attack {
 }
 
 fn against_stale_lines(claims: &Profile) -> Option<Defence> {
-    (claims.aims_at(Threat::Replay) && !claims.has(Weakness::ReplayableCopies))
-        .then_some(Defence::Check)
+    (claims.aims_at(Threat::Replay) && !claims.has("replayable-copies")).then_some(Defence::Check)
 }
 
 /// PCPT's copies stand in for leaves alone. A stale node still shows, if any is stored above them.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
-use super::Settings;
+use super::{Assignment, Origin};
 use crate::{Result, bad_input, unknown_name, versions};
 
 const LONGEST_CHAIN: usize = 32;
@@ -21,14 +21,9 @@ pub struct SettingsFile {
     /// Where it was read from, unless it is a preset.
     pub path: Option<PathBuf>,
     origin: String,
-    assignments: Vec<Assignment>,
-}
-
-#[derive(Debug, Clone)]
-struct Assignment {
-    key: String,
-    text: String,
-    line: usize,
+    is_preset: bool,
+    /// Each key with its value and its line.
+    values: Vec<(String, String, usize)>,
 }
 
 impl SettingsFile {
@@ -40,7 +35,9 @@ impl SettingsFile {
         loop {
             let path = folder.join(&name);
             let file = match presets.iter().find(|preset| preset.0.eq_ignore_ascii_case(&name)) {
-                Some((name, text)) => Self::parse(name, text),
+                Some((name, text)) => {
+                    Self::parse(name, text).map(|it| Self { is_preset: true, ..it })
+                }
                 None if name.contains(['/', '.']) || path.is_file() => Self::load(&path),
                 None => Err(unknown_name(kind, &name, presets.iter().map(|preset| preset.0))),
             };
@@ -56,31 +53,16 @@ impl SettingsFile {
         }
     }
 
-    /// Reads a file in UTF-8 or UTF-16, with or without a byte-order mark.
+    /// Reads a file.
     pub fn load(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-            .map_err(|error| bad_input!("{origin}: cannot read it: {error}"))?;
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err(bad_input!("{origin}: over 1 MiB, so not a settings file"));
-        }
-        let encoding = match bytes[..] {
-            [0, _, ..] => encoding_rs::UTF_16BE,
-            [_, 0, ..] => encoding_rs::UTF_16LE,
-            _ => encoding_rs::UTF_8,
-        };
-        // A byte-order mark overrides the guess. Stray legacy bytes can only sit in comments and
-        // descriptions, since every key and value is checked afterwards.
-        let file = Self::parse_as_saved(&origin, &encoding.decode(&bytes).0)?;
-        Ok(Self { path: Some(path.to_owned()), ..file })
+        let text = read_text(path).map_err(|error| error.at(&origin))?;
+        Ok(Self { path: Some(path.to_owned()), ..Self::parse(&origin, &text)? })
     }
 
-    /// Like [`SettingsFile::parse`], with any line endings and what else editors leave behind.
+    /// Like [`SettingsFile::parse`], for text just as an editor saved it.
     pub fn parse_as_saved(origin: &str, text: &str) -> Result<Self> {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        Self::parse(origin, text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}'))
+        Self::parse(origin, &decoded(text.as_bytes()).map_err(|error| error.at(origin))?)
     }
 
     /// Parses TOML `text`. Errors name `origin` and the line.
@@ -95,16 +77,18 @@ impl SettingsFile {
         Ok(file)
     }
 
-    /// Applies its settings, in the file's order.
-    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
-        self.assignments.iter().try_for_each(|Assignment { key, text, line }| {
-            settings.set(key, text).map_err(|error| error.at(format!("{}:{line}", self.origin)))
+    /// Its settings, in the file's order. Unless it is a preset, they come from `origin`.
+    pub fn assignments(&self, origin: Origin) -> impl Iterator<Item = Assignment> {
+        let origin = if self.is_preset { Origin::Preset } else { origin };
+        self.values.iter().map(move |(key, text, line)| Assignment {
+            place: Some(format!("{}:{line}", self.origin)),
+            ..Assignment::new(key, text, origin)
         })
     }
 
     /// The keys that it sets.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.assignments.iter().map(|assignment| assignment.key.as_str())
+        self.values.iter().map(|value| value.0.as_str())
     }
 
     fn collect(&mut self, prefix: &str, table: &DeTable<'_>, source: &str) -> Result<()> {
@@ -136,11 +120,32 @@ impl SettingsFile {
                 _ if self.keys().any(|known| known == key) => {
                     return Err(bad_input!("{place}: {key} is set twice"));
                 }
-                _ => self.assignments.push(Assignment { key, text, line }),
+                _ => self.values.push((key, text, line)),
             }
         }
-        self.assignments.sort_by_key(|assignment| assignment.line);
+        self.values.sort_by_key(|value| value.2);
         Ok(())
+    }
+}
+
+/// The text of a file of settings or a study: UTF-8, or UTF-16 with a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .map_err(|error| bad_input!("cannot read it: {error}"))?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(bad_input!("over 1 MiB, so not a file of settings"));
+    }
+    decoded(&bytes)
+}
+
+/// Stray legacy bytes are harmless in a comment, and fail the checks anywhere else.
+fn decoded(bytes: &[u8]) -> Result<String> {
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    match text.find('\0').map(|at| line_at(&text, at)) {
+        Some(line) => Err(bad_input!("line {line} holds a NUL byte; save the file as UTF-8")),
+        None => Ok(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').to_owned()),
     }
 }
 

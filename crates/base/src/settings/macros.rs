@@ -1,7 +1,8 @@
 //! The two macros with which a part declares its settings.
 
 /// Declares a struct of settings under a key prefix. Each field has a doc comment, which users
-/// see, a default as they would write it, and optionally a range.
+/// see, a default as they would write it, and optionally a range. One that ends in
+/// `if "key" is "a" | "b"` is read only then, and otherwise keeps its default.
 ///
 /// ```
 /// cipherline_base::section! {
@@ -19,7 +20,8 @@ macro_rules! section {
         $(#[$attribute:meta])*
         $visibility:vis struct $name:ident in $prefix:literal {$(
             $(#[doc = $doc:literal])+
-            $field:ident: $type:ty = $default:literal $(, $least:literal ..= $most:literal)?;
+            $field:ident: $type:ty = $default:literal $(, $least:literal ..= $most:literal)?
+                $(, if $switch:literal is $($position:literal)|+)?;
         )*}
     ) => {
         $(#[$attribute])*
@@ -46,7 +48,10 @@ macro_rules! section {
             fn read(settings: &$crate::settings::Settings) -> Self {
                 Self {$(
                     $field: $crate::settings::Setting::parse(
-                        settings.text(concat!($prefix, ".", stringify!($field))).unwrap_or($default),
+                        Some(concat!($prefix, ".", stringify!($field)))
+                            $(.filter(|_| $(settings.is($switch, $position))||+))?
+                            .and_then(|key| settings.text(key))
+                            .unwrap_or($default),
                     )
                     .expect("held values were checked"),
                 )*}

@@ -1,99 +1,21 @@
 //! Settings: each part declares its own with [`section!`](crate::section), and a run holds them
-//! all in one flat table of dotted keys.
+//! all in one flat table of dotted keys, which notes what is read.
 
+mod assignment;
+mod declaration;
 mod file;
 mod macros;
+mod table;
+mod unused;
 mod value;
 
-pub use file::SettingsFile;
+pub use assignment::{Assignment, Origin};
+pub use declaration::Declaration;
+pub use file::{SettingsFile, read_text};
 pub use serde_json::Value as Json;
+pub use table::{Section, Settings};
+pub use unused::Unused;
 pub use value::{Auto, Setting};
-
-use crate::{Result, bad_input, unknown_name};
-
-/// One declared setting.
-#[derive(Debug, Clone, Copy)]
-pub struct Declaration {
-    /// The dotted name, such as `core.width`.
-    pub key: &'static str,
-    /// The default, as a user would write it.
-    pub default: &'static str,
-    /// The lines of its doc comment.
-    pub doc: &'static [&'static str],
-    /// The names that it accepts, if it is a choice.
-    pub choices: &'static [&'static str],
-    /// Validates a written value and gives its canonical form.
-    pub check: fn(&str) -> std::result::Result<Json, String>,
-}
-
-impl Declaration {
-    /// What the setting means, on one line.
-    pub fn about(&self) -> String {
-        self.doc.iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// A typed view of the settings under one prefix. [`section!`](crate::section) implements it.
-pub trait Section {
-    /// Its settings.
-    const DECLARATIONS: &'static [Declaration];
-
-    /// Reads it from `settings`, with defaults for whatever that table does not declare.
-    fn read(settings: &Settings) -> Self;
-}
-
-/// Every setting of a run. It only ever holds values that passed their check.
-#[derive(Debug, Clone, Default)]
-pub struct Settings {
-    entries: Vec<(Declaration, String)>,
-}
-
-impl Settings {
-    /// Adds settings at their defaults, unless they are there already.
-    pub fn declare(&mut self, declarations: &[Declaration]) {
-        for declaration in declarations {
-            if self.text(declaration.key).is_none() {
-                self.entries.push((*declaration, declaration.default.to_owned()));
-            }
-        }
-    }
-
-    /// Changes one setting, or says why not.
-    pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
-        let Some((declaration, held)) = self.entries.iter_mut().find(|entry| entry.0.key == key)
-        else {
-            return Err(unknown_name("setting", key, self.declarations().map(|entry| entry.key)));
-        };
-        let text = text.trim();
-        (declaration.check)(text).map_err(|cause| bad_input!("{key}: {cause}"))?;
-        text.clone_into(held);
-        Ok(())
-    }
-
-    /// The typed view of one section.
-    pub fn section<S: Section>(&self) -> S {
-        S::read(self)
-    }
-
-    /// A setting's value as it was written.
-    pub fn text(&self, key: &str) -> Option<&str> {
-        self.entries.iter().find(|entry| entry.0.key == key).map(|entry| entry.1.as_str())
-    }
-
-    /// Everything declared, in order.
-    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
-        self.entries.iter().map(|entry| &entry.0)
-    }
-
-    /// Every key with its canonical value, which [`Settings::set`] accepts again.
-    pub fn resolved(&self) -> serde_json::Map<String, Json> {
-        let canonical = |(declaration, text): &(Declaration, String)| {
-            let value = (declaration.check)(text).expect("held values were checked");
-            (declaration.key.to_owned(), value)
-        };
-        self.entries.iter().map(canonical).collect()
-    }
-}
 
 #[cfg(test)]
 mod tests {
@@ -116,7 +38,7 @@ mod tests {
             /// A ranged size.
             size: Size = "1KiB", "64B" ..= "1MiB";
             /// An optional time.
-            wait: Auto<Picos> = "auto";
+            wait: Auto<Picos> = "auto", if "sample.policy" is "time-out";
             /// A choice.
             policy: Policy = "open";
         }
@@ -124,7 +46,7 @@ mod tests {
 
     fn table() -> Settings {
         let mut settings = Settings::default();
-        settings.declare(Sample::DECLARATIONS);
+        settings.declare(Sample::DECLARATIONS).unwrap();
         settings
     }
 
@@ -137,6 +59,25 @@ mod tests {
             Sample { size: Size(1024), wait: Auto(Some(Picos(1500))), policy: Policy::TimeOut };
         assert_eq!(settings.section::<Sample>(), expected);
         assert_eq!(settings.resolved()["sample.wait"], "1.5ns");
+    }
+
+    #[test]
+    fn a_value_that_nothing_reads_is_found_with_what_would_read_it() {
+        let mut settings = table();
+        for (key, text) in [("sample.size", "2KiB"), ("sample.wait", "1ns")] {
+            settings.assign(&Assignment::new(key, text, Origin::Change)).unwrap();
+        }
+        assert_eq!(settings.section::<Sample>().wait, Auto(None));
+        let unused =
+            settings.unused(|_| true, |trial| drop(trial.section::<Sample>()), &|_| vec![]);
+        assert_eq!(unused.len(), 1);
+        assert!(unused[0].message.ends_with("counts with sample.policy = time-out"), "{unused:?}");
+    }
+
+    #[test]
+    fn two_parts_cannot_share_a_key() {
+        let refusal = table().declare(Sample::DECLARATIONS).unwrap_err();
+        assert!(refusal.to_string().contains("sample.size is declared twice"));
     }
 
     #[test]

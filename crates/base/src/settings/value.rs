@@ -1,6 +1,7 @@
 //! The types that a setting can have.
 
-use super::Json;
+use serde_json::Value as Json;
+
 use crate::{Count, Hertz, Picos, Size};
 
 /// A type that a setting can have.

@@ -22,8 +22,8 @@ pub struct Format {
     steps: &'static [Step],
 }
 
-/// System and scheme files.
-pub const SETTINGS_FILE: Format = Format { name: "settings file", steps: &[] };
+/// System and scheme files. Version 2 has other keys, which [`settings::upgraded`] makes.
+pub const SETTINGS_FILE: Format = Format { name: "settings file", steps: &[|_| Some(())] };
 /// The native trace format. Version 2 adds marks and notes, each under a flag that 1 leaves clear.
 pub const TRACE: Format = Format { name: "trace", steps: &[|_| Some(())] };
 /// What a run, `show` and `explain` give.
@@ -34,7 +34,7 @@ const FORMATS: &[Format] = &[
     TRACE,
     RESULT,
     Format { name: "study file", steps: &[] },
-    Format { name: "study", steps: &[] },
+    Format { name: "study", steps: &[results::study_to_2] },
     Format { name: "run", steps: &[results::record_to_2] },
     Format { name: "ledger", steps: &[] },
 ];

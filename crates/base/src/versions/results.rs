@@ -53,3 +53,12 @@ pub(super) fn record_to_2(record: &mut Json) -> Option<()> {
     record.as_object_mut()?.insert("checksum".to_owned(), Json::Null);
     Some(())
 }
+
+/// Version 2 has the warnings that only a whole study can give.
+pub(super) fn study_to_2(study: &mut Json) -> Option<()> {
+    let mut cells = study.get_mut("cells")?.as_array_mut()?.iter_mut();
+    cells.try_for_each(|cell| {
+        cell.as_object_mut()?.insert("warnings".to_owned(), json!([]));
+        Some(())
+    })
+}

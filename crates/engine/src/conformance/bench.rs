@@ -6,6 +6,8 @@ use cipherline_base::bdi::compressed_size;
 use super::history::Operation;
 use crate::{Blueprint, Bytes, Engine, Fault, Line, Mode, Request, Response, UntrustedMemory};
 
+pub(super) const EXACT: Mode = Mode { timed: false, exact: true };
+
 /// The time between two requests of a history.
 const SPACING: Picos = Picos(20_000);
 

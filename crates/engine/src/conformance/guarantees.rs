@@ -2,8 +2,8 @@
 
 use cipherline_base::Address;
 
+use super::bench::{Bench, EXACT};
 use super::history::{Operation, request_for};
-use super::{Bench, EXACT};
 use crate::{Blueprint, Bytes, LINE_BYTES, Line, Span, Threat};
 
 pub(super) fn promises_hold(blueprint: &Blueprint, history: &[Operation]) -> Result<(), String> {

@@ -8,6 +8,7 @@ mod timing;
 use std::collections::HashMap;
 
 pub use self::bench::Bench;
+use self::bench::EXACT;
 use self::history::{Operation, history};
 use crate::{Blueprint, Bytes, Line, Mode, Threat, Transfer};
 
@@ -41,8 +42,6 @@ pub fn check(blueprint: &Blueprint, requests: usize) -> Result<(), Violation> {
         check(blueprint, &history).map_err(|detail| Violation { rule, detail })
     })
 }
-
-const EXACT: Mode = Mode { timed: false, exact: true };
 
 fn reads_return_what_was_written(
     blueprint: &Blueprint,

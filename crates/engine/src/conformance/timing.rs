@@ -3,8 +3,8 @@
 
 use cipherline_base::Picos;
 
+use super::bench::{Bench, EXACT};
 use super::history::Operation;
-use super::{Bench, EXACT};
 use crate::{Blueprint, Line, Mode, Request, Traffic};
 
 const DELAY: Picos = Picos(1_000_000_000);

@@ -31,9 +31,9 @@ section! {
         /// next free one; or its address modulo the capacity, which lets address spaces alias.
         placement: Placement = "linux";
         /// Mean pages in a run of neighbouring frames, under linux placement.
-        run_length: f64 = "2.56", "1" ..= "512";
+        run_length: f64 = "2.56", "1" ..= "512", if "paging.placement" is "linux";
         /// Share of memory in transparent 2MiB pages, under linux placement.
-        huge_share: f64 = "0", "0" ..= "1";
+        huge_share: f64 = "0", "0" ..= "1", if "paging.placement" is "linux";
     }
 }
 

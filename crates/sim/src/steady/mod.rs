@@ -137,10 +137,9 @@ fn survey(
     };
     let has_end: Vec<_> = plans.members.iter().flat_map(has_end).collect();
     let mut take = || Survey::take(driver, &has_end, |so_far| request.is_surveyed_enough(so_far));
-    let mut of_engine = Settings::default();
-    catalog.declare(&mut of_engine);
+    let of_engine = catalog.defaults()?;
     let mut of_machine = settings.resolved();
-    of_machine.retain(|key, _| of_engine.text(key).is_none());
+    of_machine.retain(|key, _| !of_engine.has(key));
     match plans.identity() {
         Some(identity) => {
             Survey::shared(json!([identity, of_machine]).to_string(), &progress, take)

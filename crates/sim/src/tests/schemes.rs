@@ -83,7 +83,7 @@ fn timed_and_lifetime_runs_move_the_same_lines_on_one_core() {
 #[test]
 fn data_traffic_does_not_depend_on_mode_or_scheme() {
     let data = |scheme, mode| {
-        run(scheme, "pagerank:scale=10", &[SMALL, "tree_prefetch.adaptive=false", mode])["traffic"]
+        run(scheme, "pagerank:scale=10", &[SMALL, "tree_prefetch.filter=none", mode])["traffic"]
             ["data"]
             .take()
     };

@@ -20,17 +20,17 @@ section! {
         /// metadata crosses the link too.
         link: LinkPlace = "off";
         /// Time from the host to the device.
-        down_latency: Picos = "35ns", "0" ..= "1ms";
+        down_latency: Picos = "35ns", "0" ..= "1ms", if "cxl.link" is "engine-at-host" | "engine-at-device";
         /// Time from the device to the host.
-        up_latency: Picos = "35ns", "0" ..= "1ms";
+        up_latency: Picos = "35ns", "0" ..= "1ms", if "cxl.link" is "engine-at-host" | "engine-at-device";
         /// Bandwidth to the device, in GB/s. Eight lanes of PCIe 5.0 give 32.
-        down_gb_per_s: f64 = "32", "0.001" ..= "100000";
+        down_gb_per_s: f64 = "32", "0.001" ..= "100000", if "cxl.link" is "engine-at-host" | "engine-at-device";
         /// Bandwidth to the host, in GB/s.
-        up_gb_per_s: f64 = "32", "0.001" ..= "100000";
+        up_gb_per_s: f64 = "32", "0.001" ..= "100000", if "cxl.link" is "engine-at-host" | "engine-at-device";
         /// What each request and each answer takes besides its data.
-        header: Size = "16B", "0B" ..= "4KiB";
+        header: Size = "16B", "0B" ..= "4KiB", if "cxl.link" is "engine-at-host" | "engine-at-device";
         /// Requests that a memory trace may have on their way to an engine at the device.
-        credits: usize = "256", "1" ..= "65536";
+        credits: usize = "256", "1" ..= "65536", if "cxl.link" is "engine-at-device";
     }
 }
 

@@ -138,7 +138,7 @@ impl Invocation {
 
 fn read_settings(entry: &Entry, parameters: &str) -> Result<Settings> {
     let mut settings = Settings::default();
-    settings.declare(&entry.declarations().copied().collect::<Vec<_>>());
+    settings.declare(&entry.declarations().copied().collect::<Vec<_>>())?;
     let names = || entry.declarations().map(|declared| leaf(declared.key));
     let mut given = Vec::new();
     for assignment in parameters.split(',').filter(|text| !text.trim().is_empty()) {

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas
 
-from ... import _native
-from ..._choices import target
+from ..._choices import choices
 from ..._jobs.executor import outcome_of
 from ..design import SEED, Form
 from ..paper import Claim, Trait
@@ -131,7 +130,7 @@ def regular(runs: Runs) -> list[Figure]:
 def chipkill(runs: Runs) -> list[Figure]:
     figures, trials = [], 20 if runs.form is Form.MINIATURE else FAULT_TRIALS
     for mode, settings in MODES.items():
-        job = _native.start_faults(target(LIGHT, settings, SEED), str(trials))
+        job = choices(LIGHT, settings=settings).campaign(SEED).start_faults(str(trials))
         rows = {(row["site"], row["fault"]): row for row in outcome_of(job, None)["faults"]}
         corrected = rows["data", "chip"]["corrected"]["share"]
         figures.append(exact(mode, 100, 100 * corrected, 6))
@@ -144,7 +143,7 @@ def entropy_tests(runs: Runs) -> pandas.DataFrame:
     for workload in runs.workloads:
         if workload.suite == "main":
             argument = workload.argument(runs.shrink, runs.traces)
-            job = _native.start_entropy_test(target(LIGHT, None, SEED), argument, SEED)
+            job = choices(LIGHT).campaign(SEED).start_entropy_test(argument, SEED)
             test = outcome_of(job, None)
             shares[workload.program] = {
                 key: 100 * test[key]["share"] for key in ("wrong_is_high", "right_is_low")

@@ -1,0 +1,78 @@
+//! What an engine has measured.
+
+use cipherline_base::{Picos, Warning};
+
+use super::Engine;
+use crate::kernel::cx::{CipherUse, Schedule};
+use crate::{LINE_BYTES, Scheme, Stats, TrafficCounts};
+
+impl Engine {
+    /// How many prefetches were made, and how many were useless.
+    pub fn prefetch_stats(&self) -> Stats {
+        self.cx.prefetches.stats()
+    }
+
+    /// The scheme, for its profile and statistics.
+    pub fn scheme(&self) -> &dyn Scheme {
+        self.scheme.as_ref()
+    }
+
+    /// The scheme's figures for the measured window, with those that only timing gives.
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.scheme.stats();
+        stats.extend(self.clockwork().into_iter().flat_map(Schedule::stats));
+        stats
+    }
+
+    /// What to be careful of in the results so far.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.scheme.warnings();
+        let cache =
+            self.scheme.profile().on_chip.into_iter().find(|part| part.0 == "metadata_cache");
+        if let (Some((_, size)), Some(schedule)) = (cache, self.clockwork())
+            && schedule.most_metadata_in_flight * 4 * LINE_BYTES as u64 > size.0
+        {
+            let message = format!(
+                "up to {} metadata lines were in flight, over a quarter of the {size} cache; lines \
+                 take their place in it when requested, not when they arrive, so hit rates may be off",
+                schedule.most_metadata_in_flight
+            );
+            warnings.push(Warning { code: "small-metadata-cache", message });
+        }
+        warnings
+    }
+
+    /// Lines moved in the measured window.
+    pub fn traffic(&self) -> &TrafficCounts {
+        &self.cx.traffic
+    }
+
+    /// AES blocks computed in the measured window.
+    pub fn aes_blocks(&self) -> u64 {
+        self.cx.aes_blocks
+    }
+
+    /// Faulty lines that were repaired, in an exact run.
+    pub fn repairs(&self) -> u64 {
+        self.cx.repairs
+    }
+
+    /// Queueing at the AES units, in a timed run.
+    pub fn aes_use(&self) -> Option<CipherUse> {
+        self.clockwork().map(Schedule::aes_use)
+    }
+
+    /// Whether more work waits for the AES or the hash units at `now` than fills their pipelines.
+    pub fn is_cipher_saturated(&self, now: Picos) -> bool {
+        self.clockwork().is_some_and(|schedule| schedule.is_cipher_saturated(now))
+    }
+
+    /// Whether it takes no requests until an overflow has been dealt with.
+    pub fn is_shut_by_overflows(&self) -> bool {
+        self.clockwork().is_some_and(Schedule::is_shut_by_overflows)
+    }
+
+    fn clockwork(&self) -> Option<&Schedule> {
+        self.cx.schedule.as_deref().or(self.parked.as_deref())
+    }
+}

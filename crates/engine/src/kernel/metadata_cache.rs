@@ -1,0 +1,287 @@
+//! The on-chip cache of verified metadata, and the buffer through which dirty lines leave it.
+
+use std::ops::{Index, IndexMut};
+
+use cipherline_base::{Picos, Result, SetAssociative, Size, Way, bad_input, saved, section};
+
+use super::replacement::Standing;
+use crate::{
+    Blueprint, Cx, Held, LINE_BYTES, Line, Node, NodeId, Replacement, Resident, Value, Verified,
+};
+
+section! {
+    pub(crate) struct CacheSettings in "metadata_cache" {
+        /// Capacity of the cache of counters, tree nodes and MAC lines.
+        size: Size = "128KiB", "64B" ..= "256MiB";
+        /// Lines in each of its sets. More than it holds makes it fully associative.
+        ways: usize = "8", "1" ..= "4194304";
+        /// Time to look up a line's whole path in it, before a hit is used or a miss is fetched.
+        latency: Picos = "2ns", "0" ..= "100us";
+    }
+}
+
+/// A line of metadata on the chip.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Entry {
+    /// Which tree node it is. MAC lines are none.
+    pub node: Option<NodeId>,
+    pub is_dirty: bool,
+    /// The line whose prefetch brought it in, until another request uses it.
+    pub prefetched_for: Option<Line>,
+    pub counters: Node,
+    /// Its arrival, with its bytes unless `counters` stands for them.
+    pub contents: Held,
+    pub checked: Verified,
+    /// Under eager updates, the line as it will be stored.
+    pub sealed: Held,
+    pub standing: Standing,
+}
+
+saved!(Entry { node, is_dirty, prefetched_for, counters, contents, checked, sealed, standing });
+
+/// Where an entry is, until the next insertion or write-back.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Place {
+    Cached(usize, Way),
+    Leaving(usize),
+    Pinned(usize),
+}
+
+pub(crate) struct MetadataCache {
+    /// One for each machine with a tree of its own, or else one.
+    partitions: Vec<SetAssociative<Entry>>,
+    partitioning: Partitioning,
+    /// Dirty victims of the current request. Lookups must see them: memory's copy is stale.
+    leaving: Vec<(Line, Entry)>,
+    /// The tree's root, which takes no room in the sets.
+    pinned: Vec<Entry>,
+    latency: Picos,
+    /// Without one, the sets keep their own order, which is LRU.
+    policy: Option<Box<dyn Replacement>>,
+    uses: u64,
+    rivals: Vec<Resident>,
+}
+
+saved!(MetadataCache {
+    leaving, pinned, uses;
+    each partitions, policy;
+    skip partitioning, latency, rivals
+});
+
+/// Partition `n` caches the `n`-th run of 2^`stride` lines from `first`.
+#[derive(Clone, Copy)]
+pub(crate) struct Partitioning {
+    pub count: usize,
+    pub first: Line,
+    pub stride: u32,
+}
+
+/// The sets of a cache of `size`, which the setting `key` gave.
+pub(crate) fn sets_of<T: Default>(key: &str, size: Size, ways: usize) -> Result<SetAssociative<T>> {
+    if !size.0.is_multiple_of(LINE_BYTES as u64) {
+        return Err(bad_input!("{key}: {size} is not a whole number of {LINE_BYTES} B lines"));
+    }
+    SetAssociative::new(size.0 as usize / LINE_BYTES, ways).map_err(|error| error.at(key))
+}
+
+impl MetadataCache {
+    pub fn new(
+        blueprint: &Blueprint,
+        partitioning: Partitioning,
+        pinned: Vec<Entry>,
+    ) -> Result<Self> {
+        let settings: CacheSettings = blueprint.section();
+        let whole: SetAssociative<()> =
+            sets_of("metadata_cache.size", settings.size, settings.ways)?;
+        // Each partition gets whole sets, and at least one line.
+        let share = (whole.capacity() / partitioning.count).max(1);
+        let entries =
+            if share < settings.ways { share } else { share / settings.ways * settings.ways };
+        let partitions = (0..partitioning.count)
+            .map(|_| SetAssociative::new(entries, settings.ways))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            partitions,
+            partitioning,
+            leaving: Vec::new(),
+            pinned,
+            latency: settings.latency,
+            policy: blueprint.part_if_any("lru")?,
+            uses: 0,
+            rivals: Vec::new(),
+        })
+    }
+
+    pub fn size(&self) -> Size {
+        Size((self.partitions.len() * self.partitions[0].capacity() * LINE_BYTES) as u64)
+    }
+
+    /// When a lookup that begins at `start` has its answer.
+    #[inline]
+    pub fn answer(&self, cx: &mut Cx, start: Value) -> Value {
+        if self.latency == Picos::ZERO {
+            return start;
+        }
+        cx.delayed(start, Value::NOTHING, self.latency)
+    }
+
+    /// Finds a line and counts a use of it.
+    #[inline]
+    pub fn find(&mut self, line: Line) -> Option<Place> {
+        let at = self.partition_of(line);
+        let Some(way) = self.partitions[at].touch(line.0) else { return self.find_leaving(line) };
+        if self.policy.is_some() {
+            self.credit(line, Place::Cached(at, way), true);
+        }
+        Some(Place::Cached(at, way))
+    }
+
+    /// Finds a line and leaves the replacement order alone.
+    pub fn peek(&self, line: Line) -> Option<Place> {
+        let at = self.partition_of(line);
+        self.partitions[at]
+            .peek(line.0)
+            .map(|way| Place::Cached(at, way))
+            .or_else(|| self.find_leaving(line))
+    }
+
+    #[inline]
+    pub fn foresee_insertion(&self, line: Line) {
+        self.partitions[self.partition_of(line)].foresee_insertion(line.0);
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, line: Line, entry: Entry) -> Place {
+        let at = self.partition_of(line);
+        if self.policy.is_some() {
+            self.make_room(line);
+        }
+        let (way, victim) = self.partitions[at].insert(line.0, entry);
+        if let Some((key, victim)) = victim
+            && victim.is_dirty
+        {
+            self.leaving.push((Line(key), victim));
+        }
+        if self.policy.is_some() {
+            self.credit(line, Place::Cached(at, way), false);
+        }
+        Place::Cached(at, way)
+    }
+
+    /// The next dirty line to write back: the lowest, so that a parent leaves after its children.
+    #[inline]
+    pub fn take_leaving(&mut self) -> Option<(Line, Entry)> {
+        let level = |at: &usize| self.leaving[*at].1.node.map(|node| node.level);
+        let lowest = (0..self.leaving.len()).min_by_key(level)?;
+        Some(self.leaving.swap_remove(lowest))
+    }
+
+    /// The dirty lines in the sets, lowest first.
+    pub fn dirty_lines(&self) -> Vec<Line> {
+        let mut dirty: Vec<_> = self
+            .partitions
+            .iter()
+            .flat_map(SetAssociative::iter)
+            .filter(|(_, entry)| entry.is_dirty)
+            .collect();
+        dirty.sort_by_key(|(key, entry)| (entry.node.map(|node| node.level), *key));
+        dirty.into_iter().map(|(key, _)| Line(key)).collect()
+    }
+
+    /// Pushes a line out of the sets, if it is there.
+    pub fn evict(&mut self, line: Line) {
+        let at = self.partition_of(line);
+        if let Some(entry) = self.partitions[at].remove(line.0).filter(|entry| entry.is_dirty) {
+            self.leaving.push((line, entry));
+        }
+    }
+
+    /// Replaces the counters of every node that it holds. `root` is the level of the pinned ones.
+    pub fn renew(&mut self, root: usize, counters: impl Fn(NodeId) -> Node) {
+        for (index, entry) in (0..).zip(&mut self.pinned) {
+            entry.counters = counters(NodeId { level: root, index });
+        }
+        for sets in &mut self.partitions {
+            let held = sets.iter().filter_map(|(key, entry)| Some((sets.peek(key)?, entry.node?)));
+            Vec::from_iter(held)
+                .into_iter()
+                .for_each(|(way, node)| sets[way].counters = counters(node));
+        }
+    }
+
+    /// Forgets every line. None may be dirty.
+    pub fn clear(&mut self) {
+        self.partitions
+            .iter_mut()
+            .flat_map(SetAssociative::drain)
+            .for_each(|(_, entry)| debug_assert!(!entry.is_dirty));
+    }
+
+    #[inline(never)]
+    fn credit(&mut self, line: Line, place: Place, is_hit: bool) {
+        self.uses += 1;
+        let hits = self[place].standing.hits.saturating_add(is_hit.into());
+        self[place].standing = Standing { hits, last_use: self.uses, ..self[place].standing };
+        let resident = self[place].resident(line);
+        self[place].standing.credit = self.policy.as_mut().map_or(0, |it| it.credit(&resident));
+    }
+
+    #[inline(never)]
+    fn make_room(&mut self, line: Line) {
+        let at = self.partition_of(line);
+        let (Some(set), Some(policy)) = (self.partitions[at].rivals_of(line.0), &mut self.policy)
+        else {
+            return;
+        };
+        self.rivals.clear();
+        self.rivals.extend(set.iter().map(|(key, entry)| entry.resident(Line(*key))));
+        let victim = self.rivals[policy.victim(&self.rivals)];
+        for (_, Entry { standing, .. }) in set {
+            standing.credit = standing.credit.saturating_sub(victim.credit);
+        }
+        self.evict(victim.line);
+    }
+
+    #[inline]
+    fn partition_of(&self, line: Line) -> usize {
+        let Partitioning { count, first, stride } = self.partitioning;
+        (((line.0 - first.0) >> stride) as usize).min(count - 1)
+    }
+
+    #[inline]
+    fn find_leaving(&self, line: Line) -> Option<Place> {
+        self.leaving.iter().position(|(held, _)| *held == line).map(Place::Leaving)
+    }
+}
+
+impl Entry {
+    fn resident(&self, line: Line) -> Resident {
+        let (Standing { hits, credit, last_use }, is_dirty) = (self.standing, self.is_dirty);
+        let level = self.node.map_or(0, |node| node.level);
+        Resident { line, level, hits, is_dirty, credit, last_use }
+    }
+}
+
+impl Index<Place> for MetadataCache {
+    type Output = Entry;
+
+    #[inline]
+    fn index(&self, place: Place) -> &Entry {
+        match place {
+            Place::Cached(at, way) => &self.partitions[at][way],
+            Place::Leaving(at) => &self.leaving[at].1,
+            Place::Pinned(at) => &self.pinned[at],
+        }
+    }
+}
+
+impl IndexMut<Place> for MetadataCache {
+    #[inline]
+    fn index_mut(&mut self, place: Place) -> &mut Entry {
+        match place {
+            Place::Cached(at, way) => &mut self.partitions[at][way],
+            Place::Leaving(at) => &mut self.leaving[at].1,
+            Place::Pinned(at) => &mut self.pinned[at],
+        }
+    }
+}

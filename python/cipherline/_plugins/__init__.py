@@ -1,0 +1,1 @@
+"""Parts from outside: the classes that users extend, their loading, and the registry of them."""
