@@ -6,9 +6,12 @@ import pytest
 from rust_imports import circles, describe, file_graph
 
 CRATES = Path(__file__).parent.parent / "crates"
+CRATES_OF_SEVERAL_FILES = sorted(
+    crate.name for crate in CRATES.iterdir() if len(list(crate.glob("src/**/*.rs"))) > 1
+)
 
 
-@pytest.mark.parametrize("crate", ["assurance", "base", "dram", "workload"])
+@pytest.mark.parametrize("crate", CRATES_OF_SEVERAL_FILES)
 def test_a_crate_has_no_circle(crate):
     graph = file_graph(CRATES / crate)
     assert any(graph.values())

@@ -14,8 +14,9 @@ use cipherline_base::{Archive, Error, Progress, Result, Saved, Warning, saved};
 use cipherline_workload::{Description, Record, Workload};
 use serde_json::json;
 
-use crate::machine::{Machine, Plans};
-use crate::settings::RunSettings;
+use crate::machine::Machine;
+use crate::plans::Plans;
+use crate::settings::{RunSettings, is_lived};
 
 /// A file of another version is only a miss, since checkpoints are disposable.
 const FORMAT_VERSION: u32 = 1;
@@ -54,8 +55,7 @@ const TIMING_SETTINGS: &[&str] = &[
 /// depends on every setting, and so would serve no other run.
 pub(crate) fn warmup_settings(settings: &Settings, machine: &Machine) -> Option<Json> {
     let warmup = settings.section::<RunSettings>().warmup.0;
-    let follows_window =
-        warmup.is_none() || crate::steady::is_lived(settings) || machine.run.repeat;
+    let follows_window = warmup.is_none() || is_lived(settings) || machine.run.repeat;
     let mut shaping = settings.resolved();
     shaping.retain(|key, _| {
         follows_window && key == "run.instructions"

@@ -6,10 +6,11 @@ use cipherline_dram::DramSettings;
 use cipherline_engine::{Catalog, Choice, Engine};
 use serde_json::json;
 
+use crate::document::FORMAT_VERSION;
 use crate::machine::Machine;
+use crate::report;
 use crate::settings::RunSettings;
 use crate::spec::{Resolved, declared};
-use crate::{FORMAT_VERSION, report};
 
 /// What messages call the host's text.
 const ORIGIN: &str = "the configuration";

@@ -5,11 +5,14 @@ use cipherline_base::{Address, Picos, Progress, Result, bad_input};
 use cipherline_engine::{Catalog, Cause, PathStep};
 use serde_json::json;
 
+use crate::document::FORMAT_VERSION;
 use crate::driver::Driver;
-use crate::machine::{Machine, Plans};
+use crate::machine::Machine;
+use crate::measure::measure;
+use crate::plans::Plans;
 use crate::settings::{RunMode, RunSettings};
 use crate::timed::{DramParts, Examples, Miss, Misses};
-use crate::{FORMAT_VERSION, Spec, report, steady};
+use crate::{Spec, report, steady};
 
 #[derive(Clone, Copy)]
 enum Pick {
@@ -45,7 +48,7 @@ pub fn explain(
     let mut machine = Machine::new(catalog, &resolved.settings, &plans, progress)?;
     let mut driver = Driver::new(&mut machine, progress);
     let prepared = steady::prepare(&mut driver, (catalog, &resolved.settings, &plans), None)?;
-    let timing = crate::measure(&mut driver, &prepared.course, misses)?.expect("the mode is timed");
+    let timing = measure(&mut driver, &prepared.course, misses)?.expect("the mode is timed");
     let count = timing.misses.count();
     let explained = |(pick, text): (&Pick, &&str)| {
         let miss = pick.among(&timing.misses).ok_or_else(|| {

@@ -5,6 +5,8 @@
 mod caches;
 mod checkpoint;
 mod contents;
+mod declarations;
+mod document;
 mod driver;
 mod embedded;
 mod epochs;
@@ -12,10 +14,13 @@ mod explain;
 mod invariants;
 mod listing;
 mod machine;
+mod measure;
 mod meter;
 mod miss_curve;
 mod paging;
+mod plans;
 mod prefetchers;
+mod refusal;
 mod report;
 mod sampling;
 mod settings;
@@ -38,23 +43,19 @@ pub use spec::Spec;
 use std::path::Path;
 
 use cipherline_base::settings::{Json, Origin};
-use cipherline_base::{Picos, Progress, Result, versions};
+use cipherline_base::{Progress, Result};
 use cipherline_engine::{Catalog, protects_nothing};
 use cipherline_workload::Plan;
 use serde_json::json;
 
 use crate::checkpoint::Checkpoint;
 use crate::driver::Driver;
-use crate::machine::{Machine, Plans, refusal};
-use crate::meter::Goal;
-use crate::sampling::Periods;
-use crate::settings::RunMode;
+use crate::machine::Machine;
+use crate::measure::measure;
+use crate::plans::Plans;
 use crate::spec::Resolved;
-use crate::steady::{Course, Prepared};
-use crate::timed::{Misses, Timing};
-
-/// The version of the documents that this crate writes.
-const FORMAT_VERSION: u32 = versions::RESULT.version();
+use crate::steady::Prepared;
+use crate::timed::Misses;
 
 /// Simulates one scheme on one workload.
 pub fn run(catalog: &Catalog, spec: &Spec, workload: &str, progress: &Progress) -> Result<Json> {
@@ -96,7 +97,7 @@ pub fn plan(catalog: &Catalog, spec: &Spec, workload: Option<&str>) -> Result<Js
     let unused = settings.given_in_vain().map(|(key, origin)| (key, origin == Origin::SchemeFile));
     let unused: Json = unused.collect();
     let plans = workload.map(|it| Plans::new(it, &settings)).transpose()?.unwrap_or_default();
-    plans.check_traces(&machine)?;
+    machine.check_traces(&plans)?;
     let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
     Ok(json!({
         "scheme": scheme,
@@ -127,32 +128,4 @@ fn result_of(
         report::Measurement { prepared, timing: timing.as_ref(), elapsed: driver.elapsed };
     let result = report::of_run(resolved, plans, driver.machine, &measured);
     invariants::require(&result).map(|()| result)
-}
-
-/// Runs what follows the warm-up. Lifetime mode gives no timing.
-fn measure(driver: &mut Driver, course: &Course, misses: Misses) -> Result<Option<Timing>> {
-    driver.machine.begin_measuring(&course.ends);
-    driver.clockwork.begin_measuring(driver.machine, misses);
-    driver.meter.begin("simulating", 1.0, Goal::End { has_warmed_up: course.warmup > 0 });
-    driver.elapsed = Picos::ZERO;
-    if driver.machine.run.mode == RunMode::Lifetime {
-        driver.machine.epochs.noted_by = Some(RunMode::Lifetime);
-        match course.periods {
-            Some(periods) => sampling::tour(driver, periods)?,
-            None => driver.simulate(&mut driver.unlimited())?,
-        }
-        driver.machine.set_clock(false, Picos::ZERO);
-        let Machine { engine, epochs, streams, .. } = &mut *driver.machine;
-        engine.finish().map_err(refusal)?;
-        epochs.finish(streams, engine.traffic(), None);
-        return Ok(None);
-    }
-    if let Some(periods) = Periods::of(driver.machine, course.periods) {
-        return sampling::measure(driver, periods).map(Some);
-    }
-    if let Some(Periods { count, length, .. }) = course.periods {
-        driver.machine.set_ends(|_| count.saturating_mul(length));
-    }
-    driver.machine.epochs.noted_by = Some(RunMode::Timed);
-    driver.clockwork.measure(driver.machine, &driver.meter).map(Some)
 }

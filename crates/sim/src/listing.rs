@@ -7,7 +7,7 @@ use cipherline_engine::{Catalog, LINE_BYTES};
 use cipherline_workload::Listing;
 use serde_json::json;
 
-use crate::report::extend;
+use crate::document::extend;
 use crate::spec::{SYSTEMS, declared};
 
 const KINDS: [&str; 5] = ["schemes", "systems", "workloads", "formats", "settings"];

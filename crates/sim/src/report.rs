@@ -7,14 +7,16 @@ use cipherline_workload::{Description, Pacing};
 use serde_json::json;
 
 use crate::caches::CacheStats;
-use crate::machine::{Machine, Plans};
+use crate::document::{FORMAT_VERSION, extend};
+use crate::machine::Machine;
+use crate::miss_curve;
+use crate::plans::Plans;
 use crate::settings::Dependences;
 use crate::show::scheme_summary;
 use crate::spec::Resolved;
 use crate::steady::Prepared;
 use crate::stream::Stream;
 use crate::timed::{Misses, Timing};
-use crate::{FORMAT_VERSION, miss_curve};
 
 /// What a run leaves beside its machine.
 pub(crate) struct Measurement<'a> {
@@ -103,12 +105,6 @@ pub(crate) fn of_run(
         result["miss_latency_ns"]["count"] = Json::Null;
     }
     result
-}
-
-pub(crate) fn extend(object: &mut Json, more: Json) {
-    if let (Json::Object(object), Json::Object(more)) = (object, more) {
-        object.extend(more);
-    }
 }
 
 fn ratio(part: f64, whole: f64) -> Option<f64> {

@@ -1,13 +1,8 @@
 //! Settings of a run and of the processor.
 
-use cipherline_base::settings::{Auto, Json, Section, Setting, Settings};
+use cipherline_base::settings::{Auto, Json, Setting, Settings};
 use cipherline_base::{Hertz, Picos, Size, choice, section};
-use cipherline_dram::DramSettings;
-
-use crate::paging::PagingSettings;
-use crate::prefetchers::{self, BestOffsetSettings};
-use crate::sampling::SamplingSettings;
-use crate::timed::LinkSettings;
+use cipherline_engine::{StartKind, StartSettings};
 
 choice! {
     pub(crate) enum RunMode {
@@ -71,6 +66,28 @@ section! {
         /// Sizes of the metadata cache at which to count its misses too, joined by +; or auto, for
         /// 8KiB to 8MiB; or none.
         miss_curve: String = "none";
+    }
+}
+
+/// Whether the settings call for counters as the workload would leave them.
+pub(crate) fn is_lived(settings: &Settings) -> bool {
+    let is_automatic = settings.section::<RunSettings>().warmup.0.is_none();
+    match settings.section::<StartSettings>().start {
+        StartKind::Auto => is_automatic,
+        start => start == StartKind::Lived,
+    }
+}
+
+section! {
+    pub(crate) struct SamplingSettings in "sampling" {
+        /// Instructions per core in which one window is timed; 0, or no more than a window, times them
+        /// all. With auto, a long run of automatic length is sampled, and any other timed in full.
+        period: Auto<u64> = "auto", "0" ..= "1000T";
+        /// The share of each given period that is timed. A window has at least 10,000 instructions, and
+        /// 20 times `core.window`.
+        share: f64 = "10%", "0.000001" ..= "1";
+        /// The share of each window that only fills the queues, and is not measured.
+        lead_in: f64 = "10%", "0" ..= "0.9";
     }
 }
 
@@ -162,27 +179,4 @@ section! {
         /// Time that a miss adds. The page walk makes no memory traffic.
         miss_penalty: Picos = "20ns", "0" ..= "100us";
     }
-}
-
-/// Adds the settings of everything but the engine.
-pub(crate) fn declare(settings: &mut Settings) -> cipherline_base::Result<()> {
-    for declarations in [
-        RunSettings::DECLARATIONS,
-        SamplingSettings::DECLARATIONS,
-        CoreSettings::DECLARATIONS,
-        L1Settings::DECLARATIONS,
-        L2Settings::DECLARATIONS,
-        LlcSettings::DECLARATIONS,
-        BestOffsetSettings::DECLARATIONS,
-        TlbSettings::DECLARATIONS,
-        PagingSettings::DECLARATIONS,
-        DramSettings::DECLARATIONS,
-        LinkSettings::DECLARATIONS,
-    ] {
-        settings.declare(declarations)?;
-    }
-    for key in ["l1.prefetchers", "l2.prefetchers", "llc.prefetchers"] {
-        prefetchers::choices().try_for_each(|name| settings.offer(key, name))?;
-    }
-    Ok(())
 }

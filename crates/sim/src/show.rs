@@ -7,11 +7,10 @@ use cipherline_engine::settings::{CipherSettings, EngineSettings, ReleasePolicy}
 use cipherline_engine::{Catalog, Threat};
 use serde_json::json;
 
+use crate::document::{FORMAT_VERSION, extend};
 use crate::machine::Machine;
-use crate::report::extend;
-use crate::spec::Resolved;
+use crate::spec::{Resolved, Spec};
 use crate::timed::{LinkPlace, LinkSettings};
-use crate::{FORMAT_VERSION, Spec};
 
 /// The resolved settings, the tree's shape, the storage and the demand for AES.
 pub fn show(catalog: &Catalog, spec: &Spec) -> Result<Json> {

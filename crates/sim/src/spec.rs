@@ -138,7 +138,7 @@ impl Resolved {
 /// Every setting, at its default.
 pub(crate) fn declared(catalog: &Catalog) -> Result<Settings> {
     let mut settings = Settings::default();
-    crate::settings::declare(&mut settings)?;
+    crate::declarations::declare(&mut settings)?;
     catalog.declare(&mut settings).map(|()| settings)
 }
 

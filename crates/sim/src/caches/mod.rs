@@ -4,79 +4,29 @@
 //! is ready, and a hit waits for that. The last level is inclusive and holds the only dirty bit,
 //! so a line has one write-back however many cores store to it. Coherence takes no time.
 
+mod access;
+mod below;
 mod build;
 mod evict;
 mod foresight;
 mod hits;
 mod lookup;
+mod origin;
 mod prefetch;
+mod prefetchers;
 mod skim;
 mod tlb;
 
 use cipherline_base::{Archive, Picos, Ready, Result, Saved, SetAssociative, saved};
-use cipherline_engine::{AddressSpace, Engine, Line, Request};
+use cipherline_engine::{AddressSpace, Line, Request};
 use cipherline_workload::{Kind, Record};
 
-use self::prefetch::Prefetchers;
+pub(crate) use self::below::{Below, Errand};
+pub(crate) use self::origin::Origin;
+use self::prefetchers::Prefetchers;
 pub(crate) use self::skim::Sieve;
 use self::tlb::Tlb;
-use crate::machine::refusal;
 use crate::paging::Paging;
-
-/// What lies below the caches, with or without a clock.
-pub(crate) trait Below {
-    /// Ready `delay` after both inputs.
-    fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready;
-
-    /// Whether `ready` is known to come no later than `by`.
-    fn has_come(&self, ready: Ready, by: Ready) -> bool;
-
-    /// The engine, for what takes no time: judging prefetches and hearing how they did.
-    fn engine(&mut self) -> &mut Engine;
-
-    /// Hears that an access has `asked` for a line that a prefetch read from memory.
-    fn await_prefetch(&mut self, _line: Line, _asked: Ready, _released: Ready) {}
-
-    /// Reads a line from `start`. Returns its release.
-    fn read(&mut self, request: Request, start: Ready) -> Result<Ready>;
-
-    /// Sends, from `start`, what nothing waits for.
-    fn post(&mut self, errand: Errand, request: Request, start: Ready) -> Result<()>;
-}
-
-/// What the last-level cache wants of the engine.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Errand {
-    Read,
-    Write,
-    /// A clean line or a lodger has left.
-    Evict,
-    /// A prefetch of the tree nodes alone.
-    FetchNodes,
-}
-
-impl Errand {
-    /// Hands a request to an engine that has room for it.
-    #[inline(always)]
-    pub fn submit(self, engine: &mut Engine, request: Request, tag: u64) -> Result<()> {
-        match self {
-            Self::Read => engine.read(request, tag).map(drop),
-            Self::Write => engine.write(request, &[]),
-            Self::FetchNodes => engine.prefetch_nodes(request),
-            Self::Evict => engine.evict(request),
-        }
-        .map_err(refusal)
-    }
-}
-
-/// Who makes an access.
-#[derive(Clone, Copy)]
-pub(crate) struct Origin {
-    pub core: usize,
-    pub space: AddressSpace,
-    /// Whether its records have been through caches already.
-    pub filtered: bool,
-}
 
 /// What a core's accesses met.
 #[derive(Clone, Copy, Default)]
@@ -171,42 +121,6 @@ struct Access {
 impl Caches {
     pub fn has_caches(&self) -> bool {
         self.shared.is_some()
-    }
-
-    /// Makes the access of `record` from `start`. Returns when its data is at the core.
-    #[inline(always)]
-    pub fn access(
-        &mut self,
-        origin: Origin,
-        record: &Record,
-        start: Ready,
-        below: &mut impl Below,
-    ) -> Result<Ready> {
-        // A filtered trace lacks the hits that would keep caches and TLB warm.
-        let (request, start) = if origin.filtered {
-            (self.bypass(origin, record)?, start)
-        } else {
-            let virtual_line = record.address >> self.line_shift;
-            let (line, start) = self.translate(origin, virtual_line, start, below)?;
-            let mut request = request_for(line, origin.space, virtual_line);
-            if self.has_caches() {
-                request.is_tracked = self.is_tracked;
-                let access = Access {
-                    core: origin.core,
-                    request,
-                    pc: record.pc,
-                    is_store: record.kind != Kind::Load,
-                };
-                return self.lookup(0, access, start, below);
-            }
-            self.stats[origin.core].count_uncached(record);
-            (request, start)
-        };
-        if record.kind == Kind::Load {
-            below.read(request, start)
-        } else {
-            below.post(Errand::Write, request, start).map(|()| Ready::NOW)
-        }
     }
 
     /// The request of a record that goes straight to memory.

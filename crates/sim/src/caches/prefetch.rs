@@ -1,46 +1,10 @@
 //! Shows each level's accesses to its prefetchers, and fetches what they ask for and the engine allows.
 
-use std::collections::VecDeque;
-
-use cipherline_base::{Ready, Result, saved};
+use cipherline_base::{Ready, Result};
 use cipherline_engine::{Line, Verdict};
 
 use super::{Access, Below, Caches, Errand};
-use crate::prefetchers::{Observation, Prefetcher};
-
-/// The prefetchers of one core at one level.
-pub(super) struct Prefetchers {
-    all: Vec<Box<dyn Prefetcher>>,
-    /// Fetches on their way, if any prefetcher cares: each with the line that caused it, and
-    /// whether it is a prefetch.
-    on_their_way: Option<VecDeque<(Ready, Line, bool)>>,
-}
-
-saved!(Prefetchers { on_their_way; each all });
-
-impl Prefetchers {
-    pub fn new(all: Vec<Box<dyn Prefetcher>>) -> Self {
-        Self {
-            on_their_way: all
-                .iter()
-                .any(|prefetcher| prefetcher.wants_arrivals())
-                .then(VecDeque::new),
-            all,
-        }
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
-    }
-
-    #[inline]
-    fn expect(&mut self, arrival: Ready, trigger: Line, is_prefetch: bool) {
-        self.on_their_way
-            .iter_mut()
-            .for_each(|queue| queue.push_back((arrival, trigger, is_prefetch)));
-    }
-}
+use crate::prefetchers::Observation;
 
 impl Caches {
     /// The access was answered at `start` and has its data at `filled`.

@@ -1,9 +1,6 @@
-//! Translation through a core's TLB. A hit on a walk still under way waits for it.
+//! A core's TLB. A hit on a walk still under way waits for it.
 
-use cipherline_base::{Picos, Ready, Result, SetAssociative, saved};
-use cipherline_engine::Line;
-
-use super::{Below, Caches, Origin};
+use cipherline_base::{Ready, Result, SetAssociative, saved};
 
 /// Above every page number. It tells the key of a huge page from that of a small one.
 const HUGE: u64 = 1 << 60;
@@ -41,32 +38,14 @@ impl Tlb {
         let Translation { distance, walked } = self.entries[way];
         Some((page.wrapping_add(distance), walked))
     }
-}
 
-impl Caches {
+    /// The page is `size_shift` powers of two larger than a small one.
     #[inline(always)]
-    pub(super) fn translate(
-        &mut self,
-        origin: Origin,
-        line: u64,
-        start: Ready,
-        below: &mut impl Below,
-    ) -> Result<(Line, Ready)> {
-        let Some(tlb) = self.tlbs.get_mut(origin.core) else {
-            return Ok((self.paging.translate(origin.space, line)?, start));
-        };
-        let page = line >> self.paging.page_shift();
-        if let Some((frame, walked)) = tlb.find(page) {
-            return Ok((self.paging.line_in(frame, line), below.after(start, walked, Picos::ZERO)));
-        }
-        self.stats[origin.core].tlb_misses += 1;
-        let frame = self.paging.frame_of(origin.space, page)?;
-        let walked = below.after(start, Ready::NOW, self.tlb_penalty);
-        let key = match self.paging.size_shift(frame) {
+    pub fn insert(&mut self, page: u64, frame: u64, size_shift: u32, walked: Ready) {
+        let key = match size_shift {
             0 => page,
             shift => page >> shift | HUGE,
         };
-        tlb.entries.insert(key, Translation { distance: frame.wrapping_sub(page), walked });
-        Ok((self.paging.line_in(frame, line), walked))
+        self.entries.insert(key, Translation { distance: frame.wrapping_sub(page), walked });
     }
 }

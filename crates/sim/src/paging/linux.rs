@@ -19,7 +19,8 @@ use rand::seq::SliceRandom;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Frames;
-use super::{PagingSettings, generator};
+use super::generator::generator;
+use super::settings::PagingSettings;
 
 const REGION: Size = Size(2 << 20);
 /// Mean pages of other owners between two runs. Runs of 2.56 pages touched 4.5 times the fewest

@@ -1,41 +1,22 @@
 //! Where the pages of each address space lie in physical memory.
 
 mod frames;
+mod generator;
 mod linux;
+mod settings;
 #[cfg(test)]
 mod tests;
 
-use cipherline_base::{Result, Size, WordMap, bad_input, choice, saved, section};
+use cipherline_base::{Result, Size, WordMap, bad_input, saved};
 use cipherline_engine::{AddressSpace, Line};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rustc_hash::FxHashSet;
 
 use self::frames::Frames;
+use self::generator::generator;
 use self::linux::Linux;
-
-choice! {
-    pub(crate) enum Placement {
-        Linux = "linux",
-        Random = "random",
-        InOrder = "in-order",
-        Modulo = "modulo",
-    }
-}
-
-section! {
-    pub(crate) struct PagingSettings in "paging" {
-        /// Size of a page: a power of two, usually 4KiB or 2MiB.
-        page_size: Size = "4KiB", "4KiB" ..= "1GiB";
-        /// Where a page goes: in runs of neighbouring frames, as under Linux; a random free frame; the
-        /// next free one; or its address modulo the capacity, which lets address spaces alias.
-        placement: Placement = "linux";
-        /// Mean pages in a run of neighbouring frames, under linux placement.
-        run_length: f64 = "2.56", "1" ..= "512", if "paging.placement" is "linux";
-        /// Share of memory in transparent 2MiB pages, under linux placement.
-        huge_share: f64 = "0", "0" ..= "1", if "paging.placement" is "linux";
-    }
-}
+pub(crate) use self::settings::PagingSettings;
+use self::settings::Placement;
 
 #[derive(Clone)]
 pub(crate) struct Paging {
@@ -221,10 +202,4 @@ impl Paging {
     fn size_of(&self, frames: u64) -> Size {
         Size(frames * self.page_size.0)
     }
-}
-
-/// Seeding by what is placed makes its place all but independent of the order of first touches, so
-/// that every scheme of a comparison sees the same placement.
-fn generator(seed: u64, identity: u64) -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(identity ^ seed.reverse_bits())
 }

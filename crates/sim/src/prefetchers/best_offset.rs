@@ -5,7 +5,7 @@ use cipherline_base::settings::Settings;
 use cipherline_base::{saved, section};
 use cipherline_engine::Line;
 
-use super::{Observation, Prefetcher};
+use super::prefetcher::{Observation, Prefetcher};
 
 section! {
     pub(crate) struct BestOffsetSettings in "best_offset" {

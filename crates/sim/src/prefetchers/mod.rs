@@ -2,41 +2,20 @@
 
 mod best_offset;
 mod next_line;
+mod prefetcher;
 mod stride;
 
 use cipherline_base::settings::Settings;
-use cipherline_base::{Result, Saved, unknown_name};
-use cipherline_engine::Line;
+use cipherline_base::{Result, unknown_name};
 
 pub(crate) use self::best_offset::BestOffsetSettings;
+pub(crate) use self::prefetcher::{Observation, Prefetcher};
 
 /// Makes a prefetcher of the given degree.
 type Make = fn(u64, &Settings) -> Box<dyn Prefetcher>;
 
 const PREFETCHERS: &[(&str, Make)] =
     &[("next-line", next_line::make), ("stride", stride::make), ("best-offset", best_offset::make)];
-
-/// An access that reached a prefetcher's cache.
-#[derive(Clone, Copy)]
-pub(crate) struct Observation {
-    pub line: Line,
-    pub pc: u32,
-    /// Whether it missed, or was the first use of a prefetched line and so would have.
-    pub is_new: bool,
-}
-
-pub(crate) trait Prefetcher: Saved {
-    /// Learns from an access, and appends the distances from its line at which to prefetch.
-    fn observe(&mut self, access: Observation, distances: &mut Vec<i64>);
-
-    /// Whether it learns from [`Prefetcher::arrive`].
-    fn wants_arrivals(&self) -> bool {
-        false
-    }
-
-    /// A prefetch that `trigger` caused has arrived; or `trigger` itself, if it caused none.
-    fn arrive(&mut self, _trigger: Line, _was_prefetch: bool) {}
-}
 
 /// The prefetchers that a setting such as `next-line+stride` names.
 pub(crate) fn make(

@@ -3,7 +3,7 @@
 use cipherline_base::settings::Settings;
 use cipherline_base::{Archive, Saved};
 
-use super::{Observation, Prefetcher};
+use super::prefetcher::{Observation, Prefetcher};
 
 struct NextLine;
 

@@ -3,7 +3,7 @@
 use cipherline_base::saved;
 use cipherline_base::settings::Settings;
 
-use super::{Observation, Prefetcher};
+use super::prefetcher::{Observation, Prefetcher};
 
 const ENTRIES: usize = 64;
 

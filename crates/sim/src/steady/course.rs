@@ -4,7 +4,7 @@
 
 use cipherline_base::Count;
 
-use super::Request;
+use super::request::Request;
 use super::survey::{Mark, Survey};
 use crate::sampling::{Periods, SHORTEST_WINDOW};
 use crate::settings::Measured;

@@ -4,6 +4,7 @@
 //! through a rehearsal, and ages them as that wrote them. Then comes the warm-up.
 
 mod course;
+mod request;
 mod survey;
 
 use std::sync::Arc;
@@ -16,17 +17,17 @@ use serde_json::json;
 
 pub(crate) use self::course::Course;
 use self::course::Rehearsal;
+use self::request::Request;
 use self::survey::{QUIET, Survey};
 use crate::checkpoint::Checkpoint;
 use crate::driver::Driver;
-use crate::machine::{Machine, Plans};
+use crate::machine::Machine;
 use crate::meter::Goal;
+use crate::plans::Plans;
+use crate::refusal::refusal;
 use crate::sampling;
-use crate::settings::Measured;
+use crate::settings::{Measured, is_lived};
 
-/// Building a built-in again for each pass takes the host about a second for so many bytes.
-const REBUILT_BYTES: u64 = 1 << 30;
-const MOST_PASSES: u64 = 4096;
 /// Fewer write-backs show no pattern, and one overflow among them would swamp the result.
 const FEWEST_WRITES_TO_AGE: u64 = 4096;
 const METADATA_TURNOVERS: u64 = 4;
@@ -35,19 +36,6 @@ const METADATA_TURNOVERS: u64 = 4;
 const COLD_SHARE: f64 = 0.1;
 const PLAIN_DRIFT: f64 = 0.25;
 
-/// What the user asked for, and what kind of workload it is.
-struct Request {
-    warmup: Option<u64>,
-    measured: Measured,
-    period: Option<u64>,
-    is_looped: bool,
-    has_trace: bool,
-    is_random_process: bool,
-    has_threads: bool,
-    cores: usize,
-    most_passes: u64,
-}
-
 /// A machine that is ready for its measurement, and how it came to be.
 pub(crate) struct Prepared {
     pub course: Course,
@@ -55,15 +43,6 @@ pub(crate) struct Prepared {
     pub checkpoint: Option<&'static str>,
     occupied_lines: usize,
     counters: StartKind,
-}
-
-/// Whether the settings call for counters as the workload would leave them.
-pub(crate) fn is_lived(settings: &Settings) -> bool {
-    let is_automatic = settings.section::<crate::settings::RunSettings>().warmup.0.is_none();
-    match settings.section::<StartSettings>().start {
-        StartKind::Auto => is_automatic,
-        start => start == StartKind::Lived,
-    }
 }
 
 pub(crate) fn prepare(
@@ -103,7 +82,7 @@ pub(crate) fn prepare(
             if !stays_warm && !has_aged {
                 driver.machine.renew_engine(catalog, settings, &driver.meter.progress)?;
             } else if !stays_warm || profile.uses_host_cache {
-                driver.machine.engine.flush().map_err(crate::machine::refusal)?;
+                driver.machine.engine.flush().map_err(refusal)?;
             }
             restart(driver)?;
             driver.machine.has_lived = has_aged;
@@ -175,24 +154,6 @@ fn has_turned_over(engine: &Engine) -> bool {
     let (profile, traffic) = (engine.scheme().profile(), engine.traffic());
     let held = profile.on_chip.iter().map(|(_, size)| size.0).sum::<u64>() / LINE_BYTES as u64;
     !profile.uses_host_cache && traffic.reads(Traffic::Counter) > METADATA_TURNOVERS * held
-}
-
-impl Request {
-    fn new(machine: &Machine, plans: &Plans) -> Self {
-        let footprint: u64 = plans.members.iter().filter_map(Plan::footprint).map(|it| it.0).sum();
-        let rebuilt = footprint.saturating_mul(machine.run.copies as u64).max(1);
-        Self {
-            warmup: machine.run.warmup.0,
-            measured: machine.run.instructions,
-            period: machine.sampling.period.0,
-            is_looped: plans.is_looped,
-            has_trace: plans.members.iter().any(|plan| plan.footprint().is_none()),
-            is_random_process: plans.members.iter().all(Plan::is_random_process),
-            has_threads: machine.streams.len() > machine.programs.len(),
-            cores: machine.streams.len(),
-            most_passes: (REBUILT_BYTES / rebuilt).clamp(1, MOST_PASSES),
-        }
-    }
 }
 
 impl Prepared {

@@ -18,7 +18,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::Spec;
 use crate::driver::Driver;
-use crate::machine::{Machine, Plans};
+use crate::machine::Machine;
+use crate::plans::Plans;
 
 /// Pages stay where they are, so that tests know their sets, and nothing is prefetched.
 const PLAIN: &str = "paging.placement=modulo l2.prefetchers=none tlb.entries=0";

@@ -1,5 +1,7 @@
 //! The timed part of a run, in one window or in many, which follow one another in time.
 
+use std::mem::take;
+
 use cipherline_base::{Error, Picos, Result, Timeline};
 
 use super::{Action, Core, Lap, Misses, Simulation, State};
@@ -27,9 +29,9 @@ pub(crate) struct Timing {
 #[derive(Default)]
 pub(crate) struct Clockwork {
     pub misses: Misses,
-    pub(super) timeline: Timeline<Action>,
+    timeline: Timeline<Action>,
     /// When the measurement began. Windows before it only set the pace of untimed stretches.
-    pub(super) origin: Picos,
+    origin: Picos,
     last_core: Picos,
     issued: u64,
 }
@@ -103,7 +105,7 @@ impl Clockwork {
         let end = last_core + (dram_time - self.last_core);
         machine.epochs.finish(&machine.streams, machine.engine.traffic(), Some(end));
         let transfer_time = dram_time.max(self.now()).max(dram.busy_until) - self.origin;
-        let (dram_time, misses) = (dram_time - self.origin, std::mem::take(&mut self.misses));
+        let (dram_time, misses) = (dram_time - self.origin, take(&mut self.misses));
         Ok(Timing { ends, last_core, end, misses, dram, dram_time, transfer_time, sampling: None })
     }
 
@@ -114,7 +116,8 @@ impl Clockwork {
     ) -> Result<T> {
         machine.set_clock(true, self.now());
         let before = machine.engine.traffic().total();
-        let mut simulation = Simulation::new(machine, self);
+        let (timeline, misses) = (take(&mut self.timeline), take(&mut self.misses));
+        let mut simulation = Simulation::new(machine, timeline, misses, self.origin);
         let outcome = run(&mut simulation)?;
         let is_stuck = simulation.cores.iter().any(|core| core.state == State::Running);
         (self.timeline, self.misses) = (simulation.timeline, simulation.memory.misses);

@@ -1,5 +1,6 @@
 //! The event loop of a timed run. Time jumps from one event to the next; nothing ticks.
 
+mod action;
 mod clockwork;
 mod execute;
 mod limits;
@@ -17,6 +18,7 @@ use cipherline_base::{Error, Picos, Ready, Result, StepId, Timeline, bad_input};
 use cipherline_engine::Request;
 use cipherline_workload::Workload;
 
+use self::action::Action;
 pub(crate) use self::clockwork::{Clockwork, Timing};
 pub(crate) use self::link::{Link, LinkPlace, LinkSettings};
 use self::memory_system::MemorySystem;
@@ -37,13 +39,6 @@ const EVENTS_PER_POINT: u64 = 1 << 7;
 const EVENTS_PER_REPORT: u64 = 1 << 10;
 /// Leaves room for the longest record at the slowest clock before time would overflow.
 const LONGEST_RUN: Picos = Picos(1 << 62);
-
-#[derive(Clone, Copy)]
-enum Action {
-    Wake { core: u8 },
-    Read { core: u8, request: Request },
-    Post { core: u8, errand: Errand, request: Request },
-}
 
 struct Core {
     window: Window,
@@ -94,10 +89,15 @@ fn too_long() -> Error {
 }
 
 impl<'a> Simulation<'a> {
-    /// Borrows the timeline and the misses of `clockwork`. Its cores are asleep.
-    fn new(machine: &'a mut Machine, clockwork: &mut Clockwork) -> Self {
+    /// Goes on with the timeline and the misses of earlier windows. Its cores are asleep.
+    fn new(
+        machine: &'a mut Machine,
+        timeline: Timeline<Action>,
+        misses: Misses,
+        origin: Picos,
+    ) -> Self {
         let Machine { core: settings, streams, programs, caches, engine, dram, .. } = machine;
-        let start = clockwork.now();
+        let start = timeline.now();
         let core = |stream: &Stream| Core {
             window: Window::new(settings, start),
             left_behind: VecDeque::new(),
@@ -109,11 +109,10 @@ impl<'a> Simulation<'a> {
             state: State::Done,
             end: start,
         };
-        let misses = std::mem::take(&mut clockwork.misses);
         Self {
             cores: streams.iter().map(core).collect(),
             has_metadata: !engine.scheme().profile().dram.is_empty(),
-            timeline: std::mem::take(&mut clockwork.timeline),
+            timeline,
             streams,
             programs,
             memory: MemorySystem::new(
@@ -128,7 +127,7 @@ impl<'a> Simulation<'a> {
             write_buffer: settings.write_buffer,
             epochs: (machine.epochs.noted_by == Some(RunMode::Timed))
                 .then_some(&mut machine.epochs),
-            origin: clockwork.origin,
+            origin,
             start,
             unawaited: VecDeque::new(),
         }

@@ -20,7 +20,7 @@ use super::Misses;
 use super::link::{Crossing, Link, LinkPlace};
 use super::transaction::{Notice, Transaction};
 use crate::caches::Errand;
-use crate::machine::refusal;
+use crate::refusal::refusal;
 
 pub(super) struct MemorySystem<'a> {
     pub engine: &'a mut Engine,

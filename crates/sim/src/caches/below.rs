@@ -1,0 +1,52 @@
+//! What the caches ask of the memory below them.
+
+use cipherline_base::{Picos, Ready, Result};
+use cipherline_engine::{Engine, Line, Request};
+
+use crate::refusal::refusal;
+
+/// What lies below the caches, with or without a clock.
+pub(crate) trait Below {
+    /// Ready `delay` after both inputs.
+    fn after(&mut self, a: Ready, b: Ready, delay: Picos) -> Ready;
+
+    /// Whether `ready` is known to come no later than `by`.
+    fn has_come(&self, ready: Ready, by: Ready) -> bool;
+
+    /// The engine, for what takes no time: judging prefetches and hearing how they did.
+    fn engine(&mut self) -> &mut Engine;
+
+    /// Hears that an access has `asked` for a line that a prefetch read from memory.
+    fn await_prefetch(&mut self, _line: Line, _asked: Ready, _released: Ready) {}
+
+    /// Reads a line from `start`. Returns its release.
+    fn read(&mut self, request: Request, start: Ready) -> Result<Ready>;
+
+    /// Sends, from `start`, what nothing waits for.
+    fn post(&mut self, errand: Errand, request: Request, start: Ready) -> Result<()>;
+}
+
+/// What the last-level cache wants of the engine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Errand {
+    Read,
+    Write,
+    /// A clean line or a lodger has left.
+    Evict,
+    /// A prefetch of the tree nodes alone.
+    FetchNodes,
+}
+
+impl Errand {
+    /// Hands a request to an engine that has room for it.
+    #[inline(always)]
+    pub fn submit(self, engine: &mut Engine, request: Request, tag: u64) -> Result<()> {
+        match self {
+            Self::Read => engine.read(request, tag).map(drop),
+            Self::Write => engine.write(request, &[]),
+            Self::FetchNodes => engine.prefetch_nodes(request),
+            Self::Evict => engine.evict(request),
+        }
+        .map_err(refusal)
+    }
+}

@@ -1,0 +1,80 @@
+//! The time of a whole run, estimated from its windows, and how sure that is.
+
+use cipherline_base::Picos;
+use cipherline_base::settings::Json;
+use serde_json::json;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::timed::Lap;
+
+pub(crate) struct Sampling {
+    pub(super) periods: Vec<Period>,
+}
+
+pub(super) struct Period {
+    /// Instructions of each core in the whole period, and in its window.
+    pub all: Vec<u64>,
+    pub timed: Vec<u64>,
+    /// What each core measured: from its lead-in to its last dispatch. Filling and draining the
+    /// machine would cost each window a miss's latency more than the whole run pays.
+    pub laps: Vec<Lap>,
+}
+
+impl Sampling {
+    /// The share of the instructions that were timed.
+    pub fn timed_share(&self) -> f64 {
+        let sum = |part: fn(&Period) -> &Vec<u64>| self.periods.iter().flat_map(part).sum::<u64>();
+        sum(|period| &period.timed) as f64 / sum(|period| &period.all) as f64
+    }
+
+    pub fn windows(&self) -> usize {
+        self.periods.len()
+    }
+
+    pub fn report(&self) -> Json {
+        json!({
+            "windows": self.windows(),
+            "timed_share": self.timed_share(),
+            "period_ns": self.periods.iter().map(|period| period.estimate().as_ns()).collect::<Json>(),
+            "simulated_ns_ci95": self.interval_ns(),
+        })
+    }
+
+    /// Half the 95% interval. Neighbouring periods are in the same phase of the program, so their
+    /// difference is the chance in the windows' places.
+    fn interval_ns(&self) -> Option<f64> {
+        let count = self.periods.len() as f64;
+        let quantile = student_t((count - 1.0) * 2.0 / 3.0)?;
+        let parts = || self.periods.iter().map(|it| (it.estimate().as_ns(), most(&it.all) as f64));
+        let pace =
+            parts().map(|part| part.0).sum::<f64>() / parts().map(|part| part.1).sum::<f64>();
+        let residuals: Vec<_> = parts().map(|(time, length)| time - pace * length).collect();
+        let squares: f64 = residuals.windows(2).map(|pair| (pair[1] - pair[0]).powi(2) / 2.0).sum();
+        Some(quantile * (squares * count / (count - 1.0)).sqrt())
+    }
+}
+
+impl Period {
+    fn instruction_ps(&self) -> Option<f64> {
+        Lap::instruction_ps(&self.laps)
+    }
+
+    pub fn estimate(&self) -> Picos {
+        Picos((self.instruction_ps().unwrap_or(0.0) * most(&self.all) as f64) as u64)
+    }
+
+    pub fn estimate_for(&self, core: usize) -> Picos {
+        let own = self.laps[core].time.0 as f64 / self.laps[core].instructions as f64;
+        let pace = if own.is_finite() { own } else { self.instruction_ps().unwrap_or(0.0) };
+        Picos((pace * self.all[core] as f64) as u64).min(self.estimate())
+    }
+}
+
+fn most(instructions: &[u64]) -> u64 {
+    instructions.iter().copied().max().unwrap_or(0)
+}
+
+/// The half-width of a 95% interval, in standard errors.
+pub fn student_t(freedom: f64) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975))
+}
