@@ -102,11 +102,13 @@ class Decoder:
             self.starts.append(self.starts[-1] + level["nodes"])
 
     def plaintext(self, line, space):
-        family = self.settings["scheme.family"]
-        if family == "direct":
+        cipher = self.settings["scheme.encryption"]
+        if cipher == "xts" and self.settings["scheme.versions"] == "tree":
+            return self.counterless(line, "xts", self.counter(0, line))
+        if cipher == "xts":
             return self.counterless(line, "xts")
         stored = words(self.stored[line])
-        if family == "counter-light":
+        if cipher == "counter-light":
             counter = reduce(xor, stored)
             if counter == COUNTERLESS:
                 return self.counterless(line, f"xts-{space}")
@@ -116,19 +118,22 @@ class Decoder:
         tag = stored[8]
         if self.settings["scheme.mac"] == "separate":
             tag = words(self.stored[self.starts[-1] + line // 8])[line % 8]
-        elif family != "counter-light":
+        elif cipher != "counter-light":
             require(reduce(xor, stored) == 0, "parity", line)
         require(tag == self.tag(stored[:8], line, counter, 0), "tag", line)
         pads = (self.pad("pad", 64 * line + 16 * j, counter, 0) for j in range(4))
         return bytes(map(xor, self.stored[line], b"".join(pads)))
 
-    def counterless(self, line, keys):
+    def counterless(self, line, keys, version=None):
         ciphertext = self.stored[line][:64]
-        message = self.key(f"{keys}-mac") + pair(64 * line, COUNTERLESS).to_bytes(16) + ciphertext
+        context = COUNTERLESS if version is None else version
+        message = self.key(f"{keys}-mac") + pair(64 * line, context).to_bytes(16) + ciphertext
         mac = words(hashlib.sha3_256(message).digest())[0] & self.mac_mask
         require(words(self.stored[line])[8] == mac, "MAC", line)
         key = b"".join(self.key(f"{keys}-{half}")[: self.key_bytes] for half in ("data", "tweak"))
-        cipher = Cipher(algorithms.AES(key), modes.XTS(line.to_bytes(16, "little")))
+        cipher = Cipher(
+            algorithms.AES(key), modes.XTS(pair(version or 0, line).to_bytes(16, "little"))
+        )
         return cipher.decryptor().update(ciphertext)
 
     def counter(self, level, child):

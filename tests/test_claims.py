@@ -2,6 +2,7 @@
 
 import csv
 import math
+import os
 import random
 
 import pytest
@@ -21,7 +22,9 @@ REFUTED_BY = {
 }
 TREE_CHOICES = {
     "scheme.counters": ["monolithic", "split", "morphable", "vault"],
-    "scheme.pads": ["computed", "memoized", "predicted"],
+    "scheme.pads": ["computed", "memoized"],
+    "scheme.predictor": ["none", "minor"],
+    "scheme.authenticator": ["auto", "sha3"],
     "scheme.tree": ["counters", "hashes-64", "hashes-128"],
     "scheme.leaves": ["plain", "encrypted", "encrypted-unbound"],
     "scheme.mac": ["ecc", "separate"],
@@ -44,10 +47,18 @@ LAYER_CHOICES = {
     "sequence.prediction": ["none", "regular", "context"],
     "sequence.max_distance": [0, 8, 1024],
     "sequence.rising_roots": [False, True],
-    "hash_tree.hash_bits": [32, 128],
+    "scheme.tree": ["hashes-32", "hashes-128"],
     "otp.timer_bits": [8, 32],
 }
+MIXED_CHOICES = {
+    "scheme.encryption": ["none", "xts", "counter-mode", "cbc", "otp", "sequence"],
+    "scheme.versions": ["none", "tree", "random", "timer", "sequence"],
+    "scheme.integrity": ["none", "hash-tree", "log-hash"],
+    "scheme.parity": ["none", "ecc"],
+    "protection.addresses": ["physical", "virtual"],
+}
 CHOICES = {
+    **dict.fromkeys(["xts-tree", "synergy", "xts", "ctr"], MIXED_CHOICES),
     **dict.fromkeys(["sgx1", "sc64", "pcpt", "counter-light"], TREE_CHOICES),
     **dict.fromkeys(["chtree-cbc", "lhash-otp", "predict"], LAYER_CHOICES),
     "xts-mac": {"scheme.mac_bits": [1, 4, 28, 64]},
@@ -65,7 +76,7 @@ def facts(scheme, settings=None):
 
 
 @pytest.mark.parametrize("heading", ["", 'extends = "none"\n'])
-def test_a_layer_takes_effect_without_its_family(tmp_path, heading):
+def test_a_layer_takes_effect_by_itself(tmp_path, heading):
     path = tmp_path / "mine.toml"
     path.write_text(f'{heading}[scheme]\nencryption = "cbc"\n')
     expected = stored(SecureMemory("cbc", seed=1))
@@ -78,14 +89,14 @@ def test_a_layer_takes_effect_without_its_family(tmp_path, heading):
 @pytest.mark.parametrize(
     ("scheme", "settings", "cause"),
     [
-        ("none", {"scheme.mac": "ecc"}, "scheme.mac = ecc would have no effect"),
+        ("none", {"scheme.counters": "split"}, "scheme.counters = split has no effect"),
         ("none", {"scheme.family": "unprotected", "scheme.encryption": "cbc"}, "no effect"),
-        ("xts", {"scheme.integrity": "hash-tree"}, "no effect"),
+        ("counter-light", {"scheme.integrity": "hash-tree"}, "no effect"),
         ("xts", {"scheme.tree": "counters"}, "no effect"),
         ("xts", {"scheme.mac_bits": 32}, "no effect"),
-        ("sgx1", {"scheme.encryption": "none"}, "no effect"),
-        ("cbc", {"scheme.mac": "ecc"}, "no effect"),
-        ("chtree-cbc", {"scheme.family": "direct"}, "no effect"),
+        ("sgx1", {"scheme.versions": "none"}, "reuse every pad"),
+        ("cbc", {"scheme.compression": "curtailed"}, "no effect"),
+        ("rmcc", {"scheme.predictor": "minor"}, "no effect"),
         ("xts", {"scheme.family": "unprotected"}, "unprotected"),
         ("cbc", {"scheme.encryption": "none"}, "unprotected"),
         ("chtree-cbc", {"scheme.encryption": None}, "None is not a value"),
@@ -121,8 +132,7 @@ def test_the_baseline_takes_no_part_of_the_other_schemes(trace):
 @pytest.mark.parametrize("scheme", ["none", "xts", "sgx1"])
 def test_stored_settings_repeat_though_they_list_parts_that_the_scheme_lacks(trace, scheme):
     first = cipherline.run(trace, scheme).to_dict()
-    settings = first["settings"] | {"scheme.encryption": "otp"}
-    again = cipherline.run(trace, settings=settings).to_dict()
+    again = cipherline.run(trace, settings=first["settings"]).to_dict()
     assert (again["cycles"], again["traffic"]) == (first["cycles"], first["traffic"])
     assert (again["scheme"]["name"] == "none") == (scheme == "none")
 
@@ -161,7 +171,7 @@ def random_configuration(seed):
             continue
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 45))))
 def test_no_attack_refutes_the_claims_of_a_random_configuration(seed):
     scheme, settings, claims = random_configuration(seed)
     attacks = campaign(scheme, settings)

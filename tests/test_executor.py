@@ -13,7 +13,7 @@ from cipherline._host import Room
 from cipherline._jobs.executor import Task, execute, outcome_of
 from cipherline._jobs.process import CrashError, ProcessJob
 from cipherline._progress import Bar
-from cipherline._run import simulate
+from cipherline._run import simulate, simulate_apart
 
 
 class Scripted:
@@ -58,11 +58,11 @@ def test_unwanted_tasks_are_stopped_or_never_started():
 
 
 def test_a_run_in_a_child_gives_what_a_thread_gives(trace):
-    run = choices("sgx1", "default", None), str(trace), None
-    apart = outcome_of(ProcessJob(simulate, *run), None)
-    assert apart | {"host": None} == simulate(*run) | {"host": None}
+    table = choices("none", settings=cipherline.show("sgx1")["settings"])
+    apart = outcome_of(ProcessJob(simulate_apart, table.changes, [], str(trace)), None)
+    assert apart | {"host": None} == simulate(table, trace, None) | {"host": None}
     with pytest.raises(cipherline.InputError, match="absent"):
-        outcome_of(ProcessJob(simulate, run[0], "absent.trace", None), None)
+        outcome_of(ProcessJob(simulate_apart, table.changes, [], "absent.trace"), None)
 
 
 def test_what_a_child_prints_is_not_its_outcome():

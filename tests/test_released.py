@@ -14,6 +14,7 @@ import cipherline
 
 ROOT = Path(__file__).parent.parent
 RELEASES = sorted((ROOT / "tests/released").iterdir())
+RETIRED = ["scheme.family", "hash_tree.hash_bits", "tree_prefetch.adaptive"]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -39,8 +40,53 @@ def test_a_trace_a_scheme_a_system_and_stored_settings_still_run(release):
     by_files = cipherline.run("trace.clt", "scheme.toml", system="system.toml")
     assert (by_files.settings["tree.updates"], by_files.settings["dram.channels"]) == ("eager", 2)
     again = cipherline.run("trace.clt", settings=stored["settings"])
-    assert again.settings.items() >= (stored["settings"] | {"run.instructions": "all"}).items()
+    changed = {key for key, value in stored["settings"].items() if again.settings.get(key) != value}
+    assert changed == {*RETIRED, "scheme.encryption", "run.instructions"}
     assert (again.instructions, again.traffic) == (stored["instructions"], stored["traffic"])
+
+
+@pytest.mark.parametrize(
+    ("text", "scheme", "settings", "ignored"),
+    [
+        ("scheme = { family = 'direct', mac = 'ecc', mac_bits = 28 }", "xts-mac", {}, []),
+        ("extends = 'sgx1'\nscheme = { family = 'direct', mac = 'none' }", "xts", {}, []),
+        (
+            "extends = 'sc64'\nscheme = { family = 'layered', integrity = 'log-hash' }",
+            "lhash",
+            {},
+            [],
+        ),
+        ("extends = 'cpt'\ntree_prefetch.adaptive = true", "pcpt", {}, []),
+        ("extends = 'cpt'\nscheme = { family = 'counter-mode', leaves = 'plain' }", "pt", {}, []),
+        (
+            "extends = 'chtree'\nhash_tree.hash_bits = 32",
+            "chtree",
+            {"scheme.tree": "hashes-32"},
+            [],
+        ),
+        ("extends = 'sc64'\nscheme.pads = 'predicted'", "sc64", {"scheme.predictor": "minor"}, []),
+        (
+            "scheme = { family = 'direct', integrity = 'hash-tree' }",
+            "xts",
+            {},
+            ["scheme.integrity"],
+        ),
+        (
+            "scheme = { family = 'layered', encryption = 'otp', mac = 'ecc' }",
+            "otp",
+            {},
+            ["scheme.mac"],
+        ),
+    ],
+)
+def test_a_scheme_file_of_version_1_keeps_its_meaning(tmp_path, text, scheme, settings, ignored):
+    (path := tmp_path / "old.toml").write_text(f"format_version = 1\n{text}")
+    window = {"warmup": 0, "instructions": "5K"}
+    old = cipherline.run("gups:size=8MiB", path, **window)
+    new = cipherline.run("gups:size=8MiB", scheme, settings=settings, **window)
+    assert (old.cycles, old.traffic, old.prefetch) == (new.cycles, new.traffic, new.prefetch)
+    warned = [it["message"].split()[0] for it in old.warnings if it["code"] == "unused-setting"]
+    assert warned == ignored
 
 
 def test_a_comparison_opens_without_figures_that_never_existed(release):

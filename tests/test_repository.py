@@ -44,3 +44,8 @@ def test_workers_and_modes_are_measured_against_their_baselines():
     table = python("-m", "benchmarks.studies", *small, "--schemes=xts", "--repeats=1")
     assert "| 2 |" in table
     assert "| `xts` |" in table
+
+
+def test_python_parts_are_measured_against_rust():
+    small = "--workload=gups:size=1MiB", "--instructions=1K", "--repeats=1"
+    assert python("-m", "benchmarks.plugins", *small).count("\n| ") == 3

@@ -11,13 +11,14 @@ import pandas
 import pytest
 
 import cipherline
+from cipherline._choices import choices
 from cipherline._host import Room
 from cipherline._output import Sources
 from cipherline._output.folder import Folder
 from cipherline._output.kinds import STUDY as KIND
 from cipherline._study import runner
 from cipherline._study.file import read_study
-from cipherline._study.plan import UNREAD_WITHOUT_PROTECTION, plan_study
+from cipherline._study.plan import plan_study
 from cipherline._study.store import Store
 from cipherline._sweep import Sweep
 
@@ -166,12 +167,19 @@ def test_studies_share_their_runs(tmp_path):
     assert slower.normalized_time > same.normalized_time > 1
 
 
-def test_a_varied_family_leaves_the_baseline_unprotected(tmp_path):
-    families = [cipherline.show(name)["settings"]["scheme.family"] for name in ("sc64", "pcpt")]
-    study = {"workloads": [GUPS], "schemes": ["sc64"], "vary": {"scheme.family": families}}
-    plan = planned(study, tmp_path)
-    assert [cell.varied["scheme.family"] for cell in plan.cells[::2]] == families
-    assert {plan.runs[c.key].settings["scheme.family"] for c in plan.cells[::2]} == {"unprotected"}
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("scheme.compression", ["none", "curtailed"]),
+        ("scheme.family", ["counter-mode", "curtailed"]),
+    ],
+)
+def test_a_varied_part_leaves_the_baseline_unprotected(tmp_path, key, values):
+    plan = planned({"workloads": [GUPS], "schemes": ["sc64"], "vary": {key: values}}, tmp_path)
+    assert [cell.varied[key] for cell in plan.cells[::2]] == values
+    chosen = [plan.runs[cell.key].settings for cell in plan.cells]
+    assert [it["scheme.encryption"] for it in chosen] == ["none", "counter-mode"] * 2
+    assert [it["scheme.compression"] for it in chosen[1::2]] == ["none", "curtailed"]
 
 
 def test_the_baseline_reads_none_of_the_settings_that_it_is_shared_across():
@@ -193,19 +201,19 @@ def test_the_baseline_reads_none_of_the_settings_that_it_is_shared_across():
         return [guess for guess in rng.sample(guesses, len(guesses)) if guess != default]
 
     usual = cipherline.run(GUPS, settings=SMALL, warmup="5K").to_dict()
-    changes = {}
+    changes, unread = {}, choices("none").plan()["unread_without_protection"]
     for setting in cipherline.list("settings"):
-        if (key := setting["name"]).partition(".")[0] in UNREAD_WITHOUT_PROTECTION:
+        if (key := setting["name"]) in unread and not key.startswith("scheme."):
             for value in other_values({"choices": [], **setting}):
                 try:
-                    shown = cipherline.show(settings=SMALL | {key: value})
+                    shown = choices("none", settings=SMALL | {key: value}).plan()
                 except cipherline.InputError:
                     continue
                 if shown["settings"][key] != usual["settings"][key]:
                     changes[key] = value
                     break
             assert key in changes
-    assert {key.partition(".")[0] for key in changes} == UNREAD_WITHOUT_PROTECTION
+    assert {"cipher.aes_units", "memo.entries", "metadata_cache.size"} <= changes.keys()
     changed = cipherline.run(GUPS, settings=SMALL | changes, warmup="5K").to_dict()
     assert without_host(changed) | {"settings": None} == without_host(usual) | {"settings": None}
 

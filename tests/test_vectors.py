@@ -13,6 +13,7 @@ VARIANTS = [
     *((scheme, {"cipher.key_bits": bits}) for scheme in SCHEMES for bits in (128, 256)),
     ("rmcc", {"counters.start": "scattered"}),
     ("rmcc-hardened", {}),
+    ("xts-tree", {"scheme.counters": "monolithic"}),
     ("counter-light", {"counter_light.faulty_ranks": 0}),
 ]
 

@@ -133,9 +133,12 @@ impl Catalog {
             self.try_out(&settings);
             Ok(settings.has(key) && settings.unread().all(|unread| unread != key))
         };
-        settings.unused(wanted, |trial| self.try_out(trial), &|key| {
+        let mut unused = settings.unused(wanted, |trial| self.try_out(trial), &|key| {
             let names = self.presets.iter().map(|preset| preset.0);
             names.filter(|name| reads(name, key) == Ok(true)).collect()
-        })
+        });
+        // How eager a tree is, is a matter of degree, like the values that only get a warning.
+        unused.iter_mut().for_each(|it| it.is_part &= it.key != Updates::SETTING.key);
+        unused
     }
 }

@@ -24,6 +24,11 @@ fn direct_encryption_adds_one_aes_after_the_data() {
 }
 
 #[test]
+fn xts_under_a_tree_waits_for_its_version_and_then_for_its_tweak() {
+    assert_eq!(cold_and_warm("xts-tree", &[]), [ns(50.0 + 10.0 + 10.0), ns(50.0 + 10.0)]);
+}
+
+#[test]
 fn a_slow_mac_holds_up_strict_release_only() {
     let slow = ("cipher.hash_latency", "30ns");
     assert_eq!(cold_and_warm("xts-mac", &[slow]), [ns(50.0 + 30.0); 2]);

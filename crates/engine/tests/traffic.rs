@@ -121,7 +121,7 @@ fn a_fault_locks_the_engine_but_a_stray_address_does_not() {
 #[test]
 fn meaningless_combinations_are_refused_with_the_reason() {
     for (scheme, change, reason) in [
-        ("xts", ("scheme.mac", "separate"), "no metadata cache"),
+        ("xts", ("scheme.mac", "separate"), "need scheme.versions = tree"),
         ("sgx1", ("scheme.parity", "ecc"), "needs scheme.mac = ecc"),
         ("sgx1", ("scheme.mac", "none"), "unless data has a MAC"),
         ("sc64", ("split.minor_bits", "8"), "need 576 bits"),

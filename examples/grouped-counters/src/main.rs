@@ -1,5 +1,5 @@
 //! Takes the format in `grouped.rs` through the conformance suite, the attack campaign and a
-//! comparison with the baselines. `docs/tutorial.md` walks through it.
+//! comparison with the baselines. `docs/parts.md` has the other kinds of part.
 
 mod grouped;
 

@@ -8,7 +8,7 @@ use crate::blocks::macs::{DataLines, Fetched, binding};
 use crate::blocks::pads::{Guesser, guessed_pad};
 use crate::blocks::versions::Kind;
 use crate::{
-    Cipher, Counter, Cx, Fault, Line, PadFunction, Pages, Raised, Reason, Release, Sibling,
+    Bytes, Cipher, Counter, Cx, Fault, Line, PadFunction, Pages, Raised, Reason, Release, Sibling,
     Subject, Traffic, Tree, Value, Verified, Work,
 };
 
@@ -165,7 +165,10 @@ impl Store {
         let pad = self.pad(cx, counter, is_guessed);
         let binding = self.binding(cx, fetched.line, counter, pad);
         let (stored, checked) = match &mut self.lines {
-            Some(lines) => lines.check(cx, fetched, binding)?,
+            Some(lines) => {
+                let (stored, checked) = lines.check(cx, fetched, binding)?;
+                (cx.compute(Work::Wires, [stored], |[stored]| Bytes::new(stored.line())), checked)
+            }
             None => (fetched.stored, Verified::UNCHECKED),
         };
         let plain = self
