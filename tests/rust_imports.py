@@ -144,6 +144,12 @@ def scan(module, tokens, folder, is_top=True):
         elif token == "mod" and is_name(after):
             add_child(module, after, tokens[at + 2], folder)
             end = at + 3
+        elif [token, after] == ["papers", "!"] and is_block(tokens[at + 2]):
+            # That macro declares a module for each name.
+            for name in filter(is_name, tokens[at + 2].tokens):
+                add_child(module, name, None, folder)
+                module.mentioned.append([name, "register"])
+            end = at + 3
         elif token == "use" and after != "<":
             end = tokens.index(";", at)
             is_export = before == "pub" or (tokens[at - 2] == "pub" and isinstance(before, Group))

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import os
 import random
 
 import pytest
@@ -94,7 +93,7 @@ def test_a_layer_takes_effect_by_itself(tmp_path, heading):
         ("counter-light", {"scheme.integrity": "hash-tree"}, "no effect"),
         ("xts", {"scheme.tree": "counters"}, "no effect"),
         ("xts", {"scheme.mac_bits": 32}, "no effect"),
-        ("sgx1", {"scheme.versions": "none"}, "reuse every pad"),
+        ("sc64", {"scheme.versions": "none"}, "reuse every pad"),
         ("cbc", {"scheme.compression": "curtailed"}, "no effect"),
         ("rmcc", {"scheme.predictor": "minor"}, "no effect"),
         ("xts", {"scheme.family": "unprotected"}, "unprotected"),
@@ -171,7 +170,7 @@ def random_configuration(seed):
             continue
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 45))))
+@pytest.mark.parametrize("seed", range(45))
 def test_no_attack_refutes_the_claims_of_a_random_configuration(seed):
     scheme, settings, claims = random_configuration(seed)
     attacks = campaign(scheme, settings)
@@ -220,7 +219,7 @@ def test_too_few_trials_do_not_show_that_a_short_mac_holds():
 
 def test_the_matrix_leaves_out_the_schemes_that_refuse_a_setting():
     document = cipherline.attack(settings={"scheme.integrity": "hash-tree"}, trials=1)
-    assert "no effect" in document["refused"]["sgx1"]
+    assert "no effect" in document["refused"]["counter-light"]
     assert "otp" in [entry["scheme"] for entry in document["schemes"]]
 
 

@@ -22,8 +22,6 @@ pub use {module::fill, pyo3};
 #[macro_export]
 macro_rules! plugin {
     ($register:expr) => {
-        // Tests run without Python.
-        #[cfg(not(test))]
         #[$crate::pyo3::pymodule]
         #[pyo3(crate = "cipherline_plugin::pyo3")]
         fn _native(

@@ -110,7 +110,8 @@ def _installed(name: str) -> Plugin:
 def _library(path: str) -> Plugin:
     if path not in _libraries:
         loader = importlib.machinery.ExtensionFileLoader(f"_plugin_{len(_libraries)}._native", path)
-        spec = importlib.machinery.ModuleSpec(loader.name, loader, origin=path)
+        spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
+        assert spec is not None
         try:
             loader.exec_module(module := importlib.util.module_from_spec(spec))
         except ImportError as error:

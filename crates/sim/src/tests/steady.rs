@@ -33,9 +33,8 @@ fn sweeping(sweeps: u64, is_written: fn(u64) -> bool) -> tempfile::NamedTempFile
 #[test]
 fn a_few_sweeps_overflow_as_often_as_endless_ones_and_only_where_they_write() {
     // A leaf rewrites its 63 other lines every 63 sweeps. From fresh, 32 sweeps have no overflow.
-    let patterns: [(fn(u64) -> bool, f64); 3] =
-        [(|_| true, 1.0), (|line| line < LINES / 2, 0.5), (|_| false, 0.0)];
-    for (is_written, share) in patterns {
+    let patterns: [fn(u64) -> bool; 3] = [|_| true, |line| line < LINES / 2, |_| false];
+    for (is_written, share) in patterns.into_iter().zip([1.0, 0.5, 0.0]) {
         let trace = sweeping(32, is_written);
         let result = run("sc64", trace.path().to_str().unwrap(), "run.mode=lifetime");
         let sweeps = result["instructions"].as_f64().unwrap() / (4 * LINES) as f64;
