@@ -21,7 +21,7 @@ def main() -> None:
     print_header("Part", "Python, CPU s", "Rust, CPU s", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         policy = cipherline.new(Path(folder, "mine")) / "mine.py"
-        pairs = {
+        pairs: dict[str, tuple[Path, *tuple[str, ...]]] = {
             "replacement": (
                 policy,
                 "--scheme=sc64",

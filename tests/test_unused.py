@@ -1,4 +1,4 @@
-"""A part that was chosen takes effect or is refused, and a value that nothing reads is warned of."""
+"""A chosen part takes effect or is refused, and a value that nothing reads is warned of."""
 
 import re
 from pathlib import Path

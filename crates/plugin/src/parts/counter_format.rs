@@ -1,5 +1,6 @@
 //! A counter format in Python, where a node is one integer.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use cipherline_base::{Picos, Result};
@@ -12,6 +13,8 @@ use super::instance::{Instance, Method, require};
 
 const NODE_BITS: usize = 512;
 
+type Converted = (Node, Py<PyAny>);
+
 pub(super) struct Format {
     object: Instance,
     arity: usize,
@@ -21,6 +24,9 @@ pub(super) struct Format {
     try_raise: Method,
     group: Method,
     relevel: Method,
+    /// The latest two nodes as integers. Most calls are on one of them, and converting is slow.
+    latest: RefCell<[Option<Converted>; 2]>,
+    from_bytes: Py<PyAny>,
 }
 
 impl Format {
@@ -40,6 +46,10 @@ impl Format {
             try_raise: object.method("try_raise")?,
             group: object.method("group")?,
             relevel: object.method("relevel")?,
+            latest: RefCell::default(),
+            from_bytes: object.get("bits", |it| {
+                Ok(it.py().get_type::<PyInt>().getattr("from_bytes")?.unbind())
+            })?,
             object,
         })
     }
@@ -58,12 +68,29 @@ impl Format {
         require(node.low_bits(self.bits) == *node, || {
             format!("the node has over {} bits", self.bits)
         })?;
+        self.remember(node, answer);
         Ok(true)
+    }
+
+    fn integer<'py>(&self, py: Python<'py>, node: &Node) -> PyResult<Bound<'py, PyAny>> {
+        if let Some((_, known)) = self.latest.borrow().iter().flatten().find(|it| it.0 == *node) {
+            return Ok(known.bind(py).clone());
+        }
+        let bytes = PyBytes::new(py, node.0.map(u64::to_le_bytes).as_flattened());
+        let integer = self.from_bytes.bind(py).call1((bytes, intern!(py, "little")))?;
+        self.remember(node, &integer);
+        Ok(integer)
+    }
+
+    fn remember(&self, node: &Node, integer: &Bound<'_, PyAny>) {
+        let mut latest = self.latest.borrow_mut();
+        latest.swap(0, 1);
+        latest[0] = Some((*node, integer.clone().unbind()));
     }
 
     fn group_of(&self, node: &Node, slot: usize) -> Range<usize> {
         self.object.call(&self.group, |group| {
-            let slots = group.call1((integer(group.py(), node)?, slot))?;
+            let slots = group.call1((self.integer(group.py(), node)?, slot))?;
             let range = slots.getattr("start")?.extract()?..slots.getattr("stop")?.extract()?;
             let is_sound =
                 range.contains(&slot) && range.end <= self.arity && slots.len()? == range.len();
@@ -76,7 +103,7 @@ impl Format {
         self.object.call(&self.relevel, |relevel| {
             let py = relevel.py();
             let slots = pyo3::types::PyRange::new(py, slots.start as isize, slots.end as isize)?;
-            self.take(&relevel.call1((integer(py, node)?, slots, value))?, node)
+            self.take(&relevel.call1((self.integer(py, node)?, slots, value))?, node)
         })
     }
 }
@@ -95,12 +122,13 @@ impl CounterFormat for Format {
     }
 
     fn get(&self, node: &Node, slot: usize) -> u64 {
-        self.object.call(&self.get, |get| get.call1((integer(get.py(), node)?, slot))?.extract())
+        self.object
+            .call(&self.get, |get| get.call1((self.integer(get.py(), node)?, slot))?.extract())
     }
 
     fn try_raise(&self, node: &mut Node, slot: usize, value: u64) -> bool {
         self.object.call(&self.try_raise, |raise| {
-            self.take(&raise.call1((integer(raise.py(), node)?, slot, value))?, node)
+            self.take(&raise.call1((self.integer(raise.py(), node)?, slot, value))?, node)
         })
     }
 
@@ -129,9 +157,4 @@ impl CounterFormat for Format {
         }
         node
     }
-}
-
-fn integer<'py>(py: Python<'py>, node: &Node) -> PyResult<Bound<'py, PyAny>> {
-    let bytes = PyBytes::new(py, node.0.map(u64::to_le_bytes).as_flattened());
-    py.get_type::<PyInt>().call_method1(intern!(py, "from_bytes"), (bytes, intern!(py, "little")))
 }
