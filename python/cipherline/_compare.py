@@ -15,7 +15,6 @@ from ._program import Program
 from ._progress import Tally
 from ._run import simulate_apart
 from ._statistics import normalize, relate
-from ._unused import unused_warnings
 from ._variants import CHAINED, chosen, other_placements
 from ._warnings import issue_warnings
 
@@ -103,6 +102,7 @@ class Comparison:
         vary_placement: bool,
     ) -> None:
         from ._group import Group
+        from ._unused import unused_warnings
 
         names = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
         others = [name.strip() for name in names if name.strip()]

@@ -6,7 +6,6 @@ import io
 import json
 import os
 import sys
-from collections import namedtuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +14,15 @@ if TYPE_CHECKING:
 
     Value = TypeVar("Value", bool, int, float, str)
 
-Resident = namedtuple("Resident", "line level hits is_dirty credit last_use")
-Resident.__doc__ = "A cached line, as `Replacement.victim` sees it. The last use has the most."
+
+class Resident:
+    """A cached line, as `Replacement.victim` sees it. The latest use has the largest number."""
+
+    __slots__ = ("credit", "hits", "is_dirty", "last_use", "level", "line")
+
+    def __init__(self, fields: tuple[int, ...]) -> None:
+        self.line, self.level, self.hits, self.is_dirty, self.credit, self.last_use = fields
+
 
 # Loading anything else from a checkpoint could run code.
 PLAIN_DATA = {
@@ -109,7 +115,7 @@ class Replacement(Part):
 
     def _victim(self, lines: list[tuple[int, ...]]) -> int:
         assert self.victim is not None
-        return self.victim([*map(Resident._make, lines)])
+        return self.victim([*map(Resident, lines)])
 
 
 class PadPredictor(Part):

@@ -89,7 +89,8 @@ impl Store {
         });
     }
 
-    fn is_altered(&self) -> bool {
+    #[inline]
+    pub(super) fn is_altered(&self) -> bool {
         self.cipher.is_some() || self.lines.is_some()
     }
 

@@ -5,7 +5,7 @@ use cipherline_base::{Archive, Saved, Warning, saved};
 use super::{Integrity, Store};
 use crate::blocks::versions::Kind;
 use crate::{
-    Ageing, BootImage, Cx, Fault, Line, Node, Profile, Release, Request, Scheme, Soon, Stats,
+    Ageing, BootImage, Cx, Fault, Line, Node, Page, Profile, Release, Request, Scheme, Soon, Stats,
     Subject, Threat, Traffic, Tree, Value, Verified,
 };
 
@@ -17,18 +17,26 @@ pub(super) struct Composed {
 saved!(Composed { store; each integrity });
 
 impl Composed {
-    /// What a request protects, unless it lies in the region for DMA. A new page joins on demand.
-    #[inline]
+    /// What a request protects, if anything: the region for DMA is left alone. A new page joins on demand.
+    #[inline(always)]
     fn subject(&mut self, cx: &mut Cx, request: Request) -> Option<Subject> {
+        if !self.store.is_altered() && self.integrity.is_none() {
+            return None;
+        }
         if let Some(under) = self.store.versions.tree_mut() {
             under.tree.enter(request);
         }
         let (subject, is_new) = self.store.pages.map(request)?;
         if is_new {
-            self.store.add_page(cx, subject.page);
-            self.integrity.iter_mut().for_each(|it| it.add_page(cx, &mut self.store, subject.page));
+            self.add_page(cx, subject.page);
         }
         Some(subject)
+    }
+
+    #[inline(never)]
+    fn add_page(&mut self, cx: &mut Cx, page: Page) {
+        self.store.add_page(cx, page);
+        self.integrity.iter_mut().for_each(|it| it.add_page(cx, &mut self.store, page));
     }
 
     fn tree(&self) -> Option<&Tree> {

@@ -154,7 +154,7 @@ impl Store {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(
         &mut self,
         cx: &mut Cx,
@@ -199,7 +199,7 @@ impl Store {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pad(&mut self, cx: &mut Cx, counter: &Counter, is_guessed: bool) -> Value {
         let Some(cipher) = &self.cipher else { return Value::NOTHING };
         let mut guesses = match &self.versions {
@@ -209,11 +209,15 @@ impl Store {
         if let Some(guesser) = self.guesser.as_mut().filter(|_| is_guessed) {
             guesses = guesser.guess(cx, counter, guesses);
         }
-        if guesses.is_empty() && cipher.has_the_trees_pads {
-            let under = self.versions.tree_mut().expect("these pads come from a tree");
-            return under.tree.pads.pad(cx, counter);
+        let bytes = || cipher.pads.pad(counter.nonce);
+        match cipher.blocks_ahead {
+            0 => cx.compute(Work::Wires, [counter.known], |_| bytes()),
+            blocks if !guesses.is_empty() => guessed_pad(cx, blocks, guesses, counter, bytes),
+            blocks => match self.versions.tree_mut().filter(|_| cipher.has_the_trees_pads) {
+                Some(under) => under.tree.pads.pad(cx, counter),
+                None => cx.compute(Work::Aes(blocks), [counter.known], |_| bytes()),
+            },
         }
-        guessed_pad(cx, cipher.blocks_ahead, guesses, counter, || cipher.pads.pad(counter.nonce))
     }
 
     /// What ties a MAC to its line and version: the mask that came with the `pad`, or those two.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cipherline_base::{Archive, Picos, Result, Saved};
 
 use crate::kernel::blueprint::slot;
-use crate::{Blueprint, Bytes, Counter, Cx, Moment, Nonce, PadSource, Stats, Value, Work, share};
+use crate::{Blueprint, Bytes, Counter, Cx, Moment, Nonce, PadSource, Stats, Value, share};
 
 slot! {
     /// What guesses a counter that has to be fetched, so that its pad can be begun.
@@ -139,7 +139,7 @@ impl Guesser {
 }
 
 /// So many `blocks` of AES on a `counter`, which one of the `guesses` may have begun.
-#[inline]
+#[inline(never)]
 pub(crate) fn guessed_pad(
     cx: &mut Cx,
     blocks: u32,
@@ -147,9 +147,6 @@ pub(crate) fn guessed_pad(
     counter: &Counter,
     bytes: impl Fn() -> Bytes,
 ) -> Value {
-    if blocks == 0 {
-        return cx.compute(Work::Wires, [counter.known], |_| bytes());
-    }
     let guesses = guesses.iter().map(|&(guess, made)| (made, guess == counter.nonce.counter));
     cx.guessed_aes(blocks, guesses, counter.known, bytes)
 }

@@ -234,9 +234,6 @@ impl Cx {
         known: Value,
         bytes: impl Fn() -> Bytes,
     ) -> Value {
-        if guesses.clone().next().is_none() {
-            return self.compute(Work::Aes(blocks), [known], |_| bytes());
-        }
         let wrong = guesses.clone().filter(|&(_, is_right)| !is_right).count();
         self.aes_blocks += u64::from(blocks) * (wrong as u64 + 1);
         let output = self.compute(Work::Wires, [], |[]| bytes());
@@ -440,11 +437,22 @@ impl Cx {
         self.payloads.as_ref().map(|payloads| payloads.get(value.slot))
     }
 
-    #[inline]
+    #[inline(always)]
     fn spend<const N: usize>(&mut self, work: Work, inputs: [Value; N]) -> Ready {
         if let Work::Aes(blocks) = work {
             self.aes_blocks += u64::from(blocks);
         }
+        match &mut self.schedule {
+            None => Ready::NOW,
+            Some(_) if work == Work::Wires && N < 2 => {
+                inputs.first().map_or(Ready::NOW, |it| it.ready)
+            }
+            Some(_) => self.schedule_step(work, inputs),
+        }
+    }
+
+    #[inline]
+    fn schedule_step<const N: usize>(&mut self, work: Work, inputs: [Value; N]) -> Ready {
         let Some(schedule) = &mut self.schedule else { return Ready::NOW };
         let mut inputs = inputs.into_iter().map(|input| input.ready);
         let last = inputs.next_back().unwrap_or(Ready::NOW);
