@@ -93,3 +93,13 @@ def test_a_policy_is_refused_unless_some_scheme_has_a_use_for_it(trace):
         with pytest.raises(InputError, match="replacement = rrip has no effect"):
             refused(trace, "xts", settings=settings)
     assert len(cipherline.compare(trace, "xts,sgx1", settings=settings)) == 3
+
+
+def test_the_caches_count_only_for_a_workload_that_goes_through_them(trace, tmp_path):
+    settings = {"llc.size": "1MiB", "run.warmup": 0, "run.instructions": 900}
+    assert unused(cipherline.run(trace, settings=settings).to_dict())[0].startswith("llc.size")
+    for workloads in ([trace], [trace, "gups:size=1MiB"]):
+        study = {"workloads": workloads, "schemes": ["xts"], "settings": settings}
+        swept = cipherline.sweep(study, tmp_path / str(len(workloads)))
+        for frame in (swept, cipherline.compare(workloads, "xts", settings=settings)):
+            assert frame["warnings"].str.contains("unused").any() == (workloads == [trace])

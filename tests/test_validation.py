@@ -35,8 +35,8 @@ def test_bandwidth_and_latency_agree_with_ramulator_2(command, reference, patter
     latency = difference(
         f"{pattern} latency", dram["read_latency_dram_clocks"], row["mean_read_latency_cycles"]
     )
-    assert bandwidth <= (0.005 if pattern in BOUND_BY_ONE_TIMING else 0.07)
-    assert latency <= (0.15 if pattern in WITH_WRITES else 0.03)
+    assert bandwidth <= (0.005 if pattern in BOUND_BY_ONE_TIMING else 0.01)
+    assert latency <= 0.01
 
 
 @pytest.mark.parametrize("name", SPEC + MEMORY_BOUND)

@@ -132,6 +132,8 @@ class Comparison:
                 if self._is_pipe(workload) and workload != "-" and not os.path.exists(workload):
                     cause = "a pipe in a mix cannot be read once for each scheme"
                     raise InputError(f"{workload}: {cause}")
+        if all(it in self._facts and self._facts[it]["is_filtered"] for it in self._workloads):
+            self._unused = [[*own, *self._plans[0]["if_filtered"]] for own in self._unused]
 
     def folder(self, name: Name, force: bool) -> ComparisonFolder:
         from ._output import Sources

@@ -97,13 +97,15 @@ pub fn plan(catalog: &Catalog, spec: &Spec, workload: Option<&str>) -> Result<Js
     let unused = settings.given_in_vain().map(|(key, origin)| (key, origin == Origin::SchemeFile));
     let unused: Json = unused.collect();
     let plans = workload.map(|it| Plans::new(it, &settings)).transpose()?.unwrap_or_default();
-    machine.check_traces(&plans)?;
+    let is_filtered = machine.check_traces(&plans)?;
     let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
     Ok(json!({
         "scheme": scheme,
         "system": system,
         "settings": settings.resolved(),
         "unused": unused,
+        "is_filtered": is_filtered,
+        "if_filtered": caches::Caches::bypassed(&settings),
         "unread_without_protection": unread,
         "warmup_settings": checkpoint::warmup_settings(&settings, &machine),
         "paths": plans.paths(),

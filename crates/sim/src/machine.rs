@@ -115,19 +115,21 @@ impl Machine {
         })
     }
 
-    /// Refuses trace files whose beginnings show that it cannot run them.
-    pub fn check_traces(&self, plans: &Plans) -> Result<()> {
-        let mut cores = 0;
+    /// Refuses trace files whose beginnings show that it cannot run them. Says whether all of
+    /// the workload is known to be filtered.
+    pub fn check_traces(&self, plans: &Plans) -> Result<bool> {
+        let (mut cores, mut filtered) = (0, 0);
         for plan in &plans.members {
             let mut threads = plan.threads();
             if plan.path().is_some() && !plan.is_stream() {
                 let trace = plan.open(self.run.seed, &Progress::default())?;
                 self.compressibility.judge(trace.description())?;
                 threads = trace.description().threads;
+                filtered += usize::from(trace.description().filtered);
             }
             cores += threads * self.run.copies;
         }
-        require_cores(&plans.name, cores, &self.core)
+        require_cores(&plans.name, cores, &self.core).map(|()| filtered == plans.members.len())
     }
 
     /// Starts the workload again behind cold caches. The engine stays as it is, and so do the pages

@@ -6,7 +6,7 @@ use cipherline_engine::Traffic;
 use cipherline_workload::{Description, Pacing};
 use serde_json::json;
 
-use crate::caches::CacheStats;
+use crate::caches::{CacheStats, Caches};
 use crate::document::{FORMAT_VERSION, extend};
 use crate::machine::Machine;
 use crate::miss_curve;
@@ -213,6 +213,9 @@ pub(crate) fn warnings(
     timing: Option<&Timing>,
 ) -> Vec<Warning> {
     let mut warnings = resolved.warnings(machine);
+    if machine.streams.iter().all(|stream| stream.origin.filtered) {
+        warnings.extend(Caches::bypassed(&resolved.settings));
+    }
     let mut warn = |code, message| warnings.push(Warning { code, message });
     if let Some(why) = prepared.transient(machine) {
         let cure = "leave out --warmup and --instructions to measure the steady state";

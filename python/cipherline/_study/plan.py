@@ -107,6 +107,7 @@ class _Planner:
             raise InputError(f"it has {count:,} runs, and the most is {MOST_CELLS:,}; split it")
         (schemes, baseline), workloads = self._schemes(), self._workloads()
         cells: dict[str, Cell] = {}
+        planned: list[tuple[Cell, Document]] = []
         for workload, changes in itertools.product(workloads, [*self._points()]):
             settings = [*(study.settings | changes).items()]
             machine = Choices(BASELINE, self._system, settings, self._registry)
@@ -122,6 +123,10 @@ class _Planner:
             for name, facts, warnings in zip(names, checked, unused, strict=True):
                 cell = self._cell(workload, name, varied, facts, warnings)
                 cells[key_of(name, varied, cell.seed)] = cell
+                planned.append((cell, {key: facts[key] for key in ("is_filtered", "if_filtered")}))
+        if all(facts["is_filtered"] for _, facts in planned):
+            for cell, facts in planned:
+                cell.warnings.extend(facts["if_filtered"])
         reference = {}
         for key in study.vary:
             values = [cell.varied[key] for cell in cells.values()]

@@ -9,6 +9,8 @@ use super::table::Entry;
 use super::{Assignment, Origin, Settings};
 use crate::Warning;
 
+const CODE: &str = "unused-setting";
+
 /// A value that has no effect.
 #[derive(Debug, Clone, Serialize)]
 pub struct Unused {
@@ -23,11 +25,21 @@ pub struct Unused {
 impl Unused {
     /// As results carry it.
     pub fn warning(&self) -> Warning {
-        Warning { code: "unused-setting", message: self.message.clone() }
+        Warning { code: CODE, message: self.message.clone() }
     }
 }
 
 impl Settings {
+    /// Warns of the user's values for the `keys` of hardware that was built, but is never reached.
+    pub fn bypassed(&self, keys: impl Fn(&str) -> bool, why: &str) -> Vec<Warning> {
+        let given = self.entries.iter().filter(|it| it.origin > Origin::Preset);
+        let warning = |Entry { declaration: it, text, .. }: &Entry| Warning {
+            code: CODE,
+            message: format!("{} = {text} has no effect, since {why}", it.key),
+        };
+        given.filter(|it| keys(it.declaration.key)).map(warning).collect()
+    }
+
     /// The keys of [`Settings::unused`], quickly, each with who gave it.
     pub fn given_in_vain(&self) -> impl Iterator<Item = (&str, Origin)> {
         let ignored = self.ignored.iter().map(|it| (it.key.as_str(), it.origin));

@@ -10,6 +10,16 @@ use crate::prefetchers;
 use crate::settings::{CoreSettings, L1Settings, L2Settings, LlcSettings, TlbSettings};
 
 impl Caches {
+    /// The warnings for a run whose every trace is filtered.
+    pub fn bypassed(settings: &Settings) -> Vec<cipherline_base::Warning> {
+        let is_ours = |key: &str| {
+            let section = key.split('.').next().unwrap_or(key);
+            ["l1", "l2", "llc", "tlb"].contains(&section) && key != "llc.line_size"
+        };
+        let why = "caches have already filtered the trace; it counts for a program's own loads and stores";
+        settings.bypassed(is_ours, why)
+    }
+
     pub fn new(
         settings: &Settings,
         cores: usize,
