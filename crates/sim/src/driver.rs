@@ -77,6 +77,8 @@ impl<'a> Driver<'a> {
         loop {
             let limits: Vec<_> = self.machine.streams.iter().map(|stream| stream.limit).collect();
             let (before, start) = (self.machine.taken(), self.clockwork.now());
+            // One window gives the pace of all of a gap.
+            let rounds = self.machine.idle_steps(STRETCH_TO_A_WINDOW * window)?.max(1);
             for stream in &mut self.machine.streams {
                 let allowed = window.min(left[stream.program] / threads[stream.program]);
                 stream.limit = stream.limit.min(stream.taken + allowed);
@@ -90,7 +92,7 @@ impl<'a> Driver<'a> {
                 stream.limit = limit;
             }
             let allowed =
-                threads.iter().map(|threads| threads * window * (STRETCH_TO_A_WINDOW - 1));
+                threads.iter().map(|threads| threads * window * (rounds * STRETCH_TO_A_WINDOW - 1));
             let given: Vec<_> =
                 allowed.zip(&*left).map(|(allowed, &left)| allowed.min(left)).collect();
             let mut unused = given.clone();
@@ -181,6 +183,7 @@ impl<'a> Driver<'a> {
     ) -> Result<()> {
         while length > 0 {
             let before = self.machine.taken();
+            let step = step * self.machine.idle_steps(step)?.max(1);
             take(self, step.min(length))?;
             length = if self.machine.taken() == before { 0 } else { length.saturating_sub(step) };
         }

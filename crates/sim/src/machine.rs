@@ -198,6 +198,19 @@ impl Machine {
         }
     }
 
+    /// How many whole `step`s every core can take without touching memory.
+    pub fn idle_steps(&mut self, step: u64) -> Result<u64> {
+        let mut fewest = None::<u64>;
+        for stream in &mut self.streams {
+            match stream.gap(self.programs[stream.program].as_mut())? {
+                Some(gap) if gap < step => return Ok(0),
+                Some(gap) => fewest = Some(fewest.map_or(gap, |fewest| fewest.min(gap))),
+                None => {}
+            }
+        }
+        Ok(fewest.unwrap_or(0) / step)
+    }
+
     /// Begins a timed or an untimed stretch, whose clock starts at `now`.
     pub fn set_clock(&mut self, timed: bool, now: Picos) {
         self.engine.set_clock(timed, now);

@@ -19,7 +19,10 @@ pub(crate) fn measure(
 ) -> Result<Option<Timing>> {
     driver.machine.begin_measuring(&course.ends);
     driver.clockwork.begin_measuring(driver.machine, misses);
-    driver.meter.begin("simulating", 1.0, Goal::End { has_warmed_up: course.warmup > 0 });
+    // A live program cannot say how far it is.
+    let surveyed = course.rest.filter(|_| course.ends.is_empty()).map(Goal::Instructions);
+    let goal = surveyed.unwrap_or(Goal::End { has_warmed_up: course.warmup > 0 });
+    driver.meter.begin("simulating", 1.0, goal);
     driver.elapsed = Picos::ZERO;
     if driver.machine.run.mode == RunMode::Lifetime {
         driver.machine.epochs.noted_by = Some(RunMode::Lifetime);

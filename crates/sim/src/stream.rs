@@ -121,6 +121,16 @@ impl Stream {
         self.has_ended || self.taken >= self.end
     }
 
+    /// The instructions before its next access, or `None` if it has ended or stands at a barrier.
+    pub fn gap(&mut self, workload: &mut dyn Workload) -> Result<Option<u64>> {
+        if self.is_at_end(workload)? || self.taken == self.end {
+            return Ok(None);
+        }
+        let Record { kind, gap, .. } = self.records[self.position];
+        let gap = if self.is_clocked { 0 } else { gap.into() };
+        Ok((gap > 0 || kind != Kind::Barrier).then_some(gap))
+    }
+
     /// The rest of the batch.
     #[inline(always)]
     pub fn upcoming(&self) -> &[Record] {

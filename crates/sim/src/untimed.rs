@@ -98,6 +98,7 @@ pub(crate) fn run(
     let mut turns = 0;
     while stops.contains(&Stop::Slice) {
         let mut round = Picos::ZERO;
+        let slice = SLICE * slices_at_once(machine, &stops, left)?;
         for core in 0..stops.len() {
             let stream = &mut machine.streams[core];
             let (program, before) = (stream.program, stream.taken);
@@ -108,7 +109,7 @@ pub(crate) fn run(
                 meter.report(&machine.streams, &machine.programs)?;
             }
             turns += 1;
-            let limit = (before + SLICE.min(left[program])).min(limits[core]);
+            let limit = (before + slice.min(left[program])).min(limits[core]);
             stops[core] = match &mut detail {
                 Detail::Full => take_turn(machine, core, limit)?,
                 Detail::Skim(sieves) => skim_turn(machine, core, limit, &mut sieves[core])?,
@@ -143,6 +144,20 @@ pub(crate) fn run(
         }
     }
     Ok(())
+}
+
+/// Rounds in which no core would touch memory are made as one, so that a gap costs no host time.
+fn slices_at_once(machine: &mut Machine, stops: &[Stop], left: &[u64]) -> Result<u64> {
+    let idle = machine.idle_steps(SLICE)?;
+    if idle < 2 {
+        return Ok(1);
+    }
+    let running = machine.streams.iter().zip(stops).filter(|it| *it.1 == Stop::Slice);
+    let shares = running.map(|(stream, _)| {
+        let threads = machine.programs[stream.program].description().threads as u64;
+        (left[stream.program] / threads).min(stream.limit - stream.taken) / SLICE
+    });
+    Ok(shares.fold(idle, u64::min).max(1))
 }
 
 fn let_time_pass(machine: &mut Machine, time: Picos) -> Result<()> {

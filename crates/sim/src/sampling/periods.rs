@@ -8,6 +8,7 @@ use crate::machine::Machine;
 /// A shorter window measures how the queues fill, and not how fast they drain.
 pub(crate) const SHORTEST_WINDOW: u64 = 10_000;
 const CORE_WINDOWS_TO_A_WINDOW: u64 = 20;
+const MOST_PIECES: u64 = 4096;
 
 /// Equal periods, in instructions per core.
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ pub(crate) fn shortest_window(machine: &Machine) -> u64 {
 impl Periods {
     /// All of a stretch, in pieces that show its progress.
     pub fn untimed(length: u64) -> Self {
-        let count = (length / (100 * SHORTEST_WINDOW)).max(1);
+        let count = (length / (100 * SHORTEST_WINDOW)).clamp(1, MOST_PIECES);
         Self { count, length: length.div_ceil(count), simulated: length.div_ceil(count), window: 0 }
     }
 

@@ -22,7 +22,7 @@ const FEWEST_PERIODS: u64 = 32;
 const MOST_PERIODS: u64 = 256;
 /// Below this, timing it all is the better answer.
 const FEWEST_PERIODS_AT_ALL: u64 = 8;
-/// Instructions of all cores after which a survey stops, and the same where it need not see the end.
+/// Busy instructions of all cores after which a survey stops, and the same where it need not see the end.
 const LONGEST_SURVEY: u64 = 3_000_000_000;
 const LONGEST_SEARCH: u64 = 400_000_000;
 /// A shorter trace is an example, whose every access somebody expects to see counted.
@@ -40,6 +40,8 @@ pub(crate) struct Course {
     /// Without any, the measurement is simulated in one piece.
     pub periods: Option<Periods>,
     pub rehearsal: Option<Rehearsal>,
+    /// The instructions of all cores after the warm-up, if the survey saw where they end.
+    pub rest: Option<u64>,
     /// Why it is no steady state, if that is known beforehand.
     pub shortfall: Option<String>,
 }
@@ -59,8 +61,7 @@ impl Request {
     /// Whether the course can be chosen without the rest of the workload.
     pub(super) fn is_surveyed_enough(&self, survey: &Survey) -> bool {
         let last = survey.last();
-        let searched =
-            || survey.fell_quiet().or((last.instructions >= LONGEST_SEARCH).then_some(last));
+        let searched = || survey.fell_quiet().or((last.busy >= LONGEST_SEARCH).then_some(last));
         let warm = match self.warmup {
             Some(warmup) if !self.is_looped => survey.first(|it| self.mean(*it) >= warmup),
             _ => survey.turned_over().or_else(searched),
@@ -68,7 +69,7 @@ impl Request {
         let since_warm = warm.map(|warm| last.since(warm));
         match self.measured {
             Measured::All => false,
-            _ if last.instructions >= LONGEST_SURVEY => true,
+            _ if last.busy >= LONGEST_SURVEY => true,
             _ if self.is_random_process && self.is_looped => {
                 warm.zip(since_warm).is_some_and(|(warm, since)| since.length >= warm.length / 2)
             }
@@ -207,6 +208,7 @@ impl Request {
                 self.given_ends()
             },
             periods,
+            rest: survey.is_whole.then_some(rest.instructions),
             rehearsal: Some(Rehearsal {
                 warmup: 0,
                 periods: skimming.unwrap_or(Periods::untimed(whole.length)),
@@ -236,7 +238,7 @@ impl Request {
         turned_over
             .or(filled)
             .or(survey.fell_quiet())
-            .filter(|_| whole.length >= SHORTEST_WARMED_TRACE)
+            .filter(|_| whole.busy >= SHORTEST_WARMED_TRACE)
     }
 
     fn cut_short(&self, survey: &Survey) -> Option<String> {

@@ -43,6 +43,8 @@ pub(super) struct Mark {
     pub length: u64,
     /// Of all cores.
     pub instructions: u64,
+    /// Those of them outside gaps in which no core touches memory.
+    pub busy: u64,
     pub reads: u64,
     pub writes: u64,
 }
@@ -69,7 +71,8 @@ impl Survey {
         driver.machine.set_ends(|_| u64::MAX);
         while !survey.is_whole && !is_enough(&survey) {
             let before = driver.machine.taken();
-            driver.skim_step(STEP)?;
+            let idle_steps = driver.machine.idle_steps(STEP)?;
+            driver.skim_step(STEP * idle_steps.max(1))?;
             let Machine { streams, programs, caches, .. } = &mut *driver.machine;
             let longest = streams.iter().zip(&before).map(|(it, was)| it.taken - was).max();
             let mut is_over = has_end.contains(&true);
@@ -78,9 +81,11 @@ impl Survey {
             }
             survey.is_whole = is_over || longest == Some(0);
             survey.share_seen = programs[0].fraction_done();
+            let (last, instructions) = (survey.last(), streams.iter().map(|it| it.taken).sum());
             survey.marks.push(Mark {
-                length: survey.last().length + longest.unwrap_or(0),
-                instructions: streams.iter().map(|stream| stream.taken).sum(),
+                length: last.length + longest.unwrap_or(0),
+                instructions,
+                busy: last.busy + if idle_steps > 0 { 0 } else { instructions - last.instructions },
                 reads: caches.stats.iter().map(|core| core.reads).sum(),
                 writes: caches.stats.iter().map(|core| core.writes).sum(),
             });
@@ -140,7 +145,7 @@ impl Survey {
     pub(super) fn fell_quiet(&self) -> Option<Mark> {
         let middle = self.marks[self.marks.len() / 2];
         let since = self.last().since(middle);
-        (since.instructions >= 2 * QUIET && since.is_quiet()).then_some(middle)
+        (since.busy >= 2 * QUIET && since.is_quiet()).then_some(middle)
     }
 }
 
@@ -149,6 +154,7 @@ impl Mark {
         Self {
             length: self.length - start.length,
             instructions: self.instructions - start.instructions,
+            busy: self.busy - start.busy,
             reads: self.reads - start.reads,
             writes: self.writes - start.writes,
         }
@@ -159,12 +165,12 @@ impl Mark {
     }
 
     pub fn is_quiet(&self) -> bool {
-        self.requests() * QUIET <= self.instructions
+        self.requests() * QUIET <= self.busy
     }
 
     /// What simulating it costs the host, in requests to memory.
     pub fn work(&self) -> f64 {
-        self.instructions as f64 / INSTRUCTIONS_TO_A_REQUEST + self.requests() as f64
+        self.busy as f64 / INSTRUCTIONS_TO_A_REQUEST + self.requests() as f64
     }
 
     /// The length of a stretch like it in which `amount` reaches `wanted`.

@@ -112,3 +112,23 @@ fn counter_lights_switch_sees_the_same_load_untimed_as_timed() {
     assert_near(counterless("run.mode=lifetime"), counterless("run.mode=timed"), 0.02);
     assert!(counterless("run.mode=lifetime run.nominal_ipc=1") > counterless("") + 0.3);
 }
+
+#[test]
+fn an_idle_gap_is_passed_at_once_and_counted_whole() {
+    // A turn for each thousand of these instructions would take days.
+    const GAP: u64 = 1 << 40;
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let lines: String = (1..=100).map(|line| format!("{GAP} {}\n", line * 4096)).collect();
+    std::fs::write(&trace, lines).unwrap();
+    let half = format!("run.warmup={}", 50 * (GAP + 1));
+    for scheme in ["none", "sc64", "counter-light"] {
+        for (settings, records) in
+            [("run.mode=timed", 100), ("run.mode=lifetime", 100), (&half, 50)]
+        {
+            let settings = format!("run.format=ramulator-cpu {settings}");
+            let result = run(scheme, trace.path().to_str().unwrap(), &settings);
+            assert_eq!(result["traffic"]["data"]["reads"], records, "{scheme} {settings}");
+            assert_eq!(result["instructions"], records * (GAP + 1), "{scheme} {settings}");
+        }
+    }
+}
