@@ -2,6 +2,7 @@
 
 use cipherline_base::Result;
 use cipherline_base::settings::{Declaration, Origin, Section, Settings, SettingsFile, Unused};
+use std::cell::LazyCell;
 
 use crate::kernel::blueprint::Registered;
 use crate::kernel::metadata_cache::CacheSettings;
@@ -118,6 +119,7 @@ impl Catalog {
     fn try_out(&self, settings: &Settings) {
         let mut settings = settings.clone();
         _ = settings.set("counters.aged_writes", "1");
+        _ = settings.set("counters.aged_region", "4KiB");
         let mut blueprint = self.blueprint_of(settings, TRIAL_LINES, 0);
         blueprint.has_workload = true;
         _ = Engine::new(&blueprint, Mode { timed: false, exact: false });
@@ -125,17 +127,20 @@ impl Catalog {
 
     /// The `wanted` values that the user gave in vain, once an engine has been built from them.
     pub fn unused(&self, settings: &Settings, wanted: impl Fn(&str) -> bool) -> Vec<Unused> {
-        let reads = |name: &str, key: &str| -> Result<bool> {
+        let tried = |name: &str| -> Result<Settings> {
             let mut settings = self.defaults()?;
             let files = self.scheme_files(name)?;
             let mut values = files.iter().flat_map(|it| it.assignments(Origin::Preset));
             values.try_for_each(|value| settings.assign(&value))?;
             self.try_out(&settings);
-            Ok(settings.has(key) && settings.unread().all(|unread| unread != key))
+            Ok(settings)
         };
+        let presets = LazyCell::new(|| {
+            Vec::from_iter(self.presets.iter().filter_map(|it| Some((it.0, tried(it.0).ok()?))))
+        });
         let mut unused = settings.unused(wanted, |trial| self.try_out(trial), &|key| {
-            let names = self.presets.iter().map(|preset| preset.0);
-            names.filter(|name| reads(name, key) == Ok(true)).collect()
+            let reads = |it: &Settings| it.has(key) && it.unread().all(|unread| unread != key);
+            presets.iter().filter(|it| reads(&it.1)).map(|it| it.0).collect()
         });
         // How eager a tree is, is a matter of degree, like the values that only get a warning.
         unused.iter_mut().for_each(|it| it.is_part &= it.key != Updates::SETTING.key);

@@ -1,5 +1,6 @@
 //! Values that the user gave and nothing read. What would read one is found by trying.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -61,10 +62,21 @@ impl Settings {
         build: impl Fn(&Self),
         readers: &dyn Fn(&str) -> Vec<&'static str>,
     ) -> Vec<Unused> {
+        let mut trials = HashMap::new();
+        let mut is_read_with = |key: &str, switch: &'static str, choice: &str| {
+            let unread = trials.entry((switch, choice.to_owned())).or_insert_with(|| {
+                let mut trial = self.choices_alone();
+                trial.set(switch, choice).ok()?;
+                build(&trial);
+                Some(Vec::from_iter(trial.unread()))
+            });
+            unread.as_ref().is_some_and(|unread| !unread.contains(&key))
+        };
         let unread = self.unread_values().filter(|it| wanted(it.declaration.key)).map(|entry| {
             let key = entry.declaration.key;
             let schemes = Some(readers(key)).filter(|schemes| !schemes.is_empty());
-            let remedy = match (self.remedy(key, &build), schemes.as_deref().map(alternatives)) {
+            let choice = self.remedy(key, |switch, choice| is_read_with(key, switch, choice));
+            let remedy = match (choice, schemes.as_deref().map(alternatives)) {
                 (Some(choice), Some(schemes)) => format!("; it counts {choice}, and in {schemes}"),
                 (Some(choice), None) => format!("; it counts {choice}"),
                 (None, schemes) => {
@@ -94,19 +106,17 @@ impl Settings {
     }
 
     /// The first choice, from the key's own section on, that would have it read.
-    fn remedy(&self, key: &str, build: impl Fn(&Self)) -> Option<String> {
+    fn remedy(
+        &self,
+        key: &str,
+        mut is_read_with: impl FnMut(&'static str, &str) -> bool,
+    ) -> Option<String> {
         let section = |key: &str| key.split('.').next().map(str::to_owned);
         let mut switches = Vec::from_iter(self.entries.iter());
         switches
             .sort_by_key(|it| (section(it.declaration.key) != section(key), it.parts.is_empty()));
         switches.into_iter().find_map(|switch| {
-            let has_it_read = |choice: &&str| {
-                let mut trial = self.choices_alone();
-                trial.set(switch.declaration.key, choice).is_ok() && {
-                    build(&trial);
-                    trial.unread().all(|unread| unread != key)
-                }
-            };
+            let has_it_read = |choice: &&str| is_read_with(switch.declaration.key, choice);
             let choices: Vec<_> = switch.choices().filter(has_it_read).collect();
             choices.first()?;
             Some(format!("with {} = {}", switch.declaration.key, alternatives(&choices)))
