@@ -99,10 +99,25 @@ def finished(sweep):
     return document, [run["result"] | {"host": None} for run in document["runs"]]
 
 
-def start_cluster(start, workers):
-    cli = sys.executable, "-m"
+def python_after(statement):
+    """The start of a command that runs a module, as `python -m` does, after the statement."""
+    runner = "runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+    return sys.executable, "-c", f"import runpy, sys\n{statement}\n{runner}"
+
+
+WITHOUT_US = python_after("""
+class Hidden:
+    def find_spec(name, *_):
+        if name == "cipherline":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Hidden)
+""")
+
+
+def start_cluster(start, workers, scheduler_python=WITHOUT_US, worker_python=None):
+    cli = worker_python or (sys.executable, "-m")
     place = "--port", "0", "--scheduler-file", "scheduler.json"
-    scheduler = start(*cli, "distributed.cli.dask_scheduler", *LOCAL, *place)
+    scheduler = start(*scheduler_python, "distributed.cli.dask_scheduler", *LOCAL, *place)
     until(
         lambda: (
             Path("scheduler.json").is_file() and Path("scheduler.json").read_text().endswith("}")
@@ -193,6 +208,25 @@ def test_a_run_that_takes_its_workers_with_it_is_recorded(start, sweep, monkeypa
     until(lambda: has_ended(run))
 
 
+def test_a_worker_without_the_package_ends_the_sweep_in_one_line(start, sweep):
+    address, *_ = start_cluster(start, workers=1, worker_python=WITHOUT_US)
+    running = sweep(STUDY, "--scheduler", address)
+    assert running.wait(60) == 1
+    [line] = running.errors.read_text().splitlines()
+    assert "a Dask worker has no Cipherline" in line
+
+
+def test_a_scheduler_of_another_version_is_named_in_one_line(start, sweep):
+    older = python_after(
+        "import distributed as d; d.__version__ = '2021.1.0'; d.Scheduler.identity = lambda self: 0"
+    )
+    address, *_ = start_cluster(start, workers=0, scheduler_python=older)
+    running = sweep(STUDY, "--scheduler", address)
+    assert running.wait(60) == 1
+    [line] = running.errors.read_text().splitlines()
+    assert "it has distributed 2021.1.0" in line
+
+
 @pytest.fixture
 def slurm(command, monkeypatch):
     """Stand-ins for Slurm's commands. A job is a local process, and its number is its id."""
@@ -246,3 +280,21 @@ def test_names_in_a_job_script_stay_text(command, slurm):
     assert not [*(out / "slurm").iterdir()]
     for bad in (["--out", "two\nlines", *slurm], ["--out", "out", *slurm, "queue=a\ntouch ran"]):
         assert "slurm: " in command.refusal("sweep", "study.toml", *bad)
+
+
+def test_the_users_jobqueue_configuration_counts(command, slurm, monkeypatch):
+    Path("study.toml").write_text(STUDY)
+    Path("sbatch").write_text('#!/bin/sh\ncp "$1" job.sh; exit 1')
+    Path("jobqueue.yaml").write_text(
+        "jobqueue: {slurm: {name: mine, walltime: '00:30:00', log-directory: logs, processes: 2,"
+        " job-extra-directives: [--qos=low], job-script-prologue: [module load dask]}}"
+    )
+    command("sweep", "study.toml", "--out", "stock", *slurm)
+    assert "-t 04:00:00" in Path("job.sh").read_text()
+    monkeypatch.setenv("DASK_CONFIG", "jobqueue.yaml")
+    command("sweep", "study.toml", "--out", "out", *slurm, "directive=--nice", "prologue=true")
+    script = Path("job.sh").read_text()
+    expected = "-J mine", "-t 00:30:00", "-o logs/", "--nworkers 2", "--qos=low", "--nice"
+    assert [words for words in expected if words not in script] == []
+    assert "module load dask\ntrue\n" in script
+    assert "out/slurm/cipherline" not in script

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
+import itertools
 import json
 import logging
 import time
 import uuid
+import warnings
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from .. import __version__
 from .._jobs.executor import Task, execute
 from .._jobs.process import CrashError, ProcessJob
 from .._native import SimulationError
 from .._progress import Bar
-from .order import carry_out
+from .order import OTHER_BUILD, carry_out
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
@@ -34,6 +38,9 @@ IDLE = {
 NO_PAGES: Document = {"distributed.scheduler.http.routes": []}
 CONNECT_SECONDS, FETCH_SECONDS, CENSUS_SECONDS = 10, 10, 2
 LOST = "the Dask scheduler was lost; finished runs are kept, and the same command resumes"
+# The scheduler unpickles each task and may lack this package, so a task is a built-in and text.
+TASK = f"__import__('importlib').import_module('{__name__}').run_order(order)"
+SHARED_PACKAGES = ("distributed", "dask", "python")
 
 
 class Remote:
@@ -42,6 +49,7 @@ class Remote:
     ) -> None:
         self.client, self._jobs, self._allocation, self._tally = client, jobs, allocation, tally
         self._threads, self._census_due = 0, time.monotonic()
+        tally.note(mismatch(client) or "")
 
     def admits(self, need: int, running: Collection[int]) -> bool:
         """Runs are handed over only as they can start, which keeps their order ours."""
@@ -63,7 +71,8 @@ class Remote:
 class DaskJob:
     def __init__(self, remote: Remote, order: Document) -> None:
         self._remote = remote
-        self._future = remote.client.submit(_task, order, key=f"cipherline-{uuid.uuid4().hex}")
+        names, key = {"order": json.dumps(order)}, f"cipherline-{uuid.uuid4().hex}"
+        self._future = remote.client.submit(eval, TASK, names, key=key)
 
     def wait(self, milliseconds: int) -> str | None:
         from distributed import KilledWorker
@@ -73,7 +82,7 @@ class DaskJob:
             time.sleep(milliseconds / 1000)
             return None
         try:
-            outcome = self._future.result(FETCH_SECONDS)
+            outcome = json.loads(self._future.result(FETCH_SECONDS))
         except TimeoutError:
             # Its worker died before it was fetched, and the run is made again.
             return None
@@ -82,10 +91,18 @@ class DaskJob:
         except KilledWorker:
             # The scheduler has already tried it on other workers.
             outcome = {"error": "every worker that took it died, as happens when memory runs out"}
+        except (ImportError, AttributeError) as error:
+            has_none = getattr(error, "name", None) == "cipherline"
+            raise _unfit("no Cipherline" if has_none else "another version of Cipherline") from None
         except Exception as error:
-            outcome = {"error": f"the worker could not run it: {type(error).__name__}: {error}"}
-        if isinstance(outcome, Exception):
-            raise outcome
+            cause = mismatch(self._remote.client) or f"{type(error).__name__}: {error}"
+            raise SimulationError(f"the Dask cluster cannot start a run: {cause}") from None
+        if "crash" in outcome:
+            raise CrashError(outcome["crash"])
+        if "fault" in outcome:
+            raise SimulationError(outcome["fault"])
+        if outcome.get("error") == OTHER_BUILD:
+            raise _unfit("another build of Cipherline")
         return json.dumps(outcome)
 
     def stop(self) -> None:
@@ -93,37 +110,86 @@ class DaskJob:
 
 
 def connect(target: Any) -> Any:
-    from distributed import Client
+    import distributed
+
+    class Client(distributed.Client):
+        def __del__(self) -> None:
+            """One that failed to start would wait here, and then print a traceback."""
 
     try:
         return Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, TypeError, ValueError, RuntimeError) as error:
-        raise SimulationError(f"cannot reach the Dask scheduler at {target}: {error}") from None
+    except OSError as error:
+        cause = str(error)
+    except Exception as error:
+        cause = isinstance(target, str) and _scheduler_mismatch(target) or str(error)
+    raise SimulationError(f"cannot reach the Dask scheduler at {target}: {cause}")
+
+
+def mismatch(client: Any) -> str | None:
+    versions = client.get_versions()
+    workers = {f"the worker {address}": found for address, found in versions["workers"].items()}
+    return _first_mismatch({"the scheduler": versions["scheduler"], **workers})
+
+
+def _scheduler_mismatch(address: str) -> str | None:
+    """Asks without a client, which cannot talk to every version."""
+    from distributed import Security, rpc
+
+    async def ask() -> Any:
+        keys = Security().get_connection_args("client")
+        async with rpc(address, timeout=CONNECT_SECONDS, connection_args=keys) as scheduler:
+            return await scheduler.versions()
+
+    with contextlib.suppress(Exception):
+        return _first_mismatch({"it": asyncio.run(ask())})
+    return None
+
+
+def _first_mismatch(versions: Document) -> str | None:
+    from distributed.versions import get_versions
+
+    here = get_versions()
+    for name, (place, there) in itertools.product(SHARED_PACKAGES, versions.items()):
+        ours, theirs = (it["packages"][name] for it in (here, there))
+        if ours.split(".")[:2] != theirs.split(".")[:2]:
+            return f"{place} has {name} {theirs} and this machine {ours}; install the same version"
+    return None
+
+
+def _unfit(what: str) -> SimulationError:
+    return SimulationError(
+        f"a Dask worker has {what}; install this machine's build of {__version__} on every worker"
+    )
 
 
 @contextlib.contextmanager
 def quiet() -> Iterator[None]:
     """Dask logs tracebacks for what the sweep handles and reports in its own words."""
     import dask
-    import distributed
+    import distributed.versions
 
     names = [distributed.__name__, "distributed.client", "tornado.application", "asyncio"]
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:
         logger.setLevel(logging.CRITICAL + 1)
     try:
-        with dask.config.set(IDLE | NO_PAGES):
+        with dask.config.set(IDLE | NO_PAGES), warnings.catch_warnings():
+            warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
             yield
     finally:
         for logger, level in levels.items():
             logger.setLevel(level)
 
 
-def _task(order: Document) -> Document | Exception:
+def run_order(order: str) -> str:
+    """What a worker does with a task. Both ways it is JSON."""
     outcomes: list[Document | Exception] = [CrashError("its worker was closed")]
-    start = partial(ProcessJob, carry_out, order)
+    start = partial(ProcessJob, carry_out, json.loads(order))
     execute([Task("", start, outcomes.append, is_wanted=_is_wanted)], Bar(None))
-    return outcomes[-1]
+    outcome = outcomes[-1]
+    if isinstance(outcome, Exception):
+        outcome = {"crash" if isinstance(outcome, CrashError) else "fault": str(outcome)}
+    return json.dumps(outcome)
 
 
 def _is_wanted() -> bool:

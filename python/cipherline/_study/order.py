@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._types import Document
 
+OTHER_BUILD = "its worker has another build of Cipherline"
+
 
 def carry_out(order: Document) -> Document:
     """The run's record: a `result` or an `error`."""
@@ -32,7 +34,7 @@ def carry_out(order: Document) -> Document:
 
 def _simulate(order: Document) -> Document:
     if fingerprint(_native.__file__, order["build"])["digest"] != order["build"]["digest"]:
-        raise SimulationError("its worker has another build of Cipherline")
+        raise SimulationError(OTHER_BUILD)
     traces, registry = _unchanged(order["traces"]), Registry.again(order["plugins"])
     checkpoint, started = order["checkpoint"], time.perf_counter()
     # A worker that does not share the sweep's folder warms up for itself.

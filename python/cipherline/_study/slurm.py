@@ -64,40 +64,49 @@ class Slurm:
 
         options = self._completed(folder.path.absolute() / LOGS)
         logs = folder.subfolder(LOGS).absolute()
+        shared = _configured("shared-temp-directory") or logs
         # The scheduler has to listen on the cluster's network, so only holders of its keys get in.
-        with tempfile.TemporaryDirectory(prefix=".keys-", dir=logs) as private:
+        with tempfile.TemporaryDirectory(prefix=".keys-", dir=shared) as private:
             try:
                 cluster = SLURMCluster(security=_keys_in(private), job_cls=_job_class(), **options)
             except (TypeError, ValueError) as error:
                 raise InputError(f"slurm: {error}") from None
             try:
-                yield Allocation(cluster, math.ceil(runs / options["cores"]), logs)
+                jobs = math.ceil(runs / options["cores"])
+                yield Allocation(cluster, jobs, _configured("log-directory") or logs)
             finally:
                 # Closing cancels the jobs, and then complains of any that was never accepted.
                 with contextlib.suppress(AssertionError, RuntimeError):
                     cluster.close()
 
     def _completed(self, logs: Path) -> Document:
-        import dask
-
-        configured, options = dask.config.get("jobqueue.slurm"), dict(self._options)
-        cores = options.setdefault("cores", configured["cores"] or 1)
-        options.setdefault("memory", configured["memory"] or f"{GIB_PER_CORE * cores}GiB")
-        options.setdefault("walltime", WALLTIME)
-        python = options.get("python") or configured.get("python") or sys.executable
+        options = dict(self._options)
+        cores = options.setdefault("cores", _configured("cores") or 1)
+        options.setdefault("memory", _configured("memory") or f"{GIB_PER_CORE * cores}GiB")
+        options.setdefault("walltime", _configured("walltime") or WALLTIME)
+        python = options.get("python") or _configured("python") or sys.executable
         options["python"] = _word(os.path.expanduser(python))
         # Slurm fills in what follows a percent sign.
         log = f"{str(logs).replace('%', '%%')}/{JOB_NAME}-%J"
+        to_logs = [f"-o {_word(log + '.out')}", f"-e {_word(log + '.err')}"]
         options["job_extra_directives"] = [
-            f"-o {_word(log + '.out')}",
-            f"-e {_word(log + '.err')}",
-            *options.get("job_extra_directives", configured.get("job-extra-directives") or []),
+            *([] if _configured("log-directory") else to_logs),
+            *(_configured("job-extra-directives") or []),
+            *options.get("job_extra_directives", []),
+        ]
+        options["job_script_prologue"] = [
+            *(_configured("job-script-prologue") or []),
+            *options.get("job_script_prologue", []),
         ]
         scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-        scheduler |= configured.get("scheduler-options") or {}
+        scheduler |= _configured("scheduler-options") or {}
         if "host" in options:
             scheduler["host"] = options.pop("host")
-        return options | {"job_name": JOB_NAME, "processes": 1, "scheduler_options": scheduler}
+        return options | {
+            "job_name": _configured("name") or JOB_NAME,
+            "processes": min(_configured("processes") or 1, cores),
+            "scheduler_options": scheduler,
+        }
 
 
 class Allocation:
@@ -131,6 +140,17 @@ class Allocation:
         except (OSError, subprocess.CalledProcessError):
             return False
         return not {job.job_id for job in self.cluster.workers.values()} & set(queued.split())
+
+
+def _configured(key: str) -> Any:
+    """What the user chose, and not what dask-jobqueue would: half an hour is too short a job."""
+    import dask.config
+
+    path = f"jobqueue.slurm.{key}"
+    value, stock = dask.config.get(path), dask.config.merge(*dask.config.defaults)
+    if value != dask.config.get(path, config=stock):
+        return value
+    return dask.config.get(path, None, config=dask.config.collect())
 
 
 def _word(path: str) -> str:
