@@ -121,7 +121,7 @@ def connect(target: Any) -> Any:
     except OSError as error:
         cause = str(error)
     except Exception as error:
-        cause = isinstance(target, str) and _scheduler_mismatch(target) or str(error)
+        cause = (isinstance(target, str) and _scheduler_mismatch(target)) or str(error)
     raise SimulationError(f"cannot reach the Dask scheduler at {target}: {cause}")
 
 
