@@ -79,13 +79,14 @@ def failing(monkeypatch):
     """Makes the runs of `xts` fail on workloads whose path holds the given word."""
 
     def failing(word):
-        def start_run(chosen, workload, start=cipherline._native.start_run):
-            scheme = cipherline.show(settings=dict(chosen[2]))["scheme"]
+        def start_run(simulation, workload, start=cipherline._native.Simulation.start_run):
+            settings = json.loads(simulation.plan(None))["settings"]
+            scheme = cipherline.show(settings=settings)["scheme"]
             if scheme["protects_against"] == ["snooping"] and word in workload:
                 raise cipherline.SimulationError("it broke")
-            return start(chosen, workload)
+            return start(simulation, workload)
 
-        monkeypatch.setattr(cipherline._native, "start_run", start_run)
+        monkeypatch.setattr(cipherline._native.Simulation, "start_run", start_run)
 
     return failing
 

@@ -25,7 +25,7 @@ def test_the_terminal_draws_steps_to_scale(command):
     [miss] = command.json("explain", *options)["misses"]
     lines = command.output("explain", *options).splitlines()[:-1]
     # The tweak is computed during the fetch, and the data is decrypted after it.
-    [fetch] = [line.count("#") for line in lines if line.startswith("* fetch data")]
+    [fetch] = [len(line.split()[-2]) for line in lines if line.startswith("* fetch data")]
     [cipher] = [line.count("#") for line in lines if line.startswith("* AES")]
     assert cipher / (fetch + cipher) == pytest.approx(20 / miss["latency_ns"], abs=0.03)
 

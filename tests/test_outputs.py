@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import cipherline
+from cipherline._choices import choices
 
 SMALL = {"llc.size": "64KiB", "l2.size": "0", "run.instructions": "2K"}
 STUDY = """\
@@ -169,8 +170,8 @@ def test_a_replacement_that_fails_leaves_the_study_in_place(command, trace):
 
 def test_a_checkpoint_serves_only_the_trace_that_it_was_made_from(command, trace):
     def run(checkpoint):
-        chosen = "none", "default", [("run.warmup", "500")]
-        job = cipherline._native.start_run(chosen, str(trace), checkpoint)
+        simulation = choices("none", settings={"run.warmup": 500}).simulation()
+        job = simulation.start_run(str(trace), checkpoint)
         result = json.loads(job.wait(60_000))
         return result.pop("host").get("checkpoint"), result
 
@@ -198,8 +199,8 @@ def test_a_trace_that_changes_during_a_comparison_fails(command, trace, monkeypa
         trace.write_text(trace.read_text() + "1 64\n")
         return start(*order)
 
-    start = cipherline._native.start_run
-    monkeypatch.setattr(cipherline._native, "start_run", start_and_edit)
+    start = cipherline._native.Simulation.start_run
+    monkeypatch.setattr(cipherline._native.Simulation, "start_run", start_and_edit)
     with pytest.raises(cipherline.SimulationError, match="changed while"):
         cipherline.compare(trace, "xts", jobs=1)
 

@@ -52,7 +52,10 @@ def test_the_settings_of_a_result_repeat_its_run(scheme):
     first = cipherline.run(GUPS, scheme, system="ddr4-reference", settings=changes, seed=2**64 - 1)
     again = cipherline.run(GUPS, settings=first.settings).to_dict()
     again["scheme"]["name"] = scheme
-    assert without(again, "system") == without(first.to_dict(), "system")
+    # A whole table of settings names many that no scheme reads, and is not warned of.
+    first = first.to_dict()
+    first["warnings"] = [it for it in first["warnings"] if it["code"] != "unused-setting"]
+    assert without(again, "system") == without(first, "system")
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

@@ -39,7 +39,9 @@ metadata_cache.size = ["16KiB", "1MiB"]
 
 
 def without_host(result):
-    return {k: v for k, v in result.items() if k != "host" and not k.startswith("normalized")}
+    """Whether a setting is unused depends on the other schemes of a study."""
+    kept = {k: v for k, v in result.items() if k != "host" and not k.startswith("normalized")}
+    return kept | {"warnings": [it for it in result["warnings"] if it["code"] != "unused-setting"]}
 
 
 def planned(study, folder):
@@ -214,7 +216,8 @@ def test_the_baseline_reads_none_of_the_settings_that_it_is_shared_across():
                     break
             assert key in changes
     assert {"cipher.aes_units", "memo.entries", "metadata_cache.size"} <= changes.keys()
-    changed = cipherline.run(GUPS, settings=SMALL | changes, warmup="5K").to_dict()
+    whole_table = usual["settings"] | changes
+    changed = cipherline.run(GUPS, settings=whole_table).to_dict()
     assert without_host(changed) | {"settings": None} == without_host(usual) | {"settings": None}
 
 
@@ -341,8 +344,8 @@ def test_a_folder_takes_one_sweep_at_a_time(tmp_path):
 
 
 def test_a_folder_from_a_later_release_is_refused(tmp_path):
-    (tmp_path / "study.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(cipherline.InputError, match="format_version 2"):
+    (tmp_path / "study.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(cipherline.InputError, match="format_version 99"):
         cipherline.load(tmp_path)
 
 

@@ -14,10 +14,9 @@ from concurrent.futures import CancelledError
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .. import __version__
 from .._jobs.executor import Task, execute
 from .._jobs.process import CrashError, ProcessJob
-from .._native import SimulationError
+from .._native import VERSION, SimulationError
 from .._progress import Bar
 from .order import OTHER_BUILD, carry_out
 
@@ -158,7 +157,7 @@ def _first_mismatch(versions: Document) -> str | None:
 
 def _unfit(what: str) -> SimulationError:
     return SimulationError(
-        f"a Dask worker has {what}; install this machine's build of {__version__} on every worker"
+        f"a Dask worker has {what}; install this machine's build of {VERSION} on every worker"
     )
 
 
