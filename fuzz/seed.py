@@ -38,6 +38,8 @@ SEEDS = {
     "ramulator2": [b"LD 0x40\nST 128\n", b"3 -1 64\n9 4096\n"],
     "usimm": [b"3 R 0x40 0x4005d0\n0 W 0x80 x\n"],
     "dramsim3": [b"0x40 READ 3\r\n80 P_MEM_WR 9 # note\r\n"],
+    "dramsim2_misc": [b"0x40 read\n0x80 write 00ff\n"],
+    "nvmain": [b"NVMV1\n0 R 0x40 00 ff 0\n9 W 80 00 1\n"],
     "dramsys": [b"0:\t(128) write\t0x0\t0xff\n7: read 0x40\n"],
     "champsim": [
         struct.pack("<Q8B6Q", 1 << 46, 0, 0, 1, 25, 1, 2, 0, 0, 64, 0, 128, 0, 0, 0) * 3,
@@ -46,13 +48,18 @@ SEEDS = {
     "gem5": [
         b"gem5\x05\x0a\x01x\x18\x64" + b"\x08\x08\x07\x10\x01\x18\x40\x20\x40",
         b"r,64,64,9\n",
+        b"5,w,64,64,0,9,4\n5,u,60,8,0,12\n",
     ],
     "drmemtrace": [entries((25, 0, 6), (10, 3, 9), (0, 8, 60), (17, 2, 0), (1, 64, 1), (26, 0, 0))],
     "lackey": [b"==1== Lackey\nI  0400,3\n M 7ff03c,8\n"],
     "dinero": [b"2 4a0\n0 1000 note\n4 0\n", b"i 4a0 4\nw 0x3c 10\n"],
     "pinatrace": [b"0x1: R 0x40 8 0x1\n0x2: W (nil); TID: 1\n#eof\n"],
     "read_write": [b"R 4096\nW 0x1f\n"],
-    "csv": [b'time_ns;op;"addr";size\n1,5;R;"0x40";128\n', b"cycle,is_write,address,x\n1,0,ff,\n"],
+    "csv": [
+        b'time_ns;op;"addr";size\n1,5;R;"0x40";128\n',
+        b"cycle,is_write,address,x\n1,0,ff,\n",
+        b"time\top\taddr\tnumBytes\n1.000,0\tW\t4 096\t8\n",
+    ],
     "detection": [TEXT.decode().encode("utf-16"), *archives()],
     "native": [
         bytes([2, 0, 12, 0, 0, 7, 2, 1, 64, 7, 0xE9, 2, 3, 8, 1, 11, 2, 16, 5, *range(64)])

@@ -92,7 +92,7 @@ def test_an_ambiguous_line_asks_for_the_format(command, saved):
 
 def test_clocks_and_times_pace_requests(command, saved):
     def duration(content, name="t.trace"):
-        return command.json("run", saved(content, name))["simulated_ns"]
+        return command.json("run", saved(content, name), "--set=trace.clock=dram")["simulated_ns"]
 
     assert 50_000 < duration("time_ns,op,addr\n1000,R,0x0\n51000,R,0x40\n") < 51_000
     lines = "50000: read 0x0\n" * 3

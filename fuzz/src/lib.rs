@@ -4,11 +4,18 @@ use std::os::unix::fs::FileExt;
 use std::sync::LazyLock;
 
 use cipherline_base::{Error, Progress, Result};
-use cipherline_workload::{Keep, Kind, Output, Plan, convert};
+use cipherline_workload::{Keep, Kind, Output, Plan, Reading, convert};
 use tempfile::NamedTempFile;
 
 /// A few compressed bytes may hold any number of records.
 const MOST_ROUNDS: usize = 64;
+
+/// An input's length chooses among these, so that what lies behind a refusal is reached too.
+const SETTINGS: [&[(&str, &str)]; 3] = [
+    &[],
+    &[("clock", "dram"), ("address_base", "hex"), ("decimal_mark", "comma"), ("unsorted", "true")],
+    &[("clock", "3Hz"), ("address_base", "decimal"), ("skip_unknown", "true")],
+];
 
 static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| NamedTempFile::new().unwrap());
 
@@ -21,7 +28,10 @@ macro_rules! target {
 }
 
 pub fn read(bytes: &[u8], format: Option<&str>) {
-    let plan = Plan::parse(saved(bytes), format).unwrap().remove(0);
+    let given = SETTINGS[bytes.len() % SETTINGS.len()].iter();
+    let changes: Vec<_> = given.map(|&(key, text)| (format!("trace.{key}"), text.into())).collect();
+    let reading = Reading::changed(format, &changes).unwrap();
+    let plan = Plan::parse_with(saved(bytes), &reading).unwrap().remove(0);
     let outcome = drain(&plan);
     assert!(matches!(outcome, Ok(()) | Err(Error::BadInput(_))), "{outcome:?}");
 }
@@ -29,8 +39,8 @@ pub fn read(bytes: &[u8], format: Option<&str>) {
 /// Takes the values out of a native trace.
 pub fn rewrite(bytes: &[u8]) {
     let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
-    let (format, progress) = (Some("cipherline"), Progress::default());
-    let outcome = convert(saved(bytes), format, 0, Keep::default(), &output, &progress);
+    let reading = Reading::changed(Some("cipherline"), &[]).unwrap();
+    let outcome = convert(saved(bytes), &reading, 0, Keep::default(), &output, &Progress::default());
     assert!(matches!(outcome, Ok(_) | Err(Error::BadInput(_))), "{outcome:?}");
 }
 

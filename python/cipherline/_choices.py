@@ -73,14 +73,18 @@ def choices(
     """`run` holds the options that are short for `run.*` settings; None leaves one alone."""
     if scheme is None:
         raise InputError('None is not a scheme: name one, or "none" for no protection')
+    options = {f"run.{name}": value for name, value in run.items() if value is not None}
+    changes = changes_of(settings) + changes_of(options)
+    return Choices(text(scheme), text(system), changes, Registry.of(plugins))
+
+
+def changes_of(settings: Settings | None) -> Changes:
     changes = [*flatten(settings or {})]
     for key, value in changes:
         # As text it would pass for the choice "none", and so remove a cipher or a check.
         if value is None:
             raise InputError(f"{key}: None is not a value; leave the setting out, or give one")
-    changes += [(f"run.{name}", value) for name, value in run.items() if value is not None]
-    written = [(text(key), text(value)) for key, value in changes]
-    return Choices(text(scheme), text(system), written, Registry.of(plugins))
+    return [(text(key), text(value)) for key, value in changes]
 
 
 def optional_text(value: object) -> str | None:

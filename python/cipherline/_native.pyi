@@ -2,7 +2,7 @@ from typing import TypeAlias, final
 
 Changes: TypeAlias = list[tuple[str, str]]
 PartClass: TypeAlias = tuple[str, str, type, list[tuple[str, str, str, str]]]
-Source: TypeAlias = tuple[str, str | None, str]
+Source: TypeAlias = tuple[str, str | None, str, Changes]
 
 VERSION: str
 

@@ -6,7 +6,7 @@ import json
 import os
 
 from . import _native
-from ._choices import text
+from ._choices import changes_of, text
 from ._jobs.executor import outcome_of
 from ._program import Program
 from ._warnings import issue_warnings
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from ._native import Source
-    from ._types import Document, Name
+    from ._types import Document, Name, Settings
 
 MOST_THREADS = 64
 MAGIC = b"\x89CLT\r\n\x1a\n"
@@ -50,10 +50,18 @@ def trace(
 
 
 def inspect(
-    workload: Name, *, format: str | None = None, seed: int | str = 1, progress: bool = False
+    workload: Name,
+    *,
+    format: str | None = None,
+    settings: Settings | None = None,
+    seed: int | str = 1,
+    progress: bool = False,
 ) -> Document:
-    """Reads a trace or a built-in program to its end, and gives its format and counts."""
-    document = count(workload, format, seed, progress=progress)
+    """Reads a trace or a built-in program to its end, and gives its format and counts.
+
+    `settings` are those of `trace.*`.
+    """
+    document = count(source_of(workload, format, seed, settings), progress=progress)
     issue_warnings([document])
     return document
 
@@ -63,6 +71,7 @@ def convert(
     output: Name,
     *,
     format: str | None = None,
+    settings: Settings | None = None,
     seed: int | str = 1,
     contents: bool = False,
     keep_arguments: bool = False,
@@ -73,39 +82,42 @@ def convert(
 
     Memory's values are left out without `contents`, and a traced program's arguments without
     `keep_arguments`. `force` replaces a file that is not a trace, but never the input.
+    `settings` are those of `trace.*`.
     """
     keeps = {"contents": contents, "keep_arguments": keep_arguments}
-    summary = rewrite(workload, output, format, seed, **keeps, force=force, progress=progress)
+    source = source_of(workload, format, seed, settings)
+    summary = rewrite(source, output, **keeps, force=force, progress=progress)
     issue_warnings([summary])
     return summary
 
 
-def count(workload: Name, format: str | None, seed: int | str, *, progress: bool) -> Document:
-    job = _native.start_inspect(_source(workload, format, seed))
-    document: Document = outcome_of(job, _label(workload, progress))
+def count(source: Source, *, progress: bool) -> Document:
+    job = _native.start_inspect(source)
+    document: Document = outcome_of(job, _label(source[0], progress))
     return document
 
 
 def rewrite(
-    workload: Name,
+    source: Source,
     output: Name,
-    format: str | None,
-    seed: int | str,
     *,
     contents: bool,
     keep_arguments: bool,
     force: bool,
     progress: bool,
 ) -> Document:
+    import glob
+
     from ._output.files import OutputFile, Sources
 
-    source = _source(workload, format, seed)
     # A name that does not exist is read without the spaces around it.
-    sources = Sources([source[0], source[0].strip()])
+    names = [source[0], source[0].strip()]
+    folders = [glob.escape(name) + inner for name in names if name for inner in ("/*", "/trace/*")]
+    sources = Sources([*names, *(file for files in folders for file in glob.glob(files))])
     target = OutputFile(output, sources, is_ours=_is_trace, force=force)
     with target.writing(private=contents or keep_arguments) as file:
         job = _native.start_convert(source, _destination(file, output), contents, keep_arguments)
-        summary: Document = outcome_of(job, _label(workload, progress))
+        summary: Document = outcome_of(job, _label(source[0], progress))
     return summary
 
 
@@ -136,7 +148,7 @@ def record(
             environment=environment,
         ) as run:
             job = _native.start_convert(
-                _source(run.paths[0], None, 1), destination, contents, False
+                source_of(run.paths[0], None, 1, None), destination, contents, False
             )
             summary: Document = outcome_of(job, label)
             summary["warnings"] = run.conclude()
@@ -160,9 +172,11 @@ def _is_trace(path: Path) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def _source(workload: Name, format: str | None, seed: int | str) -> Source:
+def source_of(
+    workload: Name, format: str | None, seed: int | str, settings: Settings | None
+) -> Source:
     is_detected = format is None or format.strip().lower() == "auto"
-    return text(workload), None if is_detected else text(format), text(seed)
+    return text(workload), None if is_detected else text(format), text(seed), changes_of(settings)
 
 
 def _label(workload: Name, progress: bool) -> str | None:

@@ -3,15 +3,15 @@
 use std::fs::File;
 
 use cipherline_base::bad_input;
-use cipherline_workload::{Keep, Notes, Output};
+use cipherline_workload::{Keep, Notes, Output, Reading};
 use pyo3::prelude::*;
 
 use crate::errors::exception;
 use crate::job::Job;
 use crate::plumbing::parsed;
 
-/// A workload, its format if that is forced, and a seed.
-type Source = (String, Option<String>, String);
+/// A workload, its format if that is forced, a seed, and changes to `trace.*`.
+type Source = (String, Option<String>, String, Vec<(String, String)>);
 
 /// The descriptor of the file to write, and what to call it.
 type Destination = (u32, String);
@@ -26,7 +26,8 @@ fn reopened((descriptor, name): Destination) -> PyResult<Output> {
 fn start_inspect(source: Source) -> PyResult<Job> {
     let (workload, format, seed) = (source.0, source.1, parsed("--seed", &source.2)?);
     Job::start(move |progress| {
-        cipherline_workload::inspect(&workload, format.as_deref(), seed, progress)
+        let reading = Reading::changed(format.as_deref(), &source.3)?;
+        cipherline_workload::inspect(&workload, &reading, seed, progress)
     })
 }
 
@@ -40,7 +41,8 @@ fn start_convert(
     let (workload, format, seed) = (source.0, source.1, parsed("--seed", &source.2)?);
     let (output, keep) = (reopened(output)?, Keep { values, arguments });
     Job::start(move |progress| {
-        cipherline_workload::convert(&workload, format.as_deref(), seed, keep, &output, progress)
+        let reading = Reading::changed(format.as_deref(), &source.3)?;
+        cipherline_workload::convert(&workload, &reading, seed, keep, &output, progress)
     })
 }
 

@@ -2,6 +2,7 @@
 
 use cipherline_base::settings::{Section, Settings};
 use cipherline_dram::DramSettings;
+use cipherline_workload::TraceSettings;
 
 use crate::paging::PagingSettings;
 use crate::prefetchers::{self, BestOffsetSettings};
@@ -14,6 +15,7 @@ use crate::timed::LinkSettings;
 pub(crate) fn declare(settings: &mut Settings) -> cipherline_base::Result<()> {
     for declarations in [
         RunSettings::DECLARATIONS,
+        TraceSettings::DECLARATIONS,
         SamplingSettings::DECLARATIONS,
         CoreSettings::DECLARATIONS,
         L1Settings::DECLARATIONS,

@@ -63,7 +63,7 @@ pub fn explain(
         "settings": resolved.settings.resolved(),
         "workload": { "name": plans.name },
         "scheme": { "name": resolved.scheme },
-        "warnings": report::warnings(&resolved, &machine, &prepared, Some(&timing)),
+        "warnings": report::warnings(&resolved, &plans, &machine, &prepared, Some(&timing)),
         "steady": prepared.report(&machine),
         "miss_count": count,
         "misses": parsed.iter().zip(picks).map(explained).collect::<Result<Json>>()?,

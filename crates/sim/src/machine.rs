@@ -83,6 +83,8 @@ impl Machine {
         progress: &Progress,
     ) -> Result<Self> {
         let (run, dram): (RunSettings, DramSettings) = (settings.section(), settings.section());
+        // Only the traces know which of these count, and say so once they are open.
+        settings.note_read("trace.");
         let line_size = settings.section::<LlcSettings>().line_size;
         if !line_size.0.is_power_of_two() {
             return Err(bad_input!("llc.line_size: must be 32B, 64B or 128B, got {line_size}"));
@@ -232,6 +234,7 @@ impl Machine {
                 thread,
                 description.pacing,
                 self.dram.clock(),
+                1 << self.caches.line_shift,
             ));
         }
         self.programs.push(workload);

@@ -1,11 +1,12 @@
 //! The programs that a workload argument names, checked against the settings.
 
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use cipherline_base::settings::{Json, Settings};
 use cipherline_base::{Progress, Result, Size, bad_input};
 use cipherline_dram::DramSettings;
-use cipherline_workload::{Plan, Workload};
+use cipherline_workload::{Plan, Reading, Workload};
 use serde_json::json;
 
 use crate::settings::{CoreSettings, Measured, RunSettings, is_lived};
@@ -16,6 +17,7 @@ pub(crate) struct Plans {
     /// The argument without the folders of its traces.
     pub name: String,
     pub members: Vec<Plan>,
+    pub reading: Reading,
     pub is_looped: bool,
     /// Whether those that are one random process go on for ever.
     pub has_endless_members: bool,
@@ -28,7 +30,8 @@ impl Plans {
     pub fn new(argument: &str, settings: &Settings) -> Result<Self> {
         let (run, core, dram): (RunSettings, CoreSettings, DramSettings) =
             (settings.section(), settings.section(), settings.section());
-        let mut members = Plan::parse(argument, run.format.0.as_deref())?;
+        let reading = Reading::new(run.format.0.as_deref(), settings);
+        let mut members = Plan::parse_with(argument, &reading)?;
         let cores = run.copies * members.iter().map(Plan::threads).sum::<usize>();
         require_cores(argument, cores, &core)?;
         if run.copies > 1 && members.iter().any(Plan::is_stream) {
@@ -62,14 +65,15 @@ impl Plans {
                 plan.keep_for_rereading();
             }
         }
-        let stamp = |plan: &Plan| {
-            let Some(path) = plan.path() else { return (!plan.is_stream()).then_some(Json::Null) };
-            let it = path.metadata().ok().filter(|_| !plan.is_stream())?;
+        let stamp = |path: &Path| {
+            let it = path.metadata().ok()?;
             let times = [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()];
             Some(json!([it.size(), it.ino(), times]))
         };
-        let (stamps, argument) = (members.iter().map(stamp).collect(), argument.to_owned());
-        Ok(Self { name, members, is_looped, has_endless_members, argument, stamps })
+        let stamps: Option<_> = members.iter().flat_map(Plan::files).map(stamp).collect();
+        let stamps = stamps.filter(|_| !members.iter().any(Plan::is_stream));
+        let argument = argument.to_owned();
+        Ok(Self { name, members, reading, is_looped, has_endless_members, argument, stamps })
     }
 
     /// What tells its records from any others, unless they come through a pipe.
@@ -89,7 +93,11 @@ impl Plans {
     }
 
     pub fn paths(&self) -> Vec<String> {
-        self.members.iter().filter_map(|plan| Some(plan.path()?.to_string_lossy().into())).collect()
+        self.members
+            .iter()
+            .flat_map(Plan::files)
+            .map(|path| path.to_string_lossy().into())
+            .collect()
     }
 }
 

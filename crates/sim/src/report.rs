@@ -68,7 +68,7 @@ pub(crate) fn of_run(
             "touched_bytes": machine.caches.paging.footprint().map(|size| size.0),
             "has_own_clock": machine.streams.iter().any(Stream::has_own_clock),
         },
-        "warnings": warnings(resolved, machine, prepared, timing),
+        "warnings": warnings(resolved, plans, machine, prepared, timing),
         "steady": prepared.report(machine),
     });
     if plans.members.len() == 1
@@ -208,11 +208,13 @@ fn dram(machine: &Machine, timing: Option<&Timing>) -> Json {
 
 pub(crate) fn warnings(
     resolved: &Resolved,
+    plans: &Plans,
     machine: &Machine,
     prepared: &Prepared,
     timing: Option<&Timing>,
 ) -> Vec<Warning> {
     let mut warnings = resolved.warnings(machine);
+    warnings.extend(plans.reading.unused());
     if machine.streams.iter().all(|stream| stream.origin.filtered) {
         warnings.extend(Caches::bypassed(&resolved.settings));
     }

@@ -1,7 +1,7 @@
 //! One core's records, up to its limit.
 
 use cipherline_base::{Archive, Picos, Result, Saved};
-use cipherline_workload::{Kind, Pacing, Record, Workload};
+use cipherline_workload::{Kind, Pacing, Part, Record, Workload};
 
 use crate::caches::Origin;
 
@@ -21,6 +21,7 @@ pub(crate) struct Stream {
     thread: usize,
     /// The DRAM clock's period, if the records count picoseconds instead.
     period: Option<Picos>,
+    line_bytes: u64,
     records: Vec<Record>,
     position: usize,
     has_ended: bool,
@@ -33,6 +34,7 @@ impl Stream {
         thread: usize,
         pacing: Pacing,
         period: Picos,
+        line_bytes: u64,
     ) -> Self {
         let (taken, limit, clock) = (0, 0, 0);
         Self {
@@ -45,6 +47,7 @@ impl Stream {
             end: 0,
             clock,
             thread,
+            line_bytes,
             records: Vec::new(),
             position: 0,
             has_ended: false,
@@ -149,6 +152,12 @@ impl Stream {
     #[inline(never)]
     pub fn refill(&mut self, workload: &mut dyn Workload) -> Result<()> {
         workload.fill(self.thread, &mut self.records)?;
+        if self.is_clocked && !self.records.is_empty() {
+            fit_to_lines(&mut self.records, self.line_bytes);
+            if self.records.is_empty() {
+                return self.refill(workload);
+            }
+        }
         if let Some(period) = self.period {
             self.records.iter_mut().for_each(|it| it.clock = it.clock.div_ceil(period.0));
         }
@@ -159,6 +168,22 @@ impl Stream {
     #[inline]
     fn cost_of(&self, record: &Record) -> u64 {
         if self.is_clocked { 1 } else { record.instructions() }
+    }
+}
+
+/// Leaves one record for each line that a request overlaps. They come as one for each 64 bytes.
+fn fit_to_lines(requests: &mut Vec<Record>, line_bytes: u64) {
+    if line_bytes > 64 {
+        requests.retain(|it| it.part != Part::Rest || it.address % line_bytes < 64);
+    } else if line_bytes < 64 {
+        for whole in std::mem::take(requests) {
+            let size = whole.size.min((line_bytes - whole.address % line_bytes) as u8);
+            requests.push(Record { size, ..whole });
+            if size < whole.size {
+                let (address, size) = (whole.address + u64::from(size), whole.size - size);
+                requests.push(Record { address, size, part: Part::Rest, dependence: 0, ..whole });
+            }
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::native::{self, ChunkReader, ChunkWriter, Encoder, Header, Image, Payload, Redactor};
 use crate::source::drain;
-use crate::{FORMAT_VERSION, Kind, Notes, Plan, Record, Workload};
+use crate::{FORMAT_VERSION, Kind, Notes, Plan, Reading, Record, Workload};
 
 /// Payload of all threads together, after which their chunks are written.
 const ROUND: usize = 1 << 20;
@@ -41,13 +41,13 @@ impl Output {
 /// Writes a trace or a built-in program to an empty `output`, and says what it wrote.
 pub fn convert(
     workload: &str,
-    format: Option<&str>,
+    reading: &Reading,
     seed: u64,
     keep: Keep,
     output: &Output,
     progress: &Progress,
 ) -> Result<Value> {
-    let plan = Plan::single(workload, format)?;
+    let plan = Plan::single(workload, reading)?;
     let start = |header: Header, notes: &Notes| {
         let lacks = |what, option| bad_input!("{workload} has no {what} for {option} to keep");
         if keep.values && !header.has_values {
@@ -94,7 +94,7 @@ pub fn convert(
         "instructions": writer.counted_instructions(),
         "threads": writer.threads,
         "bytes": annotate(output, &notes, progress)?,
-        "warnings": notes.warnings(),
+        "warnings": ([notes.warnings(), reading.unused()].concat()),
     }))
 }
 

@@ -2,7 +2,7 @@
 
 use cipherline_base::{Error, Result, bad_input};
 
-use crate::formats::{FORMATS, dramsys};
+use crate::formats::{FORMATS, dramsys, foreign};
 use crate::trace::{Fit, Flaw, Format, Input, Likelihood, require_text};
 
 type Trial = (&'static Format, Fit);
@@ -23,6 +23,14 @@ pub fn choose_format(
     let top @ (most, likelihood) = trials.iter().map(rank).max().unwrap_or_default();
     let best: Vec<_> = trials.iter().filter(|trial| rank(trial) == top).collect();
     let names = best.iter().map(|(format, _)| format.name).collect::<Vec<_>>().join(" or ");
+    let is_doubtful = most == 0 || best.iter().any(|(_, fit)| fit.is_loose);
+    let is_tolerated = matches!(forced, Some((_, Fit { sound: 1.., .. })));
+    if is_doubtful
+        && !is_tolerated
+        && let Some(what) = foreign::describe(input)
+    {
+        return Err(bad_input!("{place}: {what}"));
+    }
     if let Some((format, fit)) = forced {
         let name = format.name;
         return match fit.first_flaw {
@@ -43,6 +51,10 @@ pub fn choose_format(
         return Err(no_format(input, &trials));
     }
     match best[..] {
+        [(_, Fit { is_loose: true, .. })] => Err(bad_input!(
+            "{place}: every line starts like {names}, but has further columns that {names} does \
+             not explain; if they mean nothing, say --format {names}"
+        )),
         [&(format, _)] if likelihood > Likelihood::Unlikely => {
             Ok(dramsys::by_file_name(format, file_name))
         }

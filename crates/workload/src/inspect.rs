@@ -5,16 +5,13 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::source::drain;
-use crate::{Contents, FORMAT_VERSION, Kind, Pacing, Part, Plan, Record};
+use crate::{Contents, FORMAT_VERSION, Kind, Pacing, Part, Plan, Reading, Record};
 
 /// Reads a trace or a built-in program to its end, and gives the document of `inspect`.
-pub fn inspect(
-    workload: &str,
-    format: Option<&str>,
-    seed: u64,
-    progress: &Progress,
-) -> Result<Value> {
-    let mut workload = Plan::single(workload, format)?.open(seed, progress)?;
+pub fn inspect(workload: &str, reading: &Reading, seed: u64, progress: &Progress) -> Result<Value> {
+    let mut reading = reading.clone();
+    reading.is_timeless = true;
+    let mut workload = Plan::single(workload, &reading)?.open(seed, progress)?;
     let description = workload.description().clone();
     let mut counts = Counts::default();
     let mut chains: Vec<_> = (0..description.threads).map(|_| Chains::default()).collect();
@@ -27,13 +24,14 @@ pub fn inspect(
         Ok(())
     })?;
     let lines: u64 = counts.pages.values().map(|lines| u64::from(lines.count_ones())).sum();
+    let instructions = counts.instructions - workload.repeated_instructions();
     let if_known = |figure: Option<u64>| figure.filter(|_| description.has_dependences);
     Ok(json!({
         "format_version": FORMAT_VERSION,
         "name": description.name,
         "format": description.format,
         "threads": description.threads,
-        "instructions": (description.pacing == Pacing::Instructions).then_some(counts.instructions),
+        "instructions": (description.pacing == Pacing::Instructions).then_some(instructions),
         "reads": counts.reads,
         "writes": counts.writes,
         "lines": lines,
@@ -46,7 +44,7 @@ pub fn inspect(
         "has_values": description.contents == Contents::Values,
         "program": description.notes.program,
         "command": description.notes.command,
-        "warnings": workload.warnings(),
+        "warnings": ([workload.warnings(), reading.unused()].concat()),
     }))
 }
 

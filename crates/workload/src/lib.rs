@@ -22,6 +22,7 @@ pub use plan::{Listing, Plan, formats, programs};
 pub use record::{Kind, Part, Record};
 pub use recording::tracer_arguments;
 pub use source::{Contents, Description, Pacing, Workload};
+pub use trace::{Reading, TraceSettings};
 
 /// The version of the documents of [`inspect()`] and [`convert()`].
 const FORMAT_VERSION: u32 = 1;

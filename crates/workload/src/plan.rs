@@ -10,13 +10,14 @@ use crate::formats::FORMATS;
 use crate::opened::Opened;
 use crate::programs::PROGRAMS;
 use crate::runtime::{Entry, Invocation, Length};
-use crate::trace::{Format, Origin, Spool};
+use crate::trace::{Format, Origin, Reading, Spool};
 
 /// A validated workload argument that has not been built yet.
 #[derive(Debug, Clone)]
 pub struct Plan {
     subject: Subject,
     spool: Option<Spool>,
+    reading: Reading,
 }
 
 #[derive(Debug, Clone)]
@@ -59,7 +60,12 @@ impl Plan {
     ///
     /// An existing path wins over splitting at `+` or `:`. A built-in wins over a folder.
     pub fn parse(argument: &str, format: Option<&str>) -> Result<Vec<Plan>> {
-        let format = format.map(find_format).transpose()?;
+        Self::parse_with(argument, &Reading::changed(format, &[])?)
+    }
+
+    /// The same, with settings for the traces.
+    pub fn parse_with(argument: &str, reading: &Reading) -> Result<Vec<Plan>> {
+        let format = reading.format.as_deref().map(find_format).transpose()?;
         let mut plans: Vec<Plan> = Vec::new();
         let mut rest = Some(argument);
         while let Some(text) = rest {
@@ -67,7 +73,8 @@ impl Plan {
             if member.trim().is_empty() {
                 return Err(bad_input!("a workload's name is missing in {argument:?}"));
             }
-            let plan = Self::member(member, format)?;
+            let subject = Self::member(member, format)?;
+            let plan = Self { subject, spool: None, reading: reading.clone() };
             if plan.is_stream() && plans.iter().any(|other| other.origin() == plan.origin()) {
                 return Err(bad_input!("{argument:?} names the pipe {member:?} twice"));
             }
@@ -98,6 +105,14 @@ impl Plan {
         self.origin().and_then(Origin::path)
     }
 
+    /// The files that a trace is read from.
+    pub fn files(&self) -> Vec<&Path> {
+        match self.origin() {
+            Some(Origin::Folder(_, files)) => files.iter().map(PathBuf::as_path).collect(),
+            _ => Vec::from_iter(self.path()),
+        }
+    }
+
     /// Whether it is standard input or a pipe, which can be opened only once.
     pub fn is_stream(&self) -> bool {
         matches!(self.origin(), Some(Origin::StandardInput | Origin::Pipe(_)))
@@ -108,7 +123,7 @@ impl Plan {
         match &self.subject {
             Subject::Program(invocation) => invocation.start(seed, progress),
             Subject::Trace(origin, format) => {
-                Opened::new((origin, self.spool.as_ref()), *format, progress)?.read()
+                Opened::new((origin, self.spool.as_ref()), *format, &self.reading, progress)?.read()
             }
         }
     }
@@ -142,33 +157,30 @@ impl Plan {
         match &self.subject {
             Subject::Program(_) => Ok(None),
             Subject::Trace(origin, format) => {
-                Opened::new((origin, self.spool.as_ref()), *format, progress).map(Some)
+                Opened::new((origin, self.spool.as_ref()), *format, &self.reading, progress)
+                    .map(Some)
             }
         }
     }
 
     /// Reads an argument that may not be a mix.
-    pub(crate) fn single(argument: &str, format: Option<&str>) -> Result<Self> {
-        let plans = <[Self; 1]>::try_from(Self::parse(argument, format)?);
+    pub(crate) fn single(argument: &str, reading: &Reading) -> Result<Self> {
+        let plans = <[Self; 1]>::try_from(Self::parse_with(argument, reading)?);
         plans.map(|[plan]| plan).map_err(|_| bad_input!("{argument} is a mix; name one workload"))
     }
 
-    fn of(subject: Subject) -> Self {
-        Self { subject, spool: None }
-    }
-
-    fn member(text: &str, format: Option<&'static Format>) -> Result<Self> {
+    fn member(text: &str, format: Option<&'static Format>) -> Result<Subject> {
         let text = if Path::new(text).exists() { text } else { text.trim() };
         if text == "-" {
-            return Ok(Self::of(Subject::Trace(Origin::StandardInput, format)));
+            return Ok(Subject::Trace(Origin::StandardInput, format));
         }
         let (name, parameters) = text.split_once(':').unwrap_or((text, ""));
         let program = PROGRAMS.iter().find(|entry| entry.name.eq_ignore_ascii_case(name.trim()));
         if let Some(entry) = program.filter(|_| !is_file(text)) {
-            return Ok(Self::of(Subject::Program(Invocation::parse(entry, parameters)?)));
+            return Ok(Subject::Program(Invocation::parse(entry, parameters)?));
         }
         if name.contains(['/', '\\', '.']) || Path::new(text).exists() {
-            return Ok(Self::of(Subject::Trace(Origin::at(PathBuf::from(text))?, format)));
+            return Ok(Subject::Trace(Origin::at(PathBuf::from(text))?, format));
         }
         let unknown = unknown_name("workload", name, PROGRAMS.iter().map(|entry| entry.name));
         Err(bad_input!("{unknown} (there is no such file either)"))
@@ -201,7 +213,7 @@ fn is_file(text: &str) -> bool {
 /// Takes the first member off a mix: the longest file name, or else the text up to a `+`.
 fn split_member(text: &str) -> (&str, Option<&str>) {
     let mut ends = text.match_indices('+').map(|(at, _)| at).chain([text.len()]);
-    let longest_file = ends.clone().rfind(|&end| is_file(&text[..end]));
+    let longest_file = ends.clone().rfind(|&end| Path::new(&text[..end]).exists());
     // A `+` in a folder that exists, such as `c++/`, does not start a member.
     let in_folder =
         |end: usize| text[end..].find('/').is_some_and(|at| Path::new(&text[..end + at]).is_dir());

@@ -42,6 +42,11 @@ pub trait Workload {
         values_compress(self, address)
     }
 
+    /// How many of the instructions so far were further rounds of one, which its trace does not count.
+    fn repeated_instructions(&self) -> u64 {
+        0
+    }
+
     /// What to be careful of, given the records handed out so far.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
@@ -94,7 +99,8 @@ pub enum Pacing {
     /// A core, but the trace has no instruction counts: each access stands for one instruction.
     Accesses,
     /// No core: loads and write-backs are offered in order, at most one per DRAM clock, and none
-    /// before its [`Record::clock`].
+    /// before its [`Record::clock`]. One with a [`Record::dependence`] keeps its distance from the
+    /// clock before it, counted from when all earlier requests have ended.
     DramClock,
     /// The same, with [`Record::clock`] in picoseconds.
     Time,

@@ -79,6 +79,9 @@ const WRITERS: &[(&str, &[u8], Writer)] = &[
     ("csv", b"Cycle;\"Bank, row\";Type;Address\n", |n, (w, a)| {
         format!("{n};\"1;2\";\"{}\"; {a:#x}\n", either(w, "Read", "Write")).into()
     }),
+    ("nvmain", b"NVMV0\n", |n, (w, a)| {
+        format!("{n} {} {a:#x} {n:0128x} 0\n", either(w, "R", "W")).into()
+    }),
     ("champsim", b"", |n, it| champsim(64, 0x40_0000 + 4 * n as u64, &[1], &[2], Some(it))),
     ("champsim-cloudsuite", b"", |n, it| {
         champsim(96, 0x40_0000 + 4 * n as u64, &[], &[], Some(it))
@@ -121,7 +124,9 @@ proptest! {
         for writer in WRITERS {
             let outcome = read(file(writer, &accesses));
             prop_assert_eq!((outcome.format, accesses_of(&outcome)), (writer.0, accesses.clone()));
-            let is_within_a_line = |it: &Record| it.address % 32 + u64::from(it.size) <= 32;
+            // Only requests are fitted to the lines of a run later.
+            let line = if outcome.is_clocked { 64 } else { 32 };
+            let is_within_a_line = |it: &Record| it.address % line + u64::from(it.size) <= line;
             prop_assert!(outcome.records.iter().all(is_within_a_line));
         }
     }
@@ -160,7 +165,7 @@ proptest! {
 #[test]
 fn every_text_format_reads_the_same_as_people_save_it() {
     let accesses = [(false, 0x7ffd_e068_9818), (true, 0x1a40), (false, 0xffff_ffff_ffff_ffc0)];
-    for writer in &WRITERS[..13] {
+    for writer in &WRITERS[..14] {
         let clean = String::from_utf8(file(writer, &accesses)).unwrap();
         let utf_16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let variants: [Vec<u8>; 8] = [
@@ -194,7 +199,11 @@ fn an_unknown_operation_is_never_a_read() {
     ] {
         assert_refused(text, None, &format!(":{line}: expected"));
     }
-    assert_refused([GEM5, &packet(&[0, 2, 64, 64])].concat(), None, "unknown command 2 after 0");
+    assert_refused(
+        [GEM5, &packet(&[0, 2, 64, 64])].concat(),
+        None,
+        "command 2, which is a response",
+    );
     assert_refused([DRMEMTRACE, &entry(99, 8, 64)].concat(), None, "unknown type 99 after 1");
 }
 
@@ -219,15 +228,15 @@ fn a_later_line_or_the_look_of_the_addresses_settles_dinero_against_ramulator() 
 }
 
 #[test]
-fn a_base_or_unit_that_the_file_does_not_show_is_stated() {
+fn the_usual_base_gives_way_to_what_the_file_shows() {
     for (text, address, warnings) in [
-        ("4096 R\n", 0x4096, &["base-assumed"][..]),
-        ("R 4096\n", 4096, &["base-assumed"]),
+        ("4096 R\n", 0x4096, &[][..]),
+        ("R 4096\n", 4096, &[]),
         ("R 4096\nW 1f\n", 0x4096, &[]),
-        ("r 10 4\n", 0x10, &["base-assumed"]),
-        ("addr,op\n4096,R\n", 4096, &["base-assumed"]),
+        ("r 10 4\n", 0x10, &[]),
+        ("addr,op\n4096,R\n", 4096, &[]),
         ("Address (hex),is_write\n4096,0\n", 0x4096, &[]),
-        ("time,addr,op,bank\n1,0x40,R,2\n", 0x40, &["columns-ignored", "unit-assumed"]),
+        ("time,addr,op,bank\n1,0x40,R,2\n", 0x40, &["columns-ignored"]),
     ] {
         let outcome = read(text);
         assert_eq!((outcome.records[0].address, &outcome.warnings[..]), (address, warnings));
@@ -244,9 +253,10 @@ fn a_table_reads_the_same_from_any_tool_and_loses_no_row() {
     ] {
         assert_eq!(read(text).records, clean.records, "{text}");
     }
-    for cell in ["#DIV/0!", "about five", "1.000", "1.5"] {
+    for cell in ["#DIV/0!", "about five", "1.5"] {
         assert_refused(format!("cycle,op,address\n{cell},R,64\n1,R,64\n"), None, ":2: expected");
     }
+    assert_refused("cycle,op,address\n1.000,R,64\n", None, ":2: \"1.000\" may have a fraction");
     assert_eq!(read("cmd,addr,size,tick\nr,64,64,1000\n").format, "gem5-text");
 }
 
@@ -276,7 +286,7 @@ fn an_instruction_counts_once_however_many_accesses_and_lines_it_has() {
     let entries =
         [entry(10, 2, 1), entry(0, 1, 64), entry(29, 2, 1), entry(0, 1, 65), entry(17, 3, 0)];
     let outcome = read([DRMEMTRACE, &entries.concat(), &entry(2, 1, 64)].concat());
-    assert_eq!((instructions(&outcome), accesses_of(&outcome).len()), (4, 2));
+    assert_eq!((instructions(&outcome), accesses_of(&outcome).len()), (5, 2));
     assert_eq!(outcome.warnings, ["not-simulated", "no-footer"]);
 }
 
@@ -299,7 +309,7 @@ fn champsim_dependences_go_through_registers_and_spills_but_not_sums() {
 
 #[test]
 fn a_binary_trace_that_is_cut_short_says_how_much_is_sound() {
-    for (writer, sound) in WRITERS[13..].iter().zip([39, 39, 120, 39]) {
+    for (writer, sound) in WRITERS[14..].iter().zip([39, 39, 120, 39]) {
         let bytes = file(writer, &[(false, 4096); 40]);
         assert_refused(&bytes[..bytes.len() - 3], None, &format!("after {sound} sound"));
         assert_refused(&bytes, Some("lackey"), &format!("looks like {}", writer.0));

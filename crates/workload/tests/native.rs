@@ -6,7 +6,9 @@ use std::path::Path;
 
 use cipherline_base::bdi::compressed_size;
 use cipherline_base::{Error, Progress};
-use cipherline_workload::{Contents, Keep, Kind, Output, Plan, Record, Workload, convert, inspect};
+use cipherline_workload::{
+    Contents, Keep, Kind, Output, Plan, Reading, Record, Workload, convert, inspect,
+};
 use common::*;
 use proptest::prelude::*;
 
@@ -14,7 +16,7 @@ fn converted(workload: &str, values: bool, folder: &Path) -> String {
     let (file, path) = tempfile::NamedTempFile::new_in(folder).unwrap().keep().unwrap();
     let output = Output { file, name: path.to_str().unwrap().to_owned() };
     let keep = Keep { values, arguments: false };
-    convert(workload, None, 1, keep, &output, &Progress::default()).unwrap();
+    convert(workload, &lenient(None), 1, keep, &output, &Progress::default()).unwrap();
     output.name
 }
 
@@ -122,7 +124,7 @@ fn a_converted_program_gives_the_same_records_values_and_final_contents() {
 fn threads_and_their_barriers_survive_conversion() {
     let (folder, program) = (tempfile::tempdir().unwrap(), "bfs:size=2MiB,threads=3");
     let [original, copy] = [program, &converted(program, false, folder.path())]
-        .map(|workload| inspect(workload, None, 1, &Progress::default()).unwrap());
+        .map(|workload| inspect(workload, &Reading::default(), 1, &Progress::default()).unwrap());
     for key in ["threads", "instructions", "reads", "writes", "lines", "longest_chain"] {
         assert_eq!(original[key], copy[key], "{key}");
     }
@@ -144,7 +146,8 @@ fn a_thread_passes_a_wait_only_after_the_signal_has_been_reached() {
     assert_eq!(batch, [Record { gap: 7, ..Record::default() }]);
 
     std::fs::write(&path, specified(1, 2, &[(0, &[15, 1, 1, 11]), (1, &[15, 0, 1, 11])])).unwrap();
-    let error = inspect(path.to_str().unwrap(), None, 1, &Progress::default()).unwrap_err();
+    let error =
+        inspect(path.to_str().unwrap(), &Reading::default(), 1, &Progress::default()).unwrap_err();
     assert!(error.to_string().contains("wait for one another"), "{error}");
 }
 
@@ -248,7 +251,7 @@ proptest! {
         let bytes = [payload(sections.each_ref().map(Vec::as_slice)), words(&[marks, weight])];
         let path = saved(file_of([2, 0, 1, 0, 0, flags], vec![(0, bytes.concat())]), folder.path());
         let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
-        let outcome = convert(&path, None, 1, Keep::default(), &output, &Progress::default());
+        let outcome = convert(&path, &Reading::default(), 1, Keep::default(), &output, &Progress::default());
         prop_assert!(matches!(outcome, Ok(_) | Err(Error::BadInput(_))));
     }
 

@@ -48,7 +48,6 @@ fn a_bad_argument_gets_its_cause() {
         ("gups+", None, "name is missing"),
         ("-+-", None, "twice"),
         ("absent.trace.gz", None, "absent.trace.gz: no such file"),
-        ("src", None, "folder"),
     ] {
         let message = Plan::parse(argument, format).unwrap_err().to_string();
         assert!(message.contains(cause), "{argument}: {message}");

@@ -201,7 +201,7 @@ fn a_zip_must_hold_one_sound_trace() {
         (sound[..sound.len() / 2].into(), "zip archive is truncated"),
         (gzip(&sound)[..40].into(), "gzip data is truncated"),
         (with_directory_byte(8, 1), "encrypted"),
-        (with_directory_byte(10, 12), "unpack it first"),
+        (with_directory_byte(10, 98), "unpack it first"),
         (with_directory_byte(16, !sound[directory + 16]), "checksum"),
     ] {
         assert_refused(bytes, None, cause);

@@ -71,15 +71,19 @@ def add_campaign(parser: Parser) -> None:
 
 
 def add_settings(parser: Parser) -> None:
+    add_set(parser, "change a setting; see `cipherline list settings`")
+    add_plugins(parser)
+
+
+def add_set(parser: Parser, meaning: str) -> None:
     parser.add_argument(
         "--set",
         action="append",
         default=[],
         type=assignment,
         metavar="KEY=VALUE",
-        help="change a setting; see `cipherline list settings`",
+        help=meaning,
     )
-    add_plugins(parser)
 
 
 def add_plugins(parser: Parser) -> None:

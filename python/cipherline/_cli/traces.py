@@ -6,7 +6,7 @@ import sys
 
 from .._native import InputError
 from .._rows import size
-from .._traces import count, record, rewrite
+from .._traces import count, record, rewrite, source_of
 from . import options as shared
 from . import program
 from .printing import figure, print_json, print_table, print_warnings
@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from .._native import Source
     from .._types import Document
 
 
@@ -53,8 +54,13 @@ def _add_source(parser: shared.Parser) -> None:
     meaning = "a trace, - for standard input, or a built-in"
     parser.add_argument("workload", metavar="TRACE", help=meaning)
     parser.add_argument("--format", metavar="NAME", help=shared.RUN_OPTIONS["format"][1])
+    shared.add_set(parser, "say what the file leaves open, such as trace.clock=200MHz")
     parser.add_argument("--seed", default=1, metavar="N", help="seed of a built-in's input")
     shared.add_json(parser)
+
+
+def _source(options: Namespace) -> Source:
+    return source_of(options.workload, options.format, options.seed, dict(options.set))
 
 
 def _trace(options: Namespace) -> None:
@@ -75,10 +81,8 @@ def _trace(options: Namespace) -> None:
 
 def _convert(options: Namespace) -> None:
     summary = rewrite(
-        options.workload,
+        _source(options),
         options.output,
-        options.format,
-        options.seed,
         contents=options.contents,
         keep_arguments=options.keep_arguments,
         force=options.force,
@@ -102,7 +106,7 @@ def _report_written(summary: Document, options: Namespace) -> None:
 
 def _inspect(options: Namespace) -> None:
     progress = sys.stderr.isatty()
-    found = count(options.workload, options.format, options.seed, progress=progress)
+    found = count(_source(options), progress=progress)
     print_warnings([found])
     if options.json:
         print_json(found)

@@ -10,7 +10,17 @@ const OF_TREES: [&str; 5] =
 const OF_LINES: [&str; 3] = ["scheme.mac", "scheme.mac_bits", "scheme.parity"];
 
 /// Settings that a table may lack, each with the value that stands for how things were before it.
-const ADDED: &[(&str, &str)] = &[("tree.place_cache", "0B"), ("scheme.predictor", "none")];
+const ADDED: &[(&str, &str)] = &[
+    ("tree.place_cache", "0B"),
+    ("scheme.predictor", "none"),
+    ("trace.clock", "dram"),
+    ("trace.address_base", "usual"),
+    ("trace.decimal_mark", "either"),
+    ("trace.unsorted", "true"),
+    ("trace.skip_unknown", "true"),
+    ("trace.gem5_version", "v22.1"),
+    ("trace.registers", "distinct"),
+];
 
 /// What each `scheme.family` of version 1 was made of: its encryption, versions and compression.
 const FAMILIES: [(&str, [&str; 3]); 6] = [

@@ -222,11 +222,8 @@ impl<'a> Simulation<'a> {
             Notice::Released(read) => {
                 self.memory.record(&read, &self.timeline);
                 let Waiter { core, step } = read.waiter();
+                let Some(step) = step else { return self.end_read(core.into(), now) };
                 let state = &mut self.cores[usize::from(core)];
-                let Some(step) = step else {
-                    state.end = state.end.max(now);
-                    return Ok(());
-                };
                 self.timeline.finish(step, now);
                 match state.waiting_misses.pop_front() {
                     Some((step, request)) => self.submit(core, step, request, Errand::Read)?,

@@ -16,6 +16,17 @@ impl Simulation<'_> {
         self.replay(index, next)
     }
 
+    /// Hears that a read has ended, which a request with a relative time may wait for.
+    #[inline]
+    pub(super) fn end_read(&mut self, index: usize, now: Picos) -> Result<()> {
+        let state = &mut self.cores[index];
+        (state.end, state.misses) = (state.end.max(now), state.misses - 1);
+        if state.misses == 0 && state.awaited.take().is_some() {
+            return self.replay(index, now);
+        }
+        Ok(())
+    }
+
     /// Offers the next request at `earliest`, or sleeps until its own clock if that is later.
     #[inline]
     pub(super) fn replay(&mut self, index: usize, earliest: Picos) -> Result<()> {
@@ -32,12 +43,22 @@ impl Simulation<'_> {
         if due > super::LONGEST_RUN {
             return Err(super::too_long());
         }
-        let due = self.start + due;
+        let mut due = self.start + due;
+        let state = &mut self.cores[index];
+        if record.dependence != 0 {
+            if state.misses > 0 {
+                state.awaited = Some(Ready::NOW);
+                return Ok(());
+            }
+            let gap = record.clock.saturating_sub(stream.clock).min(clocks);
+            due = due.max(state.end + self.memory.clock() * gap);
+        }
         if due > earliest {
             self.timeline.when(Ready::at(due), Ready::NOW, Action::Wake { core });
             return Ok(());
         }
         stream.take(&record);
+        state.misses += usize::from(record.kind == Kind::Load);
         if self.has_metadata {
             self.caches.foresee_requests(stream.origin, stream.upcoming(), self.memory.engine);
         }

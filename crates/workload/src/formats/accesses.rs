@@ -17,6 +17,8 @@ const REQUEST_BYTES: u64 = 64;
 const MOST_BUBBLES: u64 = 1 << 40;
 
 pub const READ_OR_WRITE: &[(&str, Kind)] = &[("R", Kind::Load), ("W", Kind::Store)];
+pub const READ_OR_WRITE_REQUEST: &[(&str, Kind)] =
+    &[("read", Kind::Load), ("write", Kind::Writeback)];
 
 /// Reads a count of bubbles, and gives the gap of the access after them.
 #[inline(always)]
@@ -32,13 +34,17 @@ pub fn bubbles(fields: &mut Fields, records: &mut Vec<Record>) -> Result<u32, Fa
     Ok(bubbles as u32)
 }
 
-/// Appends a request to memory: one line for each 64 bytes, from the line of its address.
-#[inline]
+/// Appends a request to memory: a record for its bytes in each line of 64. The simulator fits
+/// them to its own lines.
+#[inline(always)]
 pub fn push_request(records: &mut Vec<Record>, kind: Kind, address: u64, size: u64, clock: u64) {
-    records.push(Record { clock, ..Record::of_line(kind, address) });
-    for line in 1..size.div_ceil(REQUEST_BYTES) {
-        let address = address.wrapping_add(line * REQUEST_BYTES);
-        records.push(Record { clock, part: Part::Rest, ..Record::of_line(kind, address) });
+    let first = size.clamp(1, REQUEST_BYTES - address % REQUEST_BYTES);
+    records.push(Record { clock, size: first as u8, ..Record::of_line(kind, address) });
+    let mut done = first;
+    while done < size {
+        let (address, size) = (address.wrapping_add(done), (size - done).min(REQUEST_BYTES) as u8);
+        records.push(Record { clock, size, part: Part::Rest, ..Record::of_line(kind, address) });
+        done += REQUEST_BYTES;
     }
 }
 

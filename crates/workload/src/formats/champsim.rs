@@ -1,12 +1,14 @@
 //! ChampSim's binary traces: a record of 64 bytes, or CloudSuite's 96, for each instruction.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use cipherline_base::{Result, Warning, bad_input};
 
 use super::accesses::Program;
 use super::dependences::{Dependences, Producer};
-use crate::trace::{Codec, Decoder, Fit, Format, HEAD, Input, integer};
+use super::registers::{FLAGS, INSTRUCTION_POINTER, STACK_POINTER, Wholes, wholes};
+use crate::trace::{Codec, Decoder, Fit, Format, HEAD, Input, Likelihood, Registers, integer};
 use crate::{BATCH, Description, Kind, Pacing, Record};
 
 pub const STANDARD: Format = Format {
@@ -25,9 +27,6 @@ pub const CLOUDSUITE: Format = Format {
     ..STANDARD
 };
 
-const STACK_POINTER: u8 = 6;
-const FLAGS: u8 = 25;
-const INSTRUCTION_POINTER: u8 = 26;
 /// Sound records that show the format, even if damage follows.
 const ENOUGH: usize = 16;
 
@@ -45,17 +44,50 @@ fn fit<const SIZE: usize>(input: &Input) -> Fit {
     let head = &input.head()[..input.head().len().min(HEAD / 192 * 192)];
     let count = head.chunks_exact(SIZE).take_while(|record| is_sound(record)).count();
     let is_shown = count >= ENOUGH || count == head.len() / SIZE;
-    Fit { sound: if is_shown { count * SIZE } else { 0 }, ..Fit::default() }
+    // An array of addresses, or of short records, fills the slots as no program does.
+    let is_crowded = |record: &[u8]| {
+        let [_, _, stores, loads] = layout(SIZE);
+        record[stores.start..loads.end].chunks_exact(8).filter(|it| integer(it) != 0).count() > 2
+    };
+    let is_array = count >= ENOUGH / 4 && head.chunks_exact(SIZE).all(is_crowded);
+    let likelihood = if is_array { Likelihood::Unlikely } else { Likelihood::Likely };
+    Fit { sound: if is_shown { count * SIZE } else { 0 }, likelihood, ..Fit::default() }
+}
+
+/// Converters from formats without registers leave those of loads empty.
+fn names_registers<const SIZE: usize>(head: &[u8]) -> bool {
+    let [written, _, _, loads] = layout(SIZE);
+    let is_used = |slots: &[u8]| slots.iter().any(|&byte| byte != 0);
+    let is_load = |record: &&[u8]| is_used(&record[loads.clone()]);
+    let has_loads = head.chunks_exact(SIZE).any(|record| is_load(&record));
+    let mut telling = head.chunks_exact(SIZE).filter(|record| !has_loads || is_load(record));
+    telling.any(|record| is_used(&record[written.clone()]))
+}
+
+/// Pin has no registers 1 and 2, and x86 code is not made of words, as Arm's and SPARC's is.
+fn is_from_pin<const SIZE: usize>(head: &[u8]) -> bool {
+    let [written, read, ..] = layout(SIZE);
+    let records = || head.chunks_exact(SIZE);
+    let pcs: BTreeSet<_> = records().map(|record| integer(&record[..8])).collect();
+    let is_code = pcs.len() >= ENOUGH / 2 && records().any(|record| record[8] == 1);
+    let has_others =
+        |record: &[u8]| record[written.start..read.end].iter().any(|it| matches!(it, 1 | 2));
+    !(is_code && pcs.iter().all(|pc| pc % 4 == 0) || records().any(has_others))
 }
 
 fn open<const SIZE: usize>(
     input: Input,
     description: &mut Description,
 ) -> Result<Box<dyn Decoder>> {
-    description.has_dependences = true;
+    description.has_dependences = names_registers::<SIZE>(input.head());
+    let are_pins = match input.reading.ask("trace.registers").registers {
+        Registers::Auto => is_from_pin::<SIZE>(input.head()),
+        given => given == Registers::Pin,
+    };
     let core = Core {
         program: Program::with_fetches(),
         dependences: Dependences::default(),
+        wholes: wholes(are_pins),
         registers: [0; 256],
         pc_bits: 0,
         address_bits: 0,
@@ -73,6 +105,7 @@ struct ChampSim<const SIZE: usize> {
 struct Core {
     program: Program,
     dependences: Dependences,
+    wholes: Wholes,
     registers: [Producer; 256],
     /// Every bit that was ever set.
     pc_bits: u64,
@@ -86,31 +119,42 @@ impl Core {
         let pc = integer(&record[..8]);
         self.pc_bits |= pc;
         self.program.fetch(pc, records);
-        // The trace does not say which registers form the address. In `add rax, [rbx]` the one that
-        // is also written does not, or every sum over an array would look like a list walk.
-        let is_arithmetic = written.contains(&FLAGS);
-        let (mut value, mut source) = (0, 0);
-        for register in read {
-            let producer = self.registers[usize::from(*register)];
-            value = value.max(producer);
-            if *register != FLAGS && !(is_arithmetic && written.contains(register)) {
-                source = source.max(producer);
-            }
-        }
-        for (kind, slots) in [(Kind::Load, loads), (Kind::Store, stores)] {
-            for address in slots.chunks_exact(8).map(integer).filter(|&address| address != 0) {
-                self.address_bits |= address;
-                self.program.access(kind, address, 1, records);
-                let last = records.len() - 1;
-                records[last].dependence = self.dependences.distance(source);
-                if kind == Kind::Load {
-                    value = value.max(self.dependences.load(address, source));
-                } else {
-                    self.dependences.store(address, value);
+        let whole = |register: &u8| self.wholes[usize::from(*register)];
+        let read: [u8; 4] = std::array::from_fn(|slot| whole(&read[slot]));
+        let mut results = [0; 4];
+        results.iter_mut().zip(written).for_each(|(result, register)| *result = whole(register));
+        let written = &mut results[..written.len()];
+        let producer = |register: &u8| self.registers[usize::from(*register)];
+        let mut value = read.iter().map(producer).fold(0, Producer::max);
+        if [loads, stores].iter().any(|slots| slots.chunks_exact(8).any(|slot| integer(slot) != 0))
+        {
+            // The trace does not say which registers form the address. In `add rax, [rbx]` the one
+            // that is also written does not, or every sum over an array would look like a list walk.
+            let is_arithmetic = written.contains(&FLAGS);
+            let is_address = |it: &&u8| **it != FLAGS && !(is_arithmetic && written.contains(it));
+            let source = read.iter().filter(is_address).map(producer).fold(0, Producer::max);
+            let mut has_loaded = false;
+            for (kind, slots) in [(Kind::Load, loads), (Kind::Store, stores)] {
+                for address in slots.chunks_exact(8).map(integer).filter(|&address| address != 0) {
+                    self.address_bits |= address;
+                    self.program.access(kind, address, 1, records);
+                    let last = records.len() - 1;
+                    records[last].dependence = self.dependences.distance(source);
+                    if kind == Kind::Load {
+                        (value, has_loaded) =
+                            (value.max(self.dependences.load(address, source)), true);
+                    } else {
+                        self.dependences.store(address, value);
+                    }
                 }
             }
+            // A store, or a load that has another register for its value, only steps its base.
+            let has_base = !has_loaded || written.iter().filter(|&&it| it != 0).count() > 1;
+            if has_base && !is_arithmetic {
+                written.iter_mut().filter(|it| read.contains(it)).for_each(|base| *base = 0);
+            }
         }
-        for &register in written {
+        for &mut register in written {
             if !matches!(register, 0 | STACK_POINTER | INSTRUCTION_POINTER) {
                 self.registers[usize::from(register)] = value;
             }

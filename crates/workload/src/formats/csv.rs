@@ -2,10 +2,14 @@
 
 use cipherline_base::Warning;
 
-use super::accesses::{A_SIZE, LARGEST_ACCESS, LAST_CLOCK, LAST_PICOSECOND, push_request};
-use super::csv_cells::{Row, kind_of, parse_address, scaled, whole_number};
-use super::spelling::Spelling;
-use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
+use super::accesses::{A_SIZE, LARGEST_ACCESS, LAST_PICOSECOND, push_request};
+use super::clock::Clock;
+use super::csv_cells::{Row, kind_of, parse_address};
+use super::csv_numbers::{UNKNOWN_MARK, mark_shown, plain, scaled, whole_number};
+use super::spelling::{Spelling, UNKNOWN_BASE};
+use crate::trace::{
+    AddressBase, DecimalMark, Fault, Fields, Format, Likelihood, LineFormat, Reading,
+};
 use crate::{Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
@@ -26,7 +30,7 @@ enum Column {
     Clock,
     /// With the picoseconds in its unit.
     Time(u64),
-    /// Taken for DRAM clocks, with a warning.
+    /// In cycles of `trace.clock`.
     UnitlessTime,
     Other,
 }
@@ -39,7 +43,10 @@ impl Column {
 
 /// Names are compared in lower case, without anything but letters and digits.
 const NAMES: &[(Column, &str)] = &[
-    (Column::Address, "address addr physicaladdress physaddr paddr pa memoryaddress addresshex"),
+    (
+        Column::Address,
+        "address addr physicaladdress physaddr paddr pa memoryaddress addresshex addrhex hexaddress addressdec addressdecimal",
+    ),
     (
         Column::Operation,
         "operation op type command cmd rw readwrite kind access accesstype requesttype",
@@ -49,9 +56,20 @@ const NAMES: &[(Column, &str)] = &[
     (Column::Clock, "clock clk cycle cycles dramclock dramcycle"),
     (Column::Time(1), "timeps timestampps ps"),
     (Column::Time(1_000), "timens timestampns ns"),
-    (Column::Time(1_000_000), "timeus timestampus us"),
+    (Column::Time(1_000_000), "timeus timestampus us timeµs timeμs"),
+    (Column::Time(1_000_000_000), "timems timestampms"),
+    (Column::Time(1_000_000_000_000), "timesec timeseconds seconds"),
     (Column::UnitlessTime, "time timestamp tick ticks"),
 ];
+/// Words in the name of an unknown column that may hold times, or sizes.
+const TIME_WORDS: &str = "t ts time times timestamp stamp cycle cycles clock clk tick ticks ps ns us ms s arrival delta gap delay";
+const SIZE_WORDS: &str = "size bytes nbytes length len";
+const UNKNOWN_COLUMN: &str = "may hold times or sizes; name the column cycle, time_ns or size, or leave it out with --set trace.skip_unknown=true";
+const UNKNOWN_UNIT: &str = "is a time without a unit; name its column cycle, time_ns or time_ps, or give its ticks in a second, as in --set trace.clock=1GHz";
+const GOES_BACK: &str = "is earlier than the row before; sort the rows by time, or keep their order with --set trace.unsorted=true";
+const AN_ADDRESS: &str = "an address with all its digits";
+const A_TIME: &str = "a time such as 12.5, within 20 hours";
+const A_CLOCK: &str = "a whole clock up to 2^48";
 const READS: &[&str] = &["r", "rd", "read", "ld", "load"];
 const WRITES: &[&str] = &["w", "wr", "write", "st", "store", "wb", "writeback"];
 
@@ -62,10 +80,25 @@ struct Csv {
     has_rows: bool,
     columns: Vec<Column>,
     ignored: Vec<String>,
-    /// Unknown during the trial.
-    is_hex: Option<bool>,
+    /// One of those, if the figures may depend on it.
+    suspect: Option<String>,
     spelling: Spelling,
+    /// The first that a number showed.
+    mark_shown: Option<DecimalMark>,
+    has_quoted_comma: bool,
+    has_decimal_address: bool,
+    /// None during the trial.
+    rules: Option<Rules>,
     first_time: Option<u128>,
+    last_time: u128,
+}
+
+#[derive(Clone, Copy)]
+struct Rules {
+    mark: DecimalMark,
+    clock: Clock,
+    is_sorted: bool,
+    skips_unknown: bool,
 }
 
 impl Csv {
@@ -96,6 +129,12 @@ impl Csv {
             }
             let ignored = (0..count).filter(|&index| columns[index] == Column::Other);
             let names = ignored.map(|index| row.cell(index)).filter(|name| !name.is_empty());
+            let lacks_size = !columns.contains(&Column::Size);
+            let is_suspect = |name: &&str| {
+                times == 0 && has_word(name, TIME_WORDS) && !has_word(name, "latency")
+                    || lacks_size && has_word(name, SIZE_WORDS)
+            };
+            self.suspect = names.clone().find(is_suspect).map(str::to_owned);
             self.ignored = names.map(|name| format!("{name:?}")).collect();
             (self.header, self.columns, self.row) = (line.to_vec(), columns, Some(row));
             return Ok(());
@@ -113,6 +152,11 @@ impl LineFormat for Csv {
         let is_empty = line.iter().all(|byte| b",;\t \"".contains(byte));
         // NumPy writes the header as a comment.
         let header = (!self.has_rows && !is_empty).then(|| self.read_header(line));
+        if let (Some(Ok(())), Some(name), Some(Rules { skips_unknown: false, .. })) =
+            (header, &self.suspect, self.rules)
+        {
+            return Err(fields.fault_in(name.as_bytes(), UNKNOWN_COLUMN).unsettled());
+        }
         let is_no_row = is_empty
             || matches!(header, Some(Ok(())))
             || line == self.header
@@ -129,15 +173,41 @@ impl LineFormat for Csv {
             return Err(fields.fault("a row with the header's columns and closed quotes"));
         }
         let (mut address, mut kind, mut size, mut clock) = (0, Kind::Load, 1, 0);
+        let mark = self.rules.map_or(DecimalMark::Either, |rules| rules.mark);
         for (index, &column) in self.columns.iter().enumerate() {
             let cell = row.cell(index);
             let fault = |expected| fields.fault_in(cell.as_bytes(), expected);
-            let up_to = |most| whole_number(cell).filter(|&number| number <= most);
+            let mut number = |expected| {
+                if self.rules.is_none() {
+                    self.mark_shown = self.mark_shown.or_else(|| mark_shown(cell));
+                    self.has_quoted_comma |= cell.contains(',');
+                    return plain(cell, DecimalMark::Auto)
+                        .or_else(|| plain(cell, DecimalMark::Point).map(|_| "0".into()))
+                        .ok_or_else(|| fault(expected));
+                }
+                plain(cell, mark).ok_or_else(|| match (mark, plain(cell, DecimalMark::Point)) {
+                    (DecimalMark::Auto, Some(_)) => fault(UNKNOWN_MARK).unsettled(),
+                    _ => fault(expected),
+                })
+            };
             match column {
                 Column::Address => {
-                    let is_hex = self.is_hex.unwrap_or(true);
-                    address = parse_address(cell, is_hex).ok_or_else(|| fault("an address"))?;
-                    self.spelling.note(cell.as_bytes());
+                    let is_hex = self.spelling.is_hex();
+                    address = match parse_address(cell, is_hex) {
+                        Some(_) if !self.spelling.note(cell.as_bytes()) => {
+                            return Err(fault(UNKNOWN_BASE).unsettled());
+                        }
+                        Some(address) => address,
+                        // Only a decimal number gets a fraction or groups. An exponent has lost digits.
+                        None => {
+                            let plain = number(AN_ADDRESS)?;
+                            self.has_decimal_address = true;
+                            let whole = whole_number(&plain).filter(|_| {
+                                !plain.contains(['e', 'E']) && (!is_hex || self.rules.is_none())
+                            });
+                            whole.ok_or_else(|| fault(AN_ADDRESS))?
+                        }
+                    };
                 }
                 Column::Operation => {
                     kind = kind_of(cell, READS, WRITES).ok_or_else(|| fault("read or write"))?;
@@ -146,17 +216,39 @@ impl LineFormat for Csv {
                     let found = kind_of(cell, &["0", "false", "no"], &["1", "true", "yes"]);
                     kind = found.ok_or_else(|| fault("0, 1, true or false"))?;
                 }
-                Column::Size => size = up_to(LARGEST_ACCESS).ok_or_else(|| fault(A_SIZE))?,
-                Column::Clock | Column::UnitlessTime => {
-                    clock = up_to(LAST_CLOCK).ok_or_else(|| fault("a whole clock up to 2^48"))?;
+                Column::Size => {
+                    let bytes = whole_number(&number(A_SIZE)?).filter(|&it| it <= LARGEST_ACCESS);
+                    size = bytes.ok_or_else(|| fault(A_SIZE))?;
                 }
-                Column::Time(unit) => {
-                    let time = scaled(cell, unit, row.separator != b',').map(|time| time.0);
-                    let since =
-                        |time: u128| time.saturating_sub(*self.first_time.get_or_insert(time));
-                    let time = time.map(since).filter(|&time| time <= LAST_PICOSECOND.into());
-                    clock =
-                        time.ok_or_else(|| fault("a time such as 12.5, within 20 hours"))? as u64;
+                Column::Clock | Column::UnitlessTime | Column::Time(_) => {
+                    let (time, expected) = match column {
+                        Column::Time(unit) => {
+                            (scaled(&number(A_TIME)?, unit).map(|it| it.0), A_TIME)
+                        }
+                        _ => (whole_number(&number(A_CLOCK)?).map(u128::from), A_CLOCK),
+                    };
+                    let time = time.ok_or_else(|| fault(expected))?;
+                    let Some(rules) = self.rules else { continue };
+                    if time < std::mem::replace(&mut self.last_time, time) && rules.is_sorted {
+                        return Err(fault(GOES_BACK).unsettled());
+                    }
+                    let since = time.saturating_sub(*self.first_time.get_or_insert(time));
+                    clock = match column {
+                        Column::Time(_) if since <= LAST_PICOSECOND.into() => since as u64,
+                        Column::Time(_) => return Err(fault(A_TIME)),
+                        _ => {
+                            let is_stamp =
+                                column == Column::UnitlessTime && rules.clock.has_frequency();
+                            let cycle = if is_stamp { since } else { time };
+                            rules.clock.at(cycle as u64, fields).map_err(|it| {
+                                if it.is_unsettled {
+                                    fault(UNKNOWN_UNIT).unsettled()
+                                } else {
+                                    fault(A_CLOCK)
+                                }
+                            })?
+                        }
+                    };
                 }
                 Column::Other => {}
             }
@@ -180,27 +272,59 @@ impl LineFormat for Csv {
         if is_certain { Likelihood::Certain } else { Likelihood::Possible }
     }
 
-    fn after_trial(self, description: &mut Description) -> Self {
-        if self.columns.iter().any(|column| matches!(column, Column::Time(_))) {
-            description.pacing = Pacing::Time;
-        }
-        let says_hex = self.header.to_ascii_lowercase().windows(3).any(|word| word == b"hex");
-        let spelling = Spelling::settled(self.spelling.has_letters || says_hex);
-        Self { is_hex: Some(spelling.has_letters), spelling, ..Self::default() }
+    fn after_trial(self, reading: &Reading, description: &mut Description) -> Self {
+        let time = self.columns.iter().find(|column| column.is_time());
+        let clock = match time {
+            Some(Column::Clock) => Clock::of_dram(reading, description),
+            Some(Column::UnitlessTime) => Clock::of_user(reading, description),
+            Some(_) => {
+                description.pacing = Pacing::Time;
+                Clock::default()
+            }
+            None => Clock::default(),
+        };
+        // Between commas, a point is nearly always a decimal one.
+        let has_commas = self.row.as_ref().is_some_and(|row| row.separator == b',');
+        let is_fractional =
+            has_commas && matches!(time, Some(Column::Time(_))) && !self.has_quoted_comma;
+        let mark = match reading.ask("trace.decimal_mark").decimal_mark {
+            DecimalMark::Auto => self.mark_shown.or(is_fractional.then_some(DecimalMark::Point)),
+            given => Some(given),
+        };
+        let rules = Rules {
+            mark: mark.unwrap_or(DecimalMark::Auto),
+            clock,
+            is_sorted: time.is_some()
+                && !reading.ask("trace.unsorted").unsorted
+                && !reading.is_timeless,
+            skips_unknown: reading.ask("trace.skip_unknown").skip_unknown || reading.is_timeless,
+        };
+        let header = String::from_utf8_lossy(&self.header).to_lowercase();
+        let is_decimal = self.has_decimal_address || has_word(&header, "dec decimal");
+        let said = header.contains("hex").then_some(AddressBase::Hex);
+        let said = said.or(is_decimal.then_some(AddressBase::Decimal));
+        let spelling = self.spelling.usually_decimal(reading, said);
+        Self { spelling, rules: Some(rules), ..Self::default() }
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let ignored = (!self.ignored.is_empty()).then(|| Warning {
+        Vec::from_iter((!self.ignored.is_empty()).then(|| Warning {
             code: "columns-ignored",
             message: format!("these columns were not used: {}", self.ignored.join(", ")),
-        });
-        let unit = self.columns.contains(&Column::UnitlessTime).then(|| Warning {
-            code: "unit-assumed",
-            message: "times were read as DRAM clocks; name the column clock, time_ns or time_ps"
-                .to_owned(),
-        });
-        [ignored, unit, self.spelling.warning("decimal")].into_iter().flatten().collect()
+        }))
     }
+}
+
+/// Whether `name`, in snake case, camel case or plain words, has one of `words`.
+fn has_word(name: &str, words: &str) -> bool {
+    let (mut spaced, mut follows_small) = (String::new(), false);
+    for letter in name.chars() {
+        spaced.extend((follows_small && letter.is_uppercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+        follows_small = letter.is_lowercase();
+    }
+    let mut own = spaced.split(|letter: char| !letter.is_alphabetic());
+    own.any(|word| words.split(' ').any(|known| known == word))
 }
 
 fn column_named(name: &str) -> Column {

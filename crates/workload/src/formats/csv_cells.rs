@@ -1,4 +1,4 @@
-//! The cells of a CSV line, and numbers as spreadsheets write them.
+//! The cells of a CSV line.
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
@@ -51,33 +51,6 @@ pub fn parse_address(cell: &str, is_hex: bool) -> Option<u64> {
     let (is_negative, cell) = cell.strip_prefix('-').map_or((false, cell), |rest| (true, rest));
     let prefixed = cell.strip_prefix("0x").or_else(|| cell.strip_prefix("0X"));
     let base = if is_hex || prefixed.is_some() { 16 } else { 10 };
-    let address =
-        u64::from_str_radix(prefixed.unwrap_or(cell.strip_suffix(".0").unwrap_or(cell)), base)
-            .ok()?;
+    let address = u64::from_str_radix(prefixed.unwrap_or(cell), base).ok()?;
     Some(if is_negative { address.wrapping_neg() } else { address })
-}
-
-/// Also as `12.0` or `1.2E+01`, but not `12.000`, which may mean thousands.
-pub fn whole_number(cell: &str) -> Option<u64> {
-    let (number, is_whole) = scaled(cell, 1, false).filter(|_| !cell.ends_with(".000"))?;
-    number.try_into().ok().filter(|_| is_whole)
-}
-
-/// A decimal number times `unit`, rounded down, and whether that lost nothing. A float would lose
-/// the nanoseconds of a time since 1970.
-pub fn scaled(cell: &str, unit: u64, allows_comma: bool) -> Option<(u128, bool)> {
-    let (digits, exponent) = cell.split_once(['e', 'E']).unwrap_or((cell, "0"));
-    let point = |letter| letter == '.' || allows_comma && letter == ',';
-    let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
-    let number = fraction.chars().try_fold(whole.parse::<u128>().ok()?, |number, digit| {
-        number.checked_mul(10)?.checked_add(digit.to_digit(10)?.into())
-    });
-    let number = number?.checked_mul(unit.into())?;
-    let exponent = i32::from(exponent.parse::<i8>().ok()?) - fraction.len() as i32;
-    let power = 10u128.checked_pow(exponent.unsigned_abs())?;
-    Some(if exponent < 0 {
-        (number / power, number % power == 0)
-    } else {
-        (number.checked_mul(power)?, true)
-    })
 }

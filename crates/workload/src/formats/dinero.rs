@@ -4,7 +4,7 @@ use cipherline_base::Warning;
 
 use super::accesses::{LARGEST_ACCESS, Program, not_simulated};
 use super::spelling::Spelling;
-use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
+use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat, Reading};
 use crate::{Description, Kind, Pacing, Record};
 
 pub const TRADITIONAL: Format = Format {
@@ -69,10 +69,14 @@ impl<const IS_EXTENDED: bool> LineFormat for Dinero<IS_EXTENDED> {
         } else {
             fields.decimal_up_to(5, "a label from 0 to 5")?
         };
-        let address = fields.hex_address("a hex address")?;
+        let address = if IS_EXTENDED {
+            self.spelling.address(fields, "a hex address")?
+        } else {
+            fields.hex_address("a hex address")?
+        };
         let spelled = fields.latest();
         let (address, size) = if IS_EXTENDED {
-            (address, fields.number(true, "a hex size")?)
+            (address, fields.number(self.spelling.is_hex(), "a hex size")?)
         } else {
             (address & !3, 4)
         };
@@ -80,8 +84,8 @@ impl<const IS_EXTENDED: bool> LineFormat for Dinero<IS_EXTENDED> {
             return Err(fields.fault("a hex size up to 10000"));
         }
         let rest = fields.rest()?;
-        self.spelling.note(spelled);
         if !IS_EXTENDED && !self.spelling.has_letters {
+            self.spelling.note(spelled);
             self.signs.note(spelled, rest);
         }
         match label {
@@ -102,13 +106,12 @@ impl<const IS_EXTENDED: bool> LineFormat for Dinero<IS_EXTENDED> {
         if is_ramulator { Likelihood::Unlikely } else { Likelihood::Likely }
     }
 
-    fn after_trial(self, description: &mut Description) -> Self {
-        Self { program: self.program.after_trial(description), ..Self::default() }
+    fn after_trial(self, reading: &Reading, description: &mut Description) -> Self {
+        let spelling = if IS_EXTENDED { self.spelling.usually_hex(reading) } else { self.spelling };
+        Self { program: self.program.after_trial(description), spelling, ..Self::default() }
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let others = not_simulated(self.others, "miscellaneous, copy-back or invalidate entries");
-        let base = self.spelling.warning("hex, as in Dinero").filter(|_| IS_EXTENDED);
-        others.into_iter().chain(base).collect()
+        Vec::from_iter(not_simulated(self.others, "miscellaneous, copy-back or invalidate entries"))
     }
 }

@@ -3,9 +3,9 @@
 //! DRAMsim3 takes any word that it does not know for a read, even `W`. Here `W` is a write, and
 //! an unknown word is an error.
 
-use super::accesses::LAST_CLOCK;
-use crate::trace::{Fault, Fields, Format, LineFormat};
-use crate::{Kind, Pacing, Record};
+use super::clock::Clock;
+use crate::trace::{Fault, Fields, Format, LineFormat, Reading};
+use crate::{Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
     name: "dramsim3",
@@ -32,18 +32,19 @@ const OPERATIONS: &[(&str, Kind)] = &[
 ];
 
 #[derive(Default)]
-struct Dramsim3;
+struct Dramsim3(Clock);
 
 impl LineFormat for Dramsim3 {
     #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
         let address = fields.hex_address("a hex address")?;
         let kind = fields.word(OPERATIONS, "an operation such as READ or WRITE")?;
-        let clock = fields.decimal("a decimal clock")?;
-        if clock > LAST_CLOCK {
-            return Err(fields.fault("a clock up to 2^48"));
-        }
+        let clock = self.0.at(fields.decimal("a decimal clock")?, fields)?;
         records.push(Record { clock, ..Record::of_line(kind, address) });
         Ok(())
+    }
+
+    fn after_trial(self, reading: &Reading, description: &mut Description) -> Self {
+        Self(Clock::of_dram(reading, description))
     }
 }

@@ -1,8 +1,9 @@
 //! DRAMSys's traces: `clock: [(bytes)] read|write address [0xdata]`.
 
-use super::accesses::{A_SIZE, LARGEST_ACCESS, LAST_CLOCK, push_request};
-use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
-use crate::{Kind, Pacing, Record};
+use super::accesses::{A_SIZE, LARGEST_ACCESS, READ_OR_WRITE_REQUEST, push_request};
+use super::clock::Clock;
+use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat, Reading};
+use crate::{Description, Pacing, Record};
 
 pub const ABSOLUTE: Format = Format {
     name: "dramsys-stl",
@@ -15,12 +16,10 @@ pub const ABSOLUTE: Format = Format {
 
 pub const RELATIVE: Format = Format {
     name: "dramsys-rstl",
-    about: "the same with each clock counted from the line before; chosen for *.rstl",
+    about: "the same with each clock counted from the end of the request before; chosen for *.rstl",
     codec: Stl::<true>::CODEC,
     ..ABSOLUTE
 };
-
-const OPERATIONS: &[(&str, Kind)] = &[("read", Kind::Load), ("write", Kind::Writeback)];
 
 /// Only its name tells that a file's clocks are relative.
 pub fn by_file_name(detected: &'static Format, file_name: &str) -> &'static Format {
@@ -30,31 +29,37 @@ pub fn by_file_name(detected: &'static Format, file_name: &str) -> &'static Form
 
 #[derive(Default)]
 struct Stl<const IS_RELATIVE: bool> {
-    clock: u64,
+    clock: Clock,
+    cycle: u64,
 }
 
 impl<const IS_RELATIVE: bool> LineFormat for Stl<IS_RELATIVE> {
     #[inline]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
-        let start = if IS_RELATIVE { self.clock } else { 0 };
-        self.clock = start + fields.decimal_up_to(LAST_CLOCK - start, "a clock up to 2^48")?;
+        let written = fields.decimal("a decimal clock")?;
+        self.cycle = if IS_RELATIVE { self.cycle.saturating_add(written) } else { written };
+        let clock = self.clock.at(self.cycle, fields)?;
         fields.mark(":", "a colon")?;
         let mut size = 1;
         if fields.skip("(") {
             size = fields.decimal_up_to(LARGEST_ACCESS, A_SIZE)?;
             fields.mark(")", "a closing bracket")?;
         }
-        let kind = fields.word(OPERATIONS, "read or write")?;
+        let kind = fields.word(READ_OR_WRITE_REQUEST, "read or write")?;
         let address = fields.hex_address("a hex address")?;
         if !fields.at_end() {
-            let data = fields.rest()?.split(|byte| b"#/".contains(byte)).next().unwrap_or(&[]);
-            let is_data = |byte: &u8| byte.is_ascii_hexdigit() || b"xX".contains(byte);
-            if !data.trim_ascii().iter().all(is_data) {
-                return Err(fields.fault("hex data"));
-            }
+            fields.hex_data()?;
         }
-        push_request(records, kind, address, size, self.clock);
+        let first = records.len();
+        push_request(records, kind, address, size, clock);
+        if IS_RELATIVE && written > 0 {
+            records[first].dependence = 1;
+        }
         Ok(())
+    }
+
+    fn after_trial(self, reading: &Reading, description: &mut Description) -> Self {
+        Self { clock: Clock::of_user(reading, description), cycle: 0 }
     }
 
     fn likelihood(&self) -> Likelihood {

@@ -8,7 +8,7 @@ use crate::{BATCH, Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
     name: "drmemtrace",
-    about: "one thread's file from DynamoRIO's drmemtrace, 64-bit",
+    about: "DynamoRIO's drmemtrace, 64-bit: a thread's file, or the folder of all",
     pacing: Pacing::Instructions,
     filtered: false,
     physical: false,
@@ -17,7 +17,17 @@ pub const FORMAT: Format = Format {
 
 const ENTRY: usize = 12;
 const BUNDLE: u64 = 17;
+const THREAD: u64 = 22;
+const PROCESS: u64 = 24;
 const FOOTER: u64 = 26;
+const MARKER: u64 = 28;
+const UNFETCHED: u64 = 29;
+/// The marker whose value has the bits below.
+const FILE_TYPE: u64 = 9;
+const FILTERED: u64 = 0x1 | 0x80 | 0x100;
+const INSTRUCTIONS_ONLY: u64 = 0x4;
+/// The entries that describe a file are among its first.
+const OPENING: usize = 16;
 
 fn fit(input: &Input) -> Fit {
     Fit::of_magic(matches!(input.head(), [25, 0, 0, 0, 0..64, 0, 0, 0, 0, 0, 0, 0, ..]))
@@ -27,8 +37,40 @@ fn open(input: Input, _: &mut Description) -> Result<Box<dyn Decoder>> {
     if fit(&input).sound == 0 {
         return Err(bad_input!("{}: it does not start with drmemtrace's header", input.place));
     }
+    let is_type = |&(kind, size, _): &(u64, u64, u64)| (kind, size) == (MARKER, FILE_TYPE);
+    let file_type = opening(&input).find(is_type).map_or(0, |(_, _, bits)| bits);
+    let refusal = |why| Err(bad_input!("{}: this drmemtrace {why}", input.place));
+    if file_type & FILTERED != 0 {
+        return refusal(
+            "is filtered: it lacks the accesses or fetches that hit in a first cache; record it without -L0_filter, -L0I_filter and -L0D_filter",
+        );
+    }
+    if file_type & INSTRUCTIONS_ONLY != 0 {
+        return refusal("has no loads or stores; record it without -instr_only_trace");
+    }
     let thread = Thread { program: Program::with_fetches(), ..Thread::default() };
     Ok(Box::new(Drmemtrace { input, buffer: Vec::new(), count: 0, has_ended: false, thread }))
+}
+
+/// Refuses threads that share no memory.
+pub fn require_one_process(threads: &[Input]) -> Result<()> {
+    let process = |input| opening(input).find(|entry| entry.0 == PROCESS).map(|entry| entry.2);
+    let processes: Vec<_> = threads.iter().filter_map(process).collect();
+    match processes.windows(2).find(|pair| pair[0] != pair[1]) {
+        Some([one, other]) => Err(bad_input!(
+            "the folder has threads of the processes {one} and {other}; give each its own, and run them as a mix"
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[inline(always)]
+fn fields(entry: &[u8]) -> (u64, u64, u64) {
+    (integer(&entry[..2]), integer(&entry[2..4]), integer(&entry[4..ENTRY]))
+}
+
+fn opening(input: &Input) -> impl Iterator<Item = (u64, u64, u64)> {
+    input.head().chunks_exact(ENTRY).take(OPENING).map(fields)
 }
 
 struct Drmemtrace {
@@ -43,15 +85,17 @@ struct Drmemtrace {
 struct Thread {
     program: Program,
     hints: u64,
+    repeats: u64,
+    id: Option<u64>,
     last_type: u64,
 }
 
 impl Thread {
-    /// False if the entry's type is unknown.
+    /// False if the entry's type is unknown, or if it begins another thread.
     #[inline]
     fn take(&mut self, entry: &[u8], records: &mut Vec<Record>) -> bool {
-        let (size, address) = (integer(&entry[2..4]), integer(&entry[4..ENTRY]));
-        self.last_type = integer(&entry[..2]);
+        let (kind, size, address) = fields(entry);
+        self.last_type = kind;
         match self.last_type {
             0 => self.program.access(Kind::Load, address, size, records),
             1 => self.program.access(Kind::Store, address, size, records),
@@ -59,8 +103,14 @@ impl Thread {
             // A bundle holds its instructions' lengths in place of an address.
             BUNDLE if size <= 8 => (0..size).for_each(|_| self.program.fetch(0, records)),
             2..=9 | 18 | 20 | 27 | 32..=46 => self.hints += 1,
-            // Ends of flushes, threads, markers, further rounds of a `rep`, and encodings.
-            19 | 21..=26 | 28 | 29 | 47 => {}
+            // A further round of a `rep` takes the core as long as an instruction.
+            UNFETCHED => {
+                self.repeats += 1;
+                self.program.fetch(address, records);
+            }
+            THREAD => return *self.id.get_or_insert(address) == address,
+            // Ends of flushes and threads, the header, markers and encodings.
+            19 | 21 | 23..=26 | MARKER | 47 => {}
             _ => return false,
         }
         true
@@ -77,6 +127,8 @@ impl Decoder for Drmemtrace {
                 } else if self.thread.take(entry, records) {
                     self.count += 1;
                     continue;
+                } else if self.thread.last_type == THREAD {
+                    "a second thread, which needs a file of its own in one folder,".to_owned()
                 } else {
                     format!("an entry of unknown type {}", self.thread.last_type)
                 };
@@ -89,6 +141,10 @@ impl Decoder for Drmemtrace {
             }
         }
         Ok(())
+    }
+
+    fn repeated_instructions(&self) -> u64 {
+        self.thread.repeats
     }
 
     fn warnings(&self) -> Vec<Warning> {

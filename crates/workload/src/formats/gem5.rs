@@ -1,26 +1,22 @@
-//! gem5's packet traces: `gem5`, then protobuf messages after their lengths; and their text form.
+//! gem5's packet traces: `gem5`, then protobuf messages after their lengths.
+
+use std::collections::BTreeSet;
 
 use cipherline_base::{Error, Result, Warning, bad_input};
 use prost::Message;
 
-use super::accesses::{A_SIZE, LARGEST_ACCESS, LAST_PICOSECOND, push_request};
-use crate::trace::{Codec, Decoder, Fault, Fields, Fit, Format, Input, LineFormat};
+use super::accesses::{LARGEST_ACCESS, LAST_PICOSECOND, not_simulated, push_request};
+use super::gem5_commands::{Effect, Numbering};
+use crate::trace::{Codec, Decoder, Fit, Format, Input};
 use crate::{BATCH, Description, Kind, Pacing, Record};
 
-pub const PACKETS: Format = Format {
+pub const FORMAT: Format = Format {
     name: "gem5-packet",
     about: "gem5's protobuf packet trace",
     pacing: Pacing::Time,
     filtered: true,
     physical: true,
     codec: Codec { fit, open },
-};
-
-pub const TEXT: Format = Format {
-    name: "gem5-text",
-    about: "the text from which gem5 encodes one: r|w,address,size,picoseconds",
-    codec: Text::CODEC,
-    ..PACKETS
 };
 
 const MAGIC: &[u8] = b"gem5";
@@ -63,6 +59,7 @@ fn open(input: Input, _: &mut Description) -> Result<Box<dyn Decoder>> {
     if !input.head().starts_with(MAGIC) {
         return Err(bad_input!("{}: it does not start with \"gem5\"", input.place));
     }
+    let numbering = numbering_of(&input);
     let mut trace = Packets {
         input,
         buffer: Vec::new(),
@@ -70,7 +67,8 @@ fn open(input: Input, _: &mut Description) -> Result<Box<dyn Decoder>> {
         count: 0,
         ticks_per_second: 0,
         first_tick: None,
-        has_cache_commands: false,
+        numbering,
+        without_data: 0,
     };
     trace.input.read_up_to(MAGIC.len(), &mut Vec::new())?;
     let header = trace.next_message()?.unwrap_or(&[]);
@@ -88,6 +86,19 @@ fn open(input: Input, _: &mut Description) -> Result<Box<dyn Decoder>> {
     Ok(Box::new(trace))
 }
 
+/// Goes by all commands of the head, since the first ones may fit several versions.
+fn numbering_of(input: &Input) -> Numbering {
+    let mut numbering = Numbering::new(input.reading.ask("trace.gem5_version").gem5_version);
+    let mut rest = &input.head()[MAGIC.len()..];
+    let messages = std::iter::from_fn(|| {
+        let length = prost::decode_length_delimiter(&mut rest).ok()?;
+        rest.split_off(..length)
+    });
+    let commands = messages.skip(1).map_while(|it| Packet::decode(it).ok()?.command);
+    commands.collect::<BTreeSet<_>>().into_iter().for_each(|command| numbering.foresee(command));
+    numbering
+}
+
 struct Packets {
     input: Input,
     buffer: Vec<u8>,
@@ -95,7 +106,8 @@ struct Packets {
     count: u64,
     ticks_per_second: u64,
     first_tick: Option<u64>,
-    has_cache_commands: bool,
+    numbering: Numbering,
+    without_data: u64,
 }
 
 impl Packets {
@@ -113,7 +125,8 @@ impl Packets {
             return Ok(None);
         }
         let length = prost::decode_length_delimiter(&mut rest).ok();
-        let message = length.and_then(|length| rest.get(..length));
+        let message =
+            length.filter(|&it| it <= LONGEST_MESSAGE).and_then(|length| rest.get(..length));
         let message = message.ok_or_else(|| self.fault("cut short or damaged"))?;
         self.at = self.buffer.len() - rest.len() + message.len();
         Ok(Some(message))
@@ -137,18 +150,21 @@ impl Decoder for Packets {
             else {
                 return Err(self.fault("a damaged packet"));
             };
-            let kind = match command {
-                1 | 22 | 25 => Kind::Load,
-                4 | 7 | 8 => Kind::Writeback,
-                _ => return Err(self.fault(&format!("the unknown command {command}"))),
-            };
-            self.has_cache_commands |= command > 4;
+            let effect = self.numbering.effect(command).map_err(|cause| self.fault(&cause))?;
             let ticks = tick.saturating_sub(*self.first_tick.get_or_insert(tick));
             let time = u128::from(ticks) * 1_000_000_000_000 / u128::from(self.ticks_per_second);
             if size > LARGEST_ACCESS || time > LAST_PICOSECOND.into() {
                 return Err(self.fault("a packet over 64 KiB, or over 20 hours late,"));
             }
-            push_request(records, kind, address, size, time as u64);
+            let kind = if effect == Effect::Write { Kind::Writeback } else { Kind::Load };
+            if effect == Effect::NoData {
+                self.without_data += 1;
+            } else {
+                push_request(records, kind, address, size, time as u64);
+            }
+            if effect == Effect::Swap {
+                push_request(records, Kind::Writeback, address, size, time as u64);
+            }
             self.count += 1;
         }
         if self.count == 0 {
@@ -158,38 +174,6 @@ impl Decoder for Packets {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        Vec::from_iter(self.has_cache_commands.then(|| {
-            Warning {
-                code: "gem5-commands",
-                message:
-                    "commands 7 and 8 were read as write-backs, and 22 and 25 as reads, but their \
-                      numbers differ between versions of gem5"
-                        .to_owned(),
-            }
-        }))
-    }
-}
-
-#[derive(Default)]
-struct Text {
-    first_tick: Option<u64>,
-}
-
-impl LineFormat for Text {
-    fn parse(
-        &mut self,
-        fields: &mut Fields,
-        records: &mut Vec<Record>,
-    ) -> std::result::Result<(), Fault> {
-        let kind = fields.word(&[("r", Kind::Load), ("w", Kind::Writeback)], "r or w")?;
-        fields.mark(",", "a comma")?;
-        let address = fields.number(false, "a decimal address")?;
-        fields.mark(",", "a comma")?;
-        let size = fields.decimal_up_to(LARGEST_ACCESS, A_SIZE)?;
-        fields.mark(",", "a comma")?;
-        let tick = fields.decimal_up_to(LAST_PICOSECOND, "a tick up to 2^56")?;
-        let time = tick.saturating_sub(*self.first_tick.get_or_insert(tick));
-        push_request(records, kind, address, size, time);
-        Ok(())
+        Vec::from_iter(not_simulated(self.without_data, "packets that carry no data"))
     }
 }

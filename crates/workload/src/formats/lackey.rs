@@ -1,7 +1,7 @@
 //! What Valgrind's lackey prints with `--trace-mem=yes`: `I|L|S|M address,size`.
 
 use super::accesses::{A_SIZE, LARGEST_ACCESS, Program};
-use crate::trace::{Fault, Fields, Format, LineFormat};
+use crate::trace::{Fault, Fields, Format, LineFormat, Reading};
 use crate::{Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
@@ -43,7 +43,7 @@ impl LineFormat for Lackey {
         self.0.finish(records);
     }
 
-    fn after_trial(self, description: &mut Description) -> Self {
+    fn after_trial(self, _: &Reading, description: &mut Description) -> Self {
         Self(self.0.after_trial(description))
     }
 }

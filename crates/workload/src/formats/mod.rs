@@ -2,21 +2,29 @@
 
 pub mod accesses;
 mod champsim;
+mod clock;
 mod csv;
 mod csv_cells;
+mod csv_numbers;
 mod dependences;
 mod dinero;
+mod dramsim2_misc;
 mod dramsim3;
 pub mod dramsys;
-mod drmemtrace;
+pub mod drmemtrace;
+pub mod foreign;
 mod gem5;
+mod gem5_commands;
+mod gem5_text;
 mod lackey;
+mod nvmain;
 mod pinatrace;
 mod ramulator2;
 mod ramulator_cpu;
 mod ramulator_dram;
 mod ramulator_raw;
 mod read_write;
+mod registers;
 mod spelling;
 mod usimm;
 
@@ -31,12 +39,15 @@ pub static FORMATS: &[Format] = &[
     ramulator2::LOAD_STORE,
     usimm::FORMAT,
     dramsim3::FORMAT,
+    dramsim2_misc::FORMAT,
     dramsys::ABSOLUTE,
     dramsys::RELATIVE,
+    nvmain::FORMAT,
     champsim::STANDARD,
     champsim::CLOUDSUITE,
-    gem5::PACKETS,
-    gem5::TEXT,
+    gem5::FORMAT,
+    gem5_text::WITH_FLAGS,
+    gem5_text::WITHOUT_FLAGS,
     drmemtrace::FORMAT,
     lackey::FORMAT,
     dinero::TRADITIONAL,

@@ -36,8 +36,11 @@ impl LineFormat for Pinatrace {
             if size > LARGEST_ACCESS {
                 return Err(fields.fault(A_SIZE));
             }
-            if !fields.skip(";") {
-                fields.rest()?;
+            if !fields.at_end() && !fields.skip(";") {
+                if !fields.skip("(nil)") {
+                    fields.hex_data()?;
+                }
+                fields.skip(";");
             }
         }
         if !fields.at_end() {

@@ -1,7 +1,7 @@
 //! Ramulator's cache-filtered CPU traces: `bubbles read_address [writeback_address]`.
 
 use super::accesses::bubbles;
-use crate::trace::{Fault, Fields, Format, LineFormat};
+use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
 use crate::{Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
@@ -14,7 +14,11 @@ pub const FORMAT: Format = Format {
 };
 
 #[derive(Default)]
-struct RamulatorCpu;
+struct RamulatorCpu {
+    lines: u64,
+    /// Those that end in 0 or 1, as a table with a column of write flags does.
+    flags: u64,
+}
 
 impl LineFormat for RamulatorCpu {
     #[inline(always)]
@@ -27,5 +31,16 @@ impl LineFormat for RamulatorCpu {
             records.push(Record::of_line(Kind::Writeback, address));
         }
         Ok(())
+    }
+
+    fn note_trial(&mut self, records: &[Record]) {
+        if let Some(last) = records.last() {
+            (self.lines, self.flags) = (self.lines + 1, self.flags + u64::from(last.address <= 1));
+        }
+    }
+
+    fn likelihood(&self) -> Likelihood {
+        let ends_in_flags = self.lines > 1 && self.flags == self.lines;
+        if ends_in_flags { Likelihood::Unlikely } else { Likelihood::Likely }
     }
 }

@@ -1,10 +1,8 @@
 //! Ramulator 1's memory traces: `hex_address [R|W]`.
 
-use cipherline_base::Warning;
-
 use super::spelling::Spelling;
-use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
-use crate::{Kind, Pacing, Record};
+use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat, Reading};
+use crate::{Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
     name: "ramulator-dram",
@@ -33,14 +31,12 @@ struct RamulatorDram {
 impl LineFormat for RamulatorDram {
     #[inline(always)]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
-        let address = fields.hex_address("a hex address")?;
-        let spelled = fields.latest();
+        let address = self.spelling.address(fields, "a hex address")?;
         let mut kind = Kind::Load;
         if !fields.at_end() {
             kind = fields.word(OPERATIONS, "R or W")?;
             self.has_operations = true;
         }
-        self.spelling.note(spelled);
         records.push(Record::of_line(kind, address));
         Ok(())
     }
@@ -51,7 +47,7 @@ impl LineFormat for RamulatorDram {
         if is_marked { Likelihood::Likely } else { Likelihood::Unlikely }
     }
 
-    fn warnings(&self) -> Vec<Warning> {
-        Vec::from_iter(self.spelling.warning("hex, as in Ramulator"))
+    fn after_trial(self, reading: &Reading, _: &mut Description) -> Self {
+        Self { spelling: self.spelling.usually_hex(reading), ..self }
     }
 }

@@ -1,7 +1,7 @@
 //! USIMM's traces: `bubbles R address pc` or `bubbles W address`. A write is an instruction too.
 
 use super::accesses::{READ_OR_WRITE, bubbles};
-use crate::trace::{Fault, Fields, Format, LineFormat};
+use crate::trace::{Fault, Fields, Format, Likelihood, LineFormat};
 use crate::{Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
@@ -14,7 +14,11 @@ pub const FORMAT: Format = Format {
 };
 
 #[derive(Default)]
-struct Usimm;
+struct Usimm {
+    writes: u64,
+    /// Those with a fourth column, which shows that a read's is no PC either.
+    long_writes: u64,
+}
 
 impl LineFormat for Usimm {
     #[inline(always)]
@@ -24,8 +28,19 @@ impl LineFormat for Usimm {
         let address = fields.hex_address("a hex address")?;
         let has_pc = kind == Kind::Load && !fields.at_end();
         let pc = if has_pc { fields.hex_address("a hex PC")? as u32 } else { 0 };
-        fields.rest()?;
+        if !fields.rest()?.is_empty() {
+            self.long_writes += u64::from(kind == Kind::Store);
+        }
         records.push(Record { gap, pc, ..Record::of_line(kind, address) });
         Ok(())
+    }
+
+    fn note_trial(&mut self, records: &[Record]) {
+        self.writes += records.iter().filter(|record| record.kind == Kind::Store).count() as u64;
+    }
+
+    fn likelihood(&self) -> Likelihood {
+        let is_foreign = self.writes > 0 && self.long_writes == self.writes;
+        if is_foreign { Likelihood::Unlikely } else { Likelihood::Likely }
     }
 }

@@ -9,9 +9,19 @@ use tar::{EntryType, Header, PaxExtensions};
 
 const BLOCK: u64 = 512;
 const LARGEST_EXTENSION: u64 = 1 << 20;
+const SPARSE: &str = "holds a sparse file; extract it first";
 
 pub fn is_tar(head: &[u8]) -> bool {
-    matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) && head[..257].contains(&0)
+    let has_magic = matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "));
+    // The oldest form has no magic.
+    let is_header = |block| has_its_checksum(Header::from_byte_slice(block));
+    (has_magic || head.get(..BLOCK as usize).is_some_and(is_header)) && head[..257].contains(&0)
+}
+
+fn has_its_checksum(header: &Header) -> bool {
+    let mut expected = header.clone();
+    expected.set_cksum();
+    header.cksum().ok() == expected.cksum().ok()
 }
 
 pub struct TarMember<R> {
@@ -54,15 +64,15 @@ fn next_trace(archive: &mut impl Read) -> io::Result<Option<(String, u64)>> {
     let (mut long_name, mut long_size) = (None, None);
     loop {
         let mut block = Vec::new();
-        copy(archive, BLOCK, &mut block)?;
+        archive.by_ref().take(BLOCK).read_to_end(&mut block)?;
         if block.iter().all(|&byte| byte == 0) {
             return Ok(None);
         }
+        if block.len() < BLOCK as usize {
+            return Err(truncated());
+        }
         let header = Header::from_byte_slice(&block);
-        let mut expected = header.clone();
-        expected.set_cksum();
-        let is_sound = header.cksum().ok() == expected.cksum().ok();
-        let size = header.entry_size().ok().filter(|_| is_sound);
+        let size = header.entry_size().ok().filter(|_| has_its_checksum(header));
         let size = long_size.take().or(size).ok_or_else(|| fault("has a damaged header"))?;
         let mut data = Vec::new();
         match header.entry_type() {
@@ -76,14 +86,16 @@ fn next_trace(archive: &mut impl Read) -> io::Result<Option<(String, u64)>> {
                     match (extension.key(), extension.value()) {
                         (Ok("path"), Ok(path)) => long_name = Some(path.to_owned()),
                         (Ok("size"), Ok(size)) => long_size = size.parse().ok(),
+                        (Ok(key), _) if key.starts_with("GNU.sparse") => return Err(fault(SPARSE)),
                         _ => {}
                     }
                 }
             }
+            EntryType::GNUSparse => return Err(fault(SPARSE)),
             kind => {
                 let short_name = || String::from_utf8_lossy(&header.path_bytes()).into_owned();
                 let name = long_name.take().unwrap_or_else(short_name);
-                if kind.is_file() && size > 0 && !is_incidental(&name) {
+                if (kind.is_file() || kind.is_contiguous()) && size > 0 && !is_incidental(&name) {
                     return Ok(Some((name, size)));
                 }
                 copy(archive, size, &mut io::sink())?;
@@ -95,8 +107,10 @@ fn next_trace(archive: &mut impl Read) -> io::Result<Option<(String, u64)>> {
 
 /// Whether a file is of the kind that comes with a trace, such as the `._name` that macOS adds.
 pub(super) fn is_incidental(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    [".", "readme", "license", "licence"].iter().any(|start| name.starts_with(start))
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase();
+    [".", "readme", "license", "licence", "thumbs.db", "desktop.ini"]
+        .iter()
+        .any(|start| name.starts_with(start))
 }
 
 fn padding(size: u64) -> u64 {

@@ -1,8 +1,9 @@
 //! gzip, xz, bzip2 and zstd, with errors that say what happened to the file.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use cipherline_base::{Error, bad_input};
+use flate2::bufread::GzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
 
 /// The most memory that a file may ask of its decoder, as a power of two.
@@ -30,7 +31,10 @@ impl Compression {
 
     pub fn undo(self, input: impl Read + 'static) -> io::Result<Box<dyn Read>> {
         Ok(match self {
-            Self::Gzip => Box::new(Named("gzip", flate2::read::MultiGzDecoder::new(input))),
+            Self::Gzip => {
+                let first = GzDecoder::new(BufReader::with_capacity(1 << 15, input));
+                Box::new(Named("gzip", GzipMembers(Some(first))))
+            }
             Self::Bzip2 => Box::new(Named("bzip2", bzip2::read::MultiBzDecoder::new(input))),
             Self::Xz => {
                 let stream = Stream::new_stream_decoder(1 << WINDOW_BITS, CONCATENATED)?;
@@ -42,6 +46,27 @@ impl Compression {
                 Box::new(Named("zstd", decoder))
             }
         })
+    }
+}
+
+/// One member after another, and then any zeros, with which tapes and `dd` fill a block.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let rest = member.get_mut();
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&it| it == 0).count() {
+                rest.consume(zeros);
+            }
+            let goes_on = !rest.fill_buf()?.is_empty();
+            self.0 = self.0.take().filter(|_| goes_on).map(|it| GzDecoder::new(it.into_inner()));
+        }
+        Ok(0)
     }
 }
 

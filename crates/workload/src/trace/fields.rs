@@ -9,6 +9,10 @@ use super::digits::{leading_decimal, leading_hex};
 pub struct Fault {
     expected: &'static str,
     at: usize,
+    /// Of the part that is blamed, if blanks do not end it.
+    length: u16,
+    /// Whether the field is sound, and `expected` says what the user must tell of it.
+    pub is_unsettled: bool,
 }
 
 /// Whole lines of text, read field by field. Between calls it stands at a field or a line's end.
@@ -18,10 +22,22 @@ pub struct Fields<'a> {
     latest_field: usize,
     /// Whether the format took the line for no entry, such as a header.
     pub(super) is_ignored: bool,
+    /// Lines that ended in fields that the format does not explain.
+    pub(super) loose_lines: u64,
     doubts: &'a mut Vec<Warning>,
 }
 
 impl Fault {
+    #[inline(always)]
+    fn new(expected: &'static str, at: usize) -> Self {
+        Self { expected, at, length: 0, is_unsettled: false }
+    }
+
+    /// Makes its text say what the field leaves open, and which setting settles that.
+    pub fn unsettled(self) -> Self {
+        Self { is_unsettled: true, ..self }
+    }
+
     /// Of two formats that fail on a line, the one that got further is the likelier.
     pub(super) fn offset(self) -> usize {
         self.at
@@ -30,7 +46,7 @@ impl Fault {
 
 impl<'a> Fields<'a> {
     pub(super) fn new(text: &'a [u8], doubts: &'a mut Vec<Warning>) -> Self {
-        Self { text, at: 0, latest_field: 0, is_ignored: false, doubts }
+        Self { text, at: 0, latest_field: 0, is_ignored: false, loose_lines: 0, doubts }
     }
 
     /// Reads a decimal number. `expected` names it in a fault.
@@ -80,26 +96,43 @@ impl<'a> Fields<'a> {
     /// Passes punctuation that must come next.
     #[inline(always)]
     pub fn mark(&mut self, mark: &str, expected: &'static str) -> Result<(), Fault> {
-        if self.skip(mark) { Ok(()) } else { Err(Fault { expected, at: self.at }) }
+        if self.skip(mark) { Ok(()) } else { Err(Fault::new(expected, self.at)) }
     }
 
     /// Fails if `mark` comes next.
     #[inline(always)]
     pub fn refuse(&self, mark: &str, expected: &'static str) -> Result<(), Fault> {
         let is_next = self.text[self.at..].starts_with(mark.as_bytes());
-        if is_next { Err(Fault { expected, at: self.at }) } else { Ok(()) }
+        if is_next { Err(Fault::new(expected, self.at)) } else { Ok(()) }
     }
 
-    /// Takes the rest of the line, which must not be the tail of the last field.
+    /// Takes the unexplained rest of the line, which must not be the tail of the last field.
     #[inline]
     pub fn rest(&mut self) -> Result<&'a [u8], Fault> {
         if self.at_end() {
             return Ok(&[]);
         }
         if self.at_mark() && self.at > 0 && self.text[self.at - 1].is_ascii_alphanumeric() {
-            return Err(Fault { expected: "a blank", at: self.at });
+            return Err(Fault::new("a blank", self.at));
         }
+        self.loose_lines += 1;
         Ok(self.whole_line())
+    }
+
+    /// Reads hex digits of any length, with or without `0x`.
+    #[inline]
+    pub fn hex_data(&mut self) -> Result<&'a [u8], Fault> {
+        self.latest_field = self.at;
+        self.skip_hex_prefix();
+        let rest = &self.text[self.at..];
+        let length = rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        self.at += length;
+        self.finish((length > 0).then_some(&rest[..length]), "hex data")
+    }
+
+    #[inline(always)]
+    pub fn at_digit(&self) -> bool {
+        self.peek(0).is_ascii_digit()
     }
 
     /// Takes all that is left of the line, comments included.
@@ -123,7 +156,8 @@ impl<'a> Fields<'a> {
     /// Blames a `part` of the text that was read last.
     pub fn fault_in(&self, part: &[u8], expected: &'static str) -> Fault {
         let offset = memchr::memmem::find(self.latest(), part).filter(|_| !part.is_empty());
-        Fault { expected, at: offset.map_or(self.at, |offset| self.latest_field + offset) }
+        let at = offset.map_or(self.at, |offset| self.latest_field + offset);
+        Fault { length: offset.map_or(0, |_| part.len() as u16), ..Fault::new(expected, at) }
     }
 
     /// Reads an address as C does: decimal, hex after `0x`, octal after `0`. A negative one wraps.
@@ -180,7 +214,7 @@ impl<'a> Fields<'a> {
 
     /// Blames the field that was read last.
     pub fn fault(&self, expected: &'static str) -> Fault {
-        Fault { expected, at: self.latest_field }
+        Fault::new(expected, self.latest_field)
     }
 
     /// Moves to the first field of a line. False if there is no line left.
@@ -197,7 +231,7 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub(super) fn require_end(&self) -> Result<(), Fault> {
-        if self.at_end() { Ok(()) } else { Err(Fault { expected: "no more fields", at: self.at }) }
+        if self.at_end() { Ok(()) } else { Err(Fault::new(NO_MORE, self.at)) }
     }
 
     /// Moves past the line's end, which is LF, CR LF or CR.
@@ -221,11 +255,20 @@ impl<'a> Fields<'a> {
 
     pub(super) fn explain(&self, fault: Fault) -> String {
         let rest = self.line_from(fault.at);
-        let field = rest.split(u8::is_ascii_whitespace).next().unwrap_or(rest);
+        let field = match fault.length {
+            0 => rest.split(u8::is_ascii_whitespace).next().unwrap_or(rest),
+            length => &rest[..length.into()],
+        };
+        if fault.is_unsettled {
+            return format!("{} {}", quote(field), fault.expected);
+        }
         let digits = field.strip_prefix(b"0x").unwrap_or(field);
         let found = if field.is_empty() {
             "the end of the line".to_owned()
-        } else if digits.len() > 16 && digits.iter().all(u8::is_ascii_hexdigit) {
+        } else if fault.expected != NO_MORE
+            && digits.len() > 16
+            && digits.iter().all(u8::is_ascii_hexdigit)
+        {
             format!("{}, which is too large", quote(field))
         } else {
             quote(field)
@@ -350,6 +393,7 @@ impl<'a> Fields<'a> {
     }
 }
 
+const NO_MORE: &str = "no more fields";
 const END_OF_DOS_FILE: u8 = 0x1a;
 
 /// The start of `text` in quotes, safe to print.

@@ -42,6 +42,10 @@ pub trait Decoder {
         None
     }
 
+    fn repeated_instructions(&self) -> u64 {
+        0
+    }
+
     fn warnings(&self) -> Vec<Warning>;
 }
 
@@ -51,6 +55,8 @@ pub struct Fit {
     /// Lines that parse or, for a binary format, bytes.
     pub sound: usize,
     pub likelihood: Likelihood,
+    /// Whether it parses only because the format tolerates what it does not explain.
+    pub is_loose: bool,
     pub first_flaw: Option<Flaw>,
 }
 

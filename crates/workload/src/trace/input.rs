@@ -9,18 +9,21 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use super::archive::{TarMember, is_tar};
 use super::compression::Compression;
 use super::zip::{ZipMember, is_zip};
-use super::{Origin, Position, Spool, read_error};
+use super::{Origin, Position, Reading, Spool, read_error};
 
 /// The bytes from which wrappings and formats are recognised.
 pub const HEAD: usize = 1 << 18;
+/// It grows up to this, to get past the comments at the start of a text.
+const LONGEST_HEAD: usize = 16 << 20;
 const MOST_WRAPPINGS: usize = 4;
-const UNSUPPORTED: &[(&[u8], &str)] =
-    &[(b"\x04\x22\x4d\x18", "lz4"), (b"7z\xbc\xaf\x27\x1c", "7-Zip"), (b"Rar!\x1a\x07", "RAR")];
 
 /// A stream of bytes whose start can be looked at before it is read.
 pub struct Input {
     /// What to call it in messages.
     pub place: String,
+    pub reading: Reading,
+    /// Whether there may be more than the head.
+    pub(super) goes_on: bool,
     /// The head as text formats see it, decoded once for all their trials.
     pub(super) text_head: Vec<u8>,
     bytes: io::Chain<Cursor<Vec<u8>>, Box<dyn Read>>,
@@ -30,6 +33,7 @@ impl Input {
     /// Opens `origin` and takes off its wrappings. `position` then follows the reading.
     pub fn open(
         (origin, spool): (&Origin, Option<&Spool>),
+        reading: &Reading,
         position: &Position,
         progress: &Progress,
     ) -> Result<Self> {
@@ -49,6 +53,7 @@ impl Input {
             } else if is_tar(head) {
                 Box::new(TarMember::find(input).map_err(|error| read_error(error, &place))?)
             } else {
+                input.reading = reading.clone();
                 return input.require_payload().map_err(|error| error.at(place));
             };
             input = Self::new(inner, place)?;
@@ -60,6 +65,11 @@ impl Input {
         self.bytes.get_ref().0.get_ref()
     }
 
+    /// The lines of the head as text, from the first that is neither blank nor a comment.
+    pub fn first_lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.text_head[preamble(&self.text_head)..].split(|byte| b"\r\n".contains(byte))
+    }
+
     /// Replaces `buffer` with the next `count` bytes, or with all that are left.
     pub fn read_up_to(&mut self, count: usize, buffer: &mut Vec<u8>) -> Result<()> {
         buffer.clear();
@@ -68,11 +78,25 @@ impl Input {
     }
 
     fn new(mut bytes: Box<dyn Read>, place: String) -> Result<Self> {
-        let (mut head, mut text_head) = (Vec::with_capacity(HEAD), Vec::new());
-        let outcome = bytes.by_ref().take(HEAD as u64).read_to_end(&mut head);
-        let outcome = outcome.and_then(|_| decoded(&head[..]).read_to_end(&mut text_head));
-        outcome.map_err(|error| read_error(error, &place))?;
-        Ok(Self { place, text_head, bytes: Cursor::new(head).chain(bytes) })
+        let (mut head, mut text_head, mut wanted) = (Vec::with_capacity(HEAD), Vec::new(), HEAD);
+        loop {
+            text_head.clear();
+            let outcome = bytes.by_ref().take((wanted - head.len()) as u64).read_to_end(&mut head);
+            let outcome = outcome.and_then(|_| decoded(&head[..]).read_to_end(&mut text_head));
+            outcome.map_err(|error| read_error(error, &place))?;
+            let goes_on = head.len() == wanted;
+            if !goes_on || text_head.len() - preamble(&text_head) >= HEAD / 4 {
+                let (reading, bytes) = (Reading::default(), Cursor::new(head).chain(bytes));
+                return Ok(Self { place, reading, goes_on, text_head, bytes });
+            }
+            if wanted == LONGEST_HEAD {
+                let limit = LONGEST_HEAD >> 20;
+                return Err(bad_input!(
+                    "{place}: it starts with {limit} MiB of comments or blank lines; remove them"
+                ));
+            }
+            wanted *= 4;
+        }
     }
 
     fn copy_to_file(mut self) -> io::Result<File> {
@@ -89,10 +113,7 @@ impl Input {
         if head.starts_with(b"version https://git-lfs") {
             return Err(bad_input!("a Git LFS pointer, not the trace itself; run `git lfs pull`"));
         }
-        match UNSUPPORTED.iter().find(|(magic, _)| head.starts_with(magic)) {
-            Some((_, name)) => Err(bad_input!("compressed with {name}; unpack it first")),
-            None => Ok(self),
-        }
+        Ok(self)
     }
 }
 
@@ -100,6 +121,17 @@ impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes.read(buffer)
     }
+}
+
+/// The length of the blank lines and comments at the start.
+fn preamble(text: &[u8]) -> usize {
+    let mut start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    while let Some(length) = memchr::memchr2(b'\n', b'\r', &text[start..])
+        && let [] | [b'#', ..] | [b'/', b'/', ..] = text[start..start + length].trim_ascii_start()
+    {
+        start += length + 1;
+    }
+    start
 }
 
 /// Gives UTF-8 for UTF-16 with a byte-order mark, and any other bytes as they are.

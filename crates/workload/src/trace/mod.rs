@@ -4,9 +4,11 @@ mod archive;
 mod compression;
 mod digits;
 mod fields;
+mod folder;
 mod format;
 mod input;
 mod origin;
+mod reading;
 mod spool;
 mod text;
 mod zip;
@@ -15,9 +17,13 @@ use std::io;
 
 use cipherline_base::{Error, bad_input};
 pub use fields::{Fault, Fields};
+pub use folder::{ThreadFiles, thread_files};
 pub use format::{Codec, Decoder, Fit, Flaw, Format, Likelihood};
 pub use input::{HEAD, Input};
 pub use origin::{Origin, Position};
+pub use reading::{
+    AddressBase, DecimalMark, Gem5Version, Reading, Registers, TraceClock, TraceSettings,
+};
 pub use spool::Spool;
 pub use text::{LineFormat, require_text};
 

@@ -1,4 +1,4 @@
-//! Where a trace's bytes come from: a file, a named pipe or standard input.
+//! Where a trace's bytes come from: a file, a folder, a named pipe or standard input.
 
 use std::cell::Cell;
 use std::fmt;
@@ -11,12 +11,14 @@ use std::time::Duration;
 
 use cipherline_base::{Progress, Result, bad_input};
 
-use super::{Spool, read_error};
+use super::{Spool, read_error, thread_files};
 use crate::check_for_stop;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     File(PathBuf),
+    /// With the files of its threads.
+    Folder(PathBuf, Vec<PathBuf>),
     Pipe(PathBuf),
     StandardInput,
 }
@@ -26,8 +28,10 @@ pub enum Origin {
 pub struct Position(Rc<Cell<(u64, u64)>>);
 
 impl Position {
-    pub fn fraction(&self) -> Option<f64> {
-        let (read, length) = self.0.get();
+    /// The share of all these files that has been read.
+    pub fn fraction(all: &[Self]) -> Option<f64> {
+        let each = all.iter().map(|position| position.0.get());
+        let (read, length) = each.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
         (length > 0).then(|| (read as f64 / length as f64).min(1.0))
     }
 
@@ -42,7 +46,7 @@ impl Origin {
     pub fn at(path: PathBuf) -> Result<Self> {
         match path.metadata() {
             Ok(found) if found.is_dir() => {
-                Err(bad_input!("{}: this is a folder; name a trace file in it", path.display()))
+                thread_files(&path).map(|files| Self::Folder(path, files))
             }
             Ok(found) if found.is_file() => Ok(Self::File(path)),
             Ok(_) => Ok(Self::Pipe(path)),
@@ -55,7 +59,7 @@ impl Origin {
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::File(path) | Self::Pipe(path) => Some(path),
+            Self::File(path) | Self::Folder(path, _) | Self::Pipe(path) => Some(path),
             Self::StandardInput => None,
         }
     }

@@ -6,8 +6,8 @@ use cipherline_base::{Result, Warning, bad_input};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::fields::{Fault, Fields};
-use super::input::{HEAD, Input, decoded};
-use super::{Codec, Decoder, Fit, Flaw, Likelihood, read_error};
+use super::input::{Input, decoded};
+use super::{Codec, Decoder, Fit, Flaw, Likelihood, Reading, read_error};
 use crate::{BATCH, Description, Record};
 
 /// The size of the buffer, and so the limit on a line.
@@ -38,13 +38,16 @@ pub trait LineFormat: Default + 'static {
     /// Appends what is left after the last line.
     fn finish(&mut self, _records: &mut Vec<Record>) {}
 
+    /// Sees the records of each line of the trial, for evidence that would slow the reading.
+    fn note_trial(&mut self, _records: &[Record]) {}
+
     /// How likely it is that the lines parsed so far were meant in this format.
     fn likelihood(&self) -> Likelihood {
         Likelihood::Likely
     }
 
     /// Given a trial on the start of the file, the state in which to read it.
-    fn after_trial(self, _description: &mut Description) -> Self {
+    fn after_trial(self, _reading: &Reading, _description: &mut Description) -> Self {
         Self::default()
     }
 
@@ -71,7 +74,7 @@ fn fit<F: LineFormat>(input: &Input) -> Fit {
 
 fn trial<F: LineFormat>(input: &Input) -> (Fit, F) {
     let text = &input.text_head;
-    let whole = whole_lines(text).filter(|_| input.head().len() == HEAD).unwrap_or(text.len());
+    let whole = whole_lines(text).filter(|_| input.goes_on).unwrap_or(text.len());
     let (mut doubts, mut records, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut fields = Fields::new(&text[..whole], &mut doubts);
     let mut parser = Parser::<F>::default();
@@ -82,13 +85,15 @@ fn trial<F: LineFormat>(input: &Input) -> (Fit, F) {
             faults += 1;
             fit.first_flaw.get_or_insert(Flaw { line: parser.line, offset, cause });
         }
+        parser.format.note_trial(&records);
     }
+    fit.is_loose = fields.loose_lines >= parser.entries;
     (fit.sound, fit.likelihood) = (parser.entries as usize, parser.format.likelihood());
     (fit, parser.format)
 }
 
 fn open<F: LineFormat>(input: Input, description: &mut Description) -> Result<Box<dyn Decoder>> {
-    let format = trial::<F>(&input).1.after_trial(description);
+    let format = trial::<F>(&input).1.after_trial(&input.reading, description);
     Ok(Box::new(TextDecoder {
         place: input.place.clone(),
         text: decoded(input),
@@ -148,9 +153,13 @@ impl<F: LineFormat> Parser<F> {
                 Ok(()) => self.entries += u64::from(!fields.is_ignored),
                 Err(fault) => {
                     records.truncate(before);
-                    outcome = self
-                        .excuse(fields.line_from(start), fields.explain(fault))
-                        .map_err(|cause| (fault.offset(), cause));
+                    let cause = fields.explain(fault);
+                    outcome = if fault.is_unsettled {
+                        Err(cause)
+                    } else {
+                        self.excuse(fields.line_from(start), cause)
+                    }
+                    .map_err(|cause| (fault.offset(), cause));
                 }
             }
         }

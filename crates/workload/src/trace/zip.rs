@@ -25,7 +25,9 @@ self_cell!(
 );
 
 pub fn is_zip(head: &[u8]) -> bool {
-    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+    // An archive that might have been split has a marker first.
+    let marked = [b"PK\x07\x08", b"PK00"].iter().find_map(|marker| head.strip_prefix(*marker));
+    marked.unwrap_or(head).starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
 
 pub struct ZipMember {
@@ -67,9 +69,18 @@ fn parts_of_trace(archive: &ZipArchive<Bytes>) -> io::Result<Vec<usize>> {
         return Err(fault("holds several files of one name; extract one"));
     }
     let names = archive.file_names_raw().map(String::from_utf8_lossy).enumerate();
-    let (indices, names): (_, Vec<_>) =
-        names.filter(|(_, name)| !name.ends_with('/') && !is_incidental(name)).unzip();
     let number = |name: &str| name.rsplit_once("chunk.")?.1.parse::<u32>().ok();
+    let is_empty = |index| archive.by_index_data(index).is_ok_and(|file| file.size() == 0);
+    let mut parts: Vec<_> = names
+        .filter(|(index, name)| {
+            !is_incidental(name) && (number(name).is_some() || !is_empty(*index))
+        })
+        .collect();
+    if parts.iter().any(|(_, name)| name == "xl/workbook.xml" || name == "content.xml") {
+        return Err(fault("is a workbook; save its sheet as CSV"));
+    }
+    parts.sort_by_key(|(_, name)| number(name));
+    let (indices, names): (_, Vec<_>) = parts.into_iter().unzip();
     for (name, next) in names.iter().zip(names.iter().skip(1)) {
         if number(name).zip(number(next)).is_none_or(|(a, b)| b.checked_sub(a) != Some(1)) {
             return Err(fault(&format!(
@@ -83,7 +94,9 @@ fn parts_of_trace(archive: &ZipArchive<Bytes>) -> io::Result<Vec<usize>> {
 fn open(archive: ZipArchive<Bytes>, index: usize) -> io::Result<Open> {
     let file = archive.by_index_data(index).map_err(word)?;
     if file.encrypted() || !zip::SUPPORTED_COMPRESSION_METHODS.contains(&file.compression()) {
-        return Err(fault("is encrypted or uses a method other than deflate; unpack it first"));
+        return Err(fault(
+            "is encrypted or uses a method other than deflate and bzip2; unpack it first",
+        ));
     }
     Open::try_new(MutBorrow::new(archive), |it| it.borrow_mut().by_index(index)).map_err(word)
 }

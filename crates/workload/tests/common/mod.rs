@@ -6,26 +6,35 @@ use std::io::Write;
 use std::path::Path;
 
 use cipherline_base::{Error, Progress, Result};
-use cipherline_workload::{Kind, Plan, Record};
+use cipherline_workload::{Kind, Plan, Reading, Record};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 #[derive(Debug)]
 pub struct Outcome {
     pub format: &'static str,
+    pub is_clocked: bool,
     pub records: Vec<Record>,
     pub warnings: Vec<&'static str>,
 }
 
+/// With a clock and a base for files that need them.
+pub fn lenient(format: Option<&str>) -> Reading {
+    let given = [("trace.clock", "dram"), ("trace.address_base", "usual")];
+    Reading::changed(format, &given.map(|(key, text)| (key.into(), text.into()))).unwrap()
+}
+
 pub fn read_path(path: &Path, format: Option<&str>) -> Result<Outcome> {
-    let mut trace =
-        Plan::parse(path.to_str().unwrap(), format)?[0].open(0, &Progress::default())?;
+    let plans = Plan::parse_with(path.to_str().unwrap(), &lenient(format))?;
+    let mut trace = plans[0].open(0, &Progress::default())?;
     let (mut records, mut batch) = (Vec::new(), Vec::new());
     loop {
         trace.fill(0, &mut batch)?;
         if batch.is_empty() {
             let warnings = trace.warnings().iter().map(|warning| warning.code).collect();
-            return Ok(Outcome { format: trace.description().format, records, warnings });
+            let (format, is_clocked) =
+                (trace.description().format, trace.description().pacing.is_clocked());
+            return Ok(Outcome { format, is_clocked, records, warnings });
         }
         records.extend(&batch);
     }

@@ -1,0 +1,3 @@
+#![no_main]
+
+cipherline_fuzz::target!("nvmain");
