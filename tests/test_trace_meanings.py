@@ -140,6 +140,7 @@ def test_times_are_read_as_spreadsheets_write_them(times, settings):
         ("cycle,addr,op\n9,0x0,R\n5,0x40,R\n", "unsorted", True),
         ("issueCycle,addr,op\n5,0x0,R\n9,0x40,R\n", "skip_unknown", True),
         ("addr,op\n4096,R\n8192,R\n", "address_base", "decimal"),
+        ("addr,op,data_hex\n4096,R,ff\n8192,R,ff\n", "address_base", "decimal"),
         ("R 4096\nR 8192\n", "address_base", "hex"),
         ("4096 R\n8192 R\n", "address_base", "decimal"),
         ("r,0,64,0\nu,64,64,5\nr,128,64,9\n", "skip_unknown", True),

@@ -133,6 +133,8 @@ fn a_malformed_line_is_named_with_its_cause() {
         (format!("{CPU}-5 64\n"), ":4: expected a decimal count of bubbles, found \"-5\""),
         (format!("{CPU}5 18446744073709551616\n"), "too large"),
         (format!("{CPU}47339704198656 64\n"), ":4: expected a count of bubbles up to"),
+        (format!("{CPU}#DIV/0! 64\n"), ":4: expected a decimal count"),
+        ("r,64.0,64.0,5.0\nr,128,64,9\n".to_owned(), ":1: expected a decimal address"),
         (format!("{CPU}The end\n"), ":4: expected"),
         (format!("{CPU}\0\0\0\0"), ":4: the line holds a NUL byte"),
         (format!("{CPU}5 {}\n", "1".repeat(100_000)), ":4: the line is longer than 64 KiB"),

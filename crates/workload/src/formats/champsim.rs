@@ -35,6 +35,12 @@ const fn layout(size: usize) -> [Range<usize>; 4] {
     if size == 64 { [10..12, 12..16, 16..32, 32..64] } else { [10..14, 14..18, 24..56, 56..88] }
 }
 
+/// Those of the slots that are in use.
+#[inline(always)]
+fn addresses(slots: &[u8]) -> impl Iterator<Item = u64> {
+    slots.as_chunks().0.iter().map(|&slot| u64::from_le_bytes(slot)).filter(|&address| address != 0)
+}
+
 fn is_sound(record: &[u8]) -> bool {
     integer(&record[..8]) != 0 && record[8] <= 1 && record[9] <= 1
 }
@@ -47,7 +53,7 @@ fn fit<const SIZE: usize>(input: &Input) -> Fit {
     // An array of addresses, or of short records, fills the slots as no program does.
     let is_crowded = |record: &[u8]| {
         let [_, _, stores, loads] = layout(SIZE);
-        record[stores.start..loads.end].chunks_exact(8).filter(|it| integer(it) != 0).count() > 2
+        addresses(&record[stores.start..loads.end]).count() > 2
     };
     let is_array = count >= ENOUGH / 4 && head.chunks_exact(SIZE).all(is_crowded);
     let likelihood = if is_array { Likelihood::Unlikely } else { Likelihood::Likely };
@@ -126,8 +132,7 @@ impl Core {
         let written = &mut results[..written.len()];
         let producer = |register: &u8| self.registers[usize::from(*register)];
         let mut value = read.iter().map(producer).fold(0, Producer::max);
-        if [loads, stores].iter().any(|slots| slots.chunks_exact(8).any(|slot| integer(slot) != 0))
-        {
+        if addresses(loads).chain(addresses(stores)).next().is_some() {
             // The trace does not say which registers form the address. In `add rax, [rbx]` the one
             // that is also written does not, or every sum over an array would look like a list walk.
             let is_arithmetic = written.contains(&FLAGS);
@@ -135,7 +140,7 @@ impl Core {
             let source = read.iter().filter(is_address).map(producer).fold(0, Producer::max);
             let mut has_loaded = false;
             for (kind, slots) in [(Kind::Load, loads), (Kind::Store, stores)] {
-                for address in slots.chunks_exact(8).map(integer).filter(|&address| address != 0) {
+                for address in addresses(slots) {
                     self.address_bits |= address;
                     self.program.access(kind, address, 1, records);
                     let last = records.len() - 1;

@@ -77,6 +77,7 @@ const WRITES: &[&str] = &["w", "wr", "write", "st", "store", "wb", "writeback"];
 struct Csv {
     row: Option<Row>,
     header: Vec<u8>,
+    address_name: String,
     has_rows: bool,
     columns: Vec<Column>,
     ignored: Vec<String>,
@@ -129,6 +130,8 @@ impl Csv {
             }
             let ignored = (0..count).filter(|&index| columns[index] == Column::Other);
             let names = ignored.map(|index| row.cell(index)).filter(|name| !name.is_empty());
+            let address = columns.iter().take_while(|&&column| column != Column::Address).count();
+            self.address_name = row.cell(address).to_lowercase();
             let lacks_size = !columns.contains(&Column::Size);
             let is_suspect = |name: &&str| {
                 times == 0 && has_word(name, TIME_WORDS) && !has_word(name, "latency")
@@ -213,7 +216,8 @@ impl LineFormat for Csv {
                     kind = kind_of(cell, READS, WRITES).ok_or_else(|| fault("read or write"))?;
                 }
                 Column::IsWrite => {
-                    let found = kind_of(cell, &["0", "false", "no"], &["1", "true", "yes"]);
+                    let found =
+                        kind_of(cell, &["0", "false", "no", "0.0"], &["1", "true", "yes", "1.0"]);
                     kind = found.ok_or_else(|| fault("0, 1, true or false"))?;
                 }
                 Column::Size => {
@@ -299,9 +303,8 @@ impl LineFormat for Csv {
                 && !reading.is_timeless,
             skips_unknown: reading.ask("trace.skip_unknown").skip_unknown || reading.is_timeless,
         };
-        let header = String::from_utf8_lossy(&self.header).to_lowercase();
-        let is_decimal = self.has_decimal_address || has_word(&header, "dec decimal");
-        let said = header.contains("hex").then_some(AddressBase::Hex);
+        let is_decimal = self.has_decimal_address || self.address_name.contains("dec");
+        let said = self.address_name.contains("hex").then_some(AddressBase::Hex);
         let said = said.or(is_decimal.then_some(AddressBase::Decimal));
         let spelling = self.spelling.usually_decimal(reading, said);
         Self { spelling, rules: Some(rules), ..Self::default() }

@@ -3,7 +3,7 @@
 use cipherline_base::{Result, Warning, bad_input};
 
 use super::accesses::{Program, not_simulated};
-use crate::trace::{Codec, Decoder, Fit, Format, Input, integer};
+use crate::trace::{Codec, Decoder, Fit, Format, Input};
 use crate::{BATCH, Description, Kind, Pacing, Record};
 
 pub const FORMAT: Format = Format {
@@ -65,12 +65,13 @@ pub fn require_one_process(threads: &[Input]) -> Result<()> {
 }
 
 #[inline(always)]
-fn fields(entry: &[u8]) -> (u64, u64, u64) {
-    (integer(&entry[..2]), integer(&entry[2..4]), integer(&entry[4..ENTRY]))
+fn fields(&[a, b, c, d, ref address @ ..]: &[u8; ENTRY]) -> (u64, u64, u64) {
+    let [kind, size] = [u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d])];
+    (kind.into(), size.into(), u64::from_le_bytes(*address))
 }
 
 fn opening(input: &Input) -> impl Iterator<Item = (u64, u64, u64)> {
-    input.head().chunks_exact(ENTRY).take(OPENING).map(fields)
+    input.head().as_chunks().0.iter().take(OPENING).map(fields)
 }
 
 struct Drmemtrace {
@@ -93,7 +94,7 @@ struct Thread {
 impl Thread {
     /// False if the entry's type is unknown, or if it begins another thread.
     #[inline]
-    fn take(&mut self, entry: &[u8], records: &mut Vec<Record>) -> bool {
+    fn take(&mut self, entry: &[u8; ENTRY], records: &mut Vec<Record>) -> bool {
         let (kind, size, address) = fields(entry);
         self.last_type = kind;
         match self.last_type {
@@ -122,15 +123,16 @@ impl Decoder for Drmemtrace {
         while records.is_empty() && !self.has_ended {
             self.input.read_up_to(BATCH * ENTRY, &mut self.buffer)?;
             for entry in self.buffer.chunks(ENTRY) {
-                let cause = if entry.len() < ENTRY {
-                    "cut short".to_owned()
-                } else if self.thread.take(entry, records) {
-                    self.count += 1;
-                    continue;
-                } else if self.thread.last_type == THREAD {
-                    "a second thread, which needs a file of its own in one folder,".to_owned()
-                } else {
-                    format!("an entry of unknown type {}", self.thread.last_type)
+                let cause = match entry.first_chunk() {
+                    None => "cut short".to_owned(),
+                    Some(entry) if self.thread.take(entry, records) => {
+                        self.count += 1;
+                        continue;
+                    }
+                    _ if self.thread.last_type == THREAD => {
+                        "a second thread, which needs a file of its own in one folder,".to_owned()
+                    }
+                    _ => format!("an entry of unknown type {}", self.thread.last_type),
                 };
                 let (place, count) = (&self.input.place, self.count);
                 return Err(bad_input!("{place}: {cause} after {count} sound drmemtrace entries"));

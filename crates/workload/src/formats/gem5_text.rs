@@ -35,9 +35,10 @@ struct Text<const HAS_FLAGS: bool> {
     doubtful: Vec<u64>,
 }
 
-impl<const HAS_FLAGS: bool> LineFormat for Text<HAS_FLAGS> {
-    #[inline]
-    fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
+impl<const HAS_FLAGS: bool> Text<HAS_FLAGS> {
+    /// Reads up to the address, in any spelling.
+    #[inline(always)]
+    fn command(&self, fields: &mut Fields) -> Result<Option<Kind>, Fault> {
         if fields.at_digit() {
             fields.decimal("a packet's id")?;
             fields.mark(",", "a comma")?;
@@ -46,7 +47,20 @@ impl<const HAS_FLAGS: bool> LineFormat for Text<HAS_FLAGS> {
         if kind.is_none() && self.refuses_unknown {
             return Err(fields.fault(UNKNOWN).unsettled());
         }
-        fields.mark(",", "a comma")?;
+        fields.mark(",", "a comma").map(|()| kind)
+    }
+}
+
+impl<const HAS_FLAGS: bool> LineFormat for Text<HAS_FLAGS> {
+    #[inline(always)]
+    fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
+        let kind = if fields.skip("r,") {
+            Some(Kind::Load)
+        } else if fields.skip("w,") {
+            Some(Kind::Writeback)
+        } else {
+            self.command(fields)?
+        };
         let address = fields.number(false, "a decimal address")?;
         fields.mark(",", "a comma")?;
         let size = fields.decimal_up_to(LARGEST_ACCESS, A_SIZE)?;

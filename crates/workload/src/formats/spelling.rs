@@ -62,6 +62,10 @@ impl Spelling {
     /// Reads an address, which must not depend on a base that is unknown.
     #[inline(always)]
     pub fn address(&mut self, fields: &mut Fields, expected: &'static str) -> Result<u64, Fault> {
+        if fields.at_hex_prefix() {
+            self.has_prefix = true;
+            return fields.hex_address(expected);
+        }
         let address = fields.number(self.is_hex(), expected)?;
         let is_clear = self.note(fields.latest());
         if is_clear { Ok(address) } else { Err(fields.fault(UNKNOWN_BASE).unsettled()) }
@@ -80,6 +84,7 @@ impl Spelling {
         self.has_letters || self.note_bare(address)
     }
 
+    #[inline(never)]
     fn note_bare(&mut self, address: &[u8]) -> bool {
         self.has_letters = address.iter().any(u8::is_ascii_alphabetic);
         if self.has_letters || self.bare.len() == MANY {

@@ -131,6 +131,11 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
+    pub fn at_hex_prefix(&self) -> bool {
+        self.peek(0) == b'0' && self.peek(1) | 0x20 == b'x'
+    }
+
+    #[inline(always)]
     pub fn at_digit(&self) -> bool {
         self.peek(0).is_ascii_digit()
     }
@@ -213,6 +218,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Blames the field that was read last.
+    #[inline(always)]
     pub fn fault(&self, expected: &'static str) -> Fault {
         Fault::new(expected, self.latest_field)
     }
@@ -309,7 +315,7 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn skip_hex_prefix(&mut self) -> bool {
-        let found = self.peek(0) == b'0' && self.peek(1) | 0x20 == b'x';
+        let found = self.at_hex_prefix();
         if found {
             self.at += 2;
         }

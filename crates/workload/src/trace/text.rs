@@ -115,13 +115,22 @@ fn too_long() -> String {
     format!("the line is longer than {} KiB", LONGEST_LINE >> 10)
 }
 
+/// Whether what looks like a comment is a row whose first cell a spreadsheet could not compute.
+#[cold]
+fn starts_with_error(line: &[u8]) -> bool {
+    let errors = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    errors.iter().any(|error| line.starts_with(error.as_bytes()))
+}
+
 /// Whether a line that does not parse is words, rather than a record gone wrong.
 fn is_title(line: &[u8]) -> bool {
     let is_number = |field: &&[u8]| {
         let digits = field.strip_prefix(b"-").unwrap_or(field);
-        let is_hex = digits.iter().all(u8::is_ascii_hexdigit);
+        let is_hex = digits.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'.');
         digits.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"0x"))
-            || is_hex && (digits.len() >= 8 || digits.iter().any(u8::is_ascii_digit))
+            || is_hex
+                && (digits.len() >= 8 && !digits.contains(&b'.')
+                    || digits.iter().any(u8::is_ascii_digit))
     };
     let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;\"".contains(byte);
     let fields: Vec<_> = line.split(is_separator).filter(|field| !field.is_empty()).collect();
@@ -147,19 +156,18 @@ impl<F: LineFormat> Parser<F> {
     ) -> std::result::Result<(), (usize, String)> {
         self.line += 1;
         let mut outcome = Ok(());
-        if F::SEES_COMMENTS || !fields.at_end() {
+        if F::SEES_COMMENTS
+            || !fields.at_end()
+            || starts_with_error(fields.line_from(fields.offset()))
+        {
             let (start, before) = (fields.offset(), records.len());
             match self.format.parse(fields, records).and_then(|()| fields.require_end()) {
                 Ok(()) => self.entries += u64::from(!fields.is_ignored),
                 Err(fault) => {
                     records.truncate(before);
-                    let cause = fields.explain(fault);
-                    outcome = if fault.is_unsettled {
-                        Err(cause)
-                    } else {
-                        self.excuse(fields.line_from(start), cause)
-                    }
-                    .map_err(|cause| (fault.offset(), cause));
+                    outcome = self
+                        .excuse(fields.line_from(start), fault, fields.explain(fault))
+                        .map_err(|cause| (fault.offset(), cause));
                 }
             }
         }
@@ -169,7 +177,12 @@ impl<F: LineFormat> Parser<F> {
 
     /// Lets a faulty line pass if it is a title.
     #[cold]
-    fn excuse(&mut self, line: &[u8], cause: String) -> std::result::Result<(), String> {
+    fn excuse(
+        &mut self,
+        line: &[u8],
+        fault: Fault,
+        cause: String,
+    ) -> std::result::Result<(), String> {
         if line.contains(&0) {
             return Err(format!("the line {HOLDS_NUL}"));
         }
@@ -177,6 +190,7 @@ impl<F: LineFormat> Parser<F> {
             return Err(too_long());
         }
         if self.entries > 0
+            || fault.is_unsettled
             || self.format.has_begun()
             || self.titles.len() == MOST_TITLES
             || !is_title(line)
