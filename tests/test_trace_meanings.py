@@ -52,6 +52,7 @@ def codes(document):
     ("content", "cause"),
     [
         ("0 0 3 L 4096 8\n0 0 1 S 8192 8\n", "zsim"),
+        ("cycle,type,where\n1,R,0x40\n", "one address and one operation column"),
         ("7 7 - L 4096 8\n", "zsim"),
         ("0 4a0 17 x\n1 4b0 18 y\n", "--format dinero"),
         ("r 0x40 4 100\nw 0x80 4 200\n", "--format dinero-extended"),
@@ -232,6 +233,13 @@ def test_a_drmemtrace_folder_is_one_program_whose_threads_share_memory():
     saved(drmemtrace(body, process=2), file)
     with pytest.raises(cipherline.InputError, match="processes 1 and 2"):
         cipherline.inspect("c++.dir")
+
+
+def test_a_study_runs_a_folder_again_when_a_thread_changes():
+    saved('workloads = ["app.dir"]\nschemes = ["none"]\n', "study.toml")
+    for thread in (1, 2):
+        saved(drmemtrace([(10, 4, 4096), (0, 8, 64)], thread=thread), f"app.dir/{thread}.trace")
+        assert set(cipherline.sweep("study.toml", "out", jobs=1)["instructions"]) == {thread}
 
 
 def packets(*commands):

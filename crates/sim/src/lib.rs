@@ -109,6 +109,7 @@ pub fn plan(catalog: &Catalog, spec: &Spec, workload: Option<&str>) -> Result<Js
         "unread_without_protection": unread,
         "warmup_settings": checkpoint::warmup_settings(&settings, &machine),
         "paths": plans.paths(),
+        "files_by_trace": plans.files_by_trace(),
         "is_stream": plans.members.iter().any(Plan::is_stream),
         "data_bytes": held.sum::<Option<u64>>(),
     }))

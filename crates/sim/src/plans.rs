@@ -92,6 +92,14 @@ impl Plans {
         copies.map(|plan| open(plan, run.seed, progress)).collect()
     }
 
+    /// Each trace's path with its files, of which a folder has several.
+    pub fn files_by_trace(&self) -> Json {
+        let files =
+            |plan: &Plan| Vec::from_iter(plan.files().iter().map(|it| it.display().to_string()));
+        let traces = self.members.iter();
+        traces.filter_map(|plan| Some((plan.path()?.to_string_lossy(), files(plan)))).collect()
+    }
+
     pub fn paths(&self) -> Vec<String> {
         self.members
             .iter()

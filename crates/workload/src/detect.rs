@@ -79,5 +79,12 @@ fn no_format(input: &Input, trials: &[Trial]) -> Error {
     let causes: String =
         flaws.iter().take(4).map(|(name, flaw)| format!("\n  as {name}: {}", flaw.cause)).collect();
     let line = furthest.line;
+    let is_header = |first: &[u8]| {
+        first.iter().any(|byte| b",;".contains(byte)) && !first.iter().any(u8::is_ascii_digit)
+    };
+    if !is_certain && input.first_lines().next().is_some_and(is_header) {
+        let wanted = "its header must name one address and one operation column";
+        return bad_input!("{place}:{line}: not in any format; for a CSV, {wanted}{causes}");
+    }
     bad_input!("{place}:{line}: not in any format of `cipherline list formats`{causes}")
 }

@@ -192,6 +192,7 @@ fn an_unknown_operation_is_never_a_read() {
         ("9 R 0x40 0x1\n9 F 0x80\n", 2),
         ("0: read 0x40\n1: flush 0x80\n", 2),
         (" L 4a,1\n X 80,1\n", 2),
+        (" L 4a,1\n**S 80,1**\n", 2),
         ("0 4a\n1 4b\n7 8c\n", 3),
         ("0x1: R 0x40\n0x2: P 0x80\n", 2),
         ("op,addr\nR,0x40\nREF,0x80\n", 3),

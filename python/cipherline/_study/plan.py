@@ -174,8 +174,9 @@ class _Planner:
         build = self._store.fingerprint(_native.__file__)
         # A trace's name shows in its results, but its folder does not.
         content = workload
-        for path in sorted(traces, key=len, reverse=True):
-            content = content.replace(path, f"{traces[path]['digest']}/{os.path.basename(path)}")
+        for path in sorted(files := facts["files_by_trace"], key=len, reverse=True):
+            digests = ",".join(traces[file]["digest"] for file in files[path])
+            content = content.replace(path, f"{digests}/{os.path.basename(path.rstrip('/'))}")
         code = [build["digest"], *(digest for _, digest in registry.sources)]
         key = key_of(code, content, used)
         if key not in self._runs:

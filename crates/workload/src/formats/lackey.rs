@@ -15,8 +15,8 @@ pub const FORMAT: Format = Format {
 
 const OPERATIONS: &[(&str, &[Kind])] =
     &[("I", &[]), ("L", &[Kind::Load]), ("S", &[Kind::Store]), ("M", &[Kind::Load, Kind::Store])];
-/// Valgrind's own messages, and lackey's lines for superblocks.
-const NO_ENTRIES: [&str; 4] = ["==", "--", "**", "SB "];
+/// What stands before the process's number in Valgrind's own messages.
+const MESSAGES: [&str; 3] = ["==", "--", "**"];
 
 #[derive(Default)]
 struct Lackey(Program);
@@ -24,7 +24,12 @@ struct Lackey(Program);
 impl LineFormat for Lackey {
     #[inline]
     fn parse(&mut self, fields: &mut Fields, records: &mut Vec<Record>) -> Result<(), Fault> {
-        if NO_ENTRIES.iter().any(|start| fields.skip(start)) {
+        let is_message = MESSAGES.iter().any(|start| fields.skip(start));
+        if is_message && !fields.at_digit() {
+            return Err(fields.fault_in(b"", "a process's number, as in Valgrind's messages"));
+        }
+        // A superblock is no access.
+        if is_message || fields.skip("SB ") {
             fields.ignore_line();
             return Ok(());
         }

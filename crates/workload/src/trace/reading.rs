@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cipherline_base::settings::{Assignment, Json, Origin, Section, Setting, Settings};
-use cipherline_base::{Hertz, Result, Warning, choice, section};
+use cipherline_base::{Hertz, Result, Warning, bad_input, choice, section};
 
 /// The clock whose cycles a trace counts.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -135,7 +135,11 @@ impl Reading {
         let mut settings = Settings::default();
         settings.declare(TraceSettings::DECLARATIONS)?;
         for (key, text) in changes {
-            settings.assign(&Assignment::new(&key.trim().to_lowercase(), text, Origin::Change))?;
+            let key = key.trim().to_lowercase();
+            if !key.starts_with("trace.") {
+                return Err(bad_input!("{key}: only trace.* settings bear on how a trace is read"));
+            }
+            settings.assign(&Assignment::new(&key, text, Origin::Change))?;
         }
         Ok(Self::new(format, &settings))
     }
