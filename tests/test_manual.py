@@ -47,6 +47,7 @@ def readers_files(trace):
         Path(name).write_bytes(gzip.compress(text))
     for name in ("mine.toml", "my-scheme.toml"):
         Path(name).write_text('extends = "vault"\n')
+    Path("player.stl").write_text("0: read 0x0\n1000: read 0x40\n")
     Path("big.txt").write_text("".join(f"{i * 7919 % 1000}\n" for i in range(1000)))
 
 

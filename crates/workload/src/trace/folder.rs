@@ -1,13 +1,12 @@
-//! A program whose threads each have a file in one folder, as DynamoRIO leaves them.
+//! Finds the files of a program's threads in a folder, as DynamoRIO leaves them.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cipherline_base::{Result, Warning, bad_input};
+use cipherline_base::{Result, bad_input};
 
 use super::archive::is_incidental;
-use super::{Decoder, read_error};
-use crate::Record;
+use super::read_error;
 
 const MOST_THREADS: usize = 64;
 /// Parts of the names of what DynamoRIO writes beside the threads.
@@ -15,7 +14,7 @@ const AUXILIARY: [&str; 5] =
     ["modules.log", "funclist.log", "encodings.bin", "_schedule.bin", ".textproto"];
 
 /// The threads' files, by name. They lie in `folder`, or in its `trace`.
-pub fn thread_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_of_threads(folder: &Path) -> Result<Vec<PathBuf>> {
     let (place, inner) = (folder.display(), folder.join("trace"));
     let holder = if inner.is_dir() { &inner } else { folder };
     let list = || holder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
@@ -37,31 +36,4 @@ pub fn thread_files(folder: &Path) -> Result<Vec<PathBuf>> {
         count => format!("has {count} files, and a program at most {MOST_THREADS} threads"),
     };
     Err(bad_input!("{place}: this folder {cause}"))
-}
-
-/// A decoder for each thread.
-pub struct ThreadFiles(pub Vec<Box<dyn Decoder>>);
-
-impl Decoder for ThreadFiles {
-    fn decode(&mut self, thread: usize, records: &mut Vec<Record>) -> Result<()> {
-        self.0[thread].decode(0, records)
-    }
-
-    fn repeated_instructions(&self) -> u64 {
-        self.0.iter().map(|thread| thread.repeated_instructions()).sum()
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        let unordered = (self.0.len() > 1).then(|| Warning {
-            code: "threads-unordered",
-            message: "the threads start together, and none waits for another".to_owned(),
-        });
-        let own = self.0.iter().enumerate().flat_map(|(number, thread)| {
-            thread.warnings().into_iter().map(move |Warning { code, message }| Warning {
-                code,
-                message: format!("thread {number}: {message}"),
-            })
-        });
-        unordered.into_iter().chain(own).collect()
-    }
 }

@@ -11,13 +11,13 @@ mod origin;
 mod reading;
 mod spool;
 mod text;
+mod thread_files;
 mod zip;
 
 use std::io;
 
 use cipherline_base::{Error, bad_input};
 pub use fields::{Fault, Fields};
-pub use folder::{ThreadFiles, thread_files};
 pub use format::{Codec, Decoder, Fit, Flaw, Format, Likelihood};
 pub use input::{HEAD, Input};
 pub use origin::{Origin, Position};
@@ -26,6 +26,7 @@ pub use reading::{
 };
 pub use spool::Spool;
 pub use text::{LineFormat, require_text};
+pub use thread_files::ThreadFiles;
 
 /// The number in up to eight little-endian bytes.
 #[inline(always)]

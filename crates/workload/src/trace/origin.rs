@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use cipherline_base::{Progress, Result, bad_input};
 
-use super::{Spool, read_error, thread_files};
+use super::folder::files_of_threads;
+use super::{Spool, read_error};
 use crate::check_for_stop;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,7 +47,7 @@ impl Origin {
     pub fn at(path: PathBuf) -> Result<Self> {
         match path.metadata() {
             Ok(found) if found.is_dir() => {
-                thread_files(&path).map(|files| Self::Folder(path, files))
+                files_of_threads(&path).map(|files| Self::Folder(path, files))
             }
             Ok(found) if found.is_file() => Ok(Self::File(path)),
             Ok(_) => Ok(Self::Pipe(path)),
