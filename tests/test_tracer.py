@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,9 @@ pytestmark = pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind i
 
 NODES = 65536
 COUNTED = 4_000_004
+LINES = 4096
+TASK_INSTRUCTIONS = 256 * 4000
+NARROW = {"core.width": 1}
 SMALL = {"l2.size": 0, "llc.size": "1MiB"}
 
 
@@ -100,34 +104,97 @@ def test_replayed_contents_give_every_value_that_was_loaded(compiled, tmp_path):
         checked([compiled("overwritten"), "by a child"], parent_only=True)
 
 
-def test_threads_overlap_unless_a_lock_orders_them(compiled, recorded):
-    ipc = {}
-    for words in ([], ["locked"]):
-        trace = recorded(compiled("threads"), *words, start_at="run_threads")
-        result = cipherline.run(trace, settings={"core.width": 1}).to_dict()
-        assert len(result["cores"]) == 5
-        assert result["instructions"] == cipherline.inspect(trace)["instructions"]
-        ipc[bool(words)] = result["ipc"]
-    assert ipc[True] < 1.05
-    assert 2.5 < ipc[False] <= 4
+def shared(compiled, way, **choices):
+    program = Program([compiled("sharing"), way], start_at="share")
+    return cipherline.run(program, **{"warmup": 0, "settings": NARROW} | choices).to_dict()
+
+
+@pytest.mark.parametrize("way", ["alone", "counter", "queue", "phases", "brief"])
+def test_four_workers_overlap_however_they_share_their_tasks(compiled, way):
+    result = shared(compiled, way)
+    assert TASK_INSTRUCTIONS < result["instructions"] < 1.1 * TASK_INSTRUCTIONS
+    # Starting the threads and the first misses take a while too.
+    assert 2.8 < result["ipc"] <= 4
+
+
+@pytest.mark.parametrize("way", ["lopsided", "locked", "spinning", "relay", "piped"])
+def test_workers_that_wait_for_one_another_do_not_overlap(compiled, way):
+    assert shared(compiled, way)["cycles"] >= TASK_INSTRUCTIONS
+
+
+def test_idle_helpers_take_no_core_and_no_part_of_the_warm_up(compiled):
+    result = shared(compiled, "no workers", warmup="10M")
+    assert (len(result["cores"]), result["workload"]["members"][0]["threads"]) == (1, 1)
+    assert result["instructions"] == pytest.approx(16 * TASK_INSTRUCTIONS - 10**7, rel=0.02)
+
+
+def test_more_busy_threads_than_cores_take_turns_with_a_warning(compiled):
+    result = shared(compiled, "alone", settings=NARROW | {"core.count": 2})
+    assert 1.6 < result["ipc"] <= 2
+    assert "threads-merged" in codes(result)
+
+
+def test_a_load_counts_although_nothing_uses_it(compiled, recorded):
+    found = cipherline.inspect(recorded(compiled("past"), "unused", start_at="unused"))
+    assert (found["reads"], found["lines"]) == (3 * LINES, LINES)
+
+
+@pytest.mark.parametrize(
+    ("way", "reads", "writes"), [("whole", 0, 1), ("partial", 1, 1), ("flushed", 4, 3)]
+)
+@pytest.mark.parametrize("l1_filter", [None, "32KiB"])
+def test_stores_and_flushes_go_past_the_caches(compiled, recorded, way, reads, writes, l1_filter):
+    trace = recorded(compiled("past"), way, start_at=way, l1_filter=l1_filter)
+    for mode in ("timed", "lifetime"):
+        data = cipherline.run(trace, "sgx1", mode=mode, warmup=0).to_dict()["traffic"]["data"]
+        assert (data["reads"], data["writes"]) == (reads * LINES, writes * LINES)
+
+
+def test_a_program_gets_the_stack_that_it_would_have_untraced(compiled, recorded):
+    before = resource.getrlimit(resource.RLIMIT_STACK)
+    try:
+        resource.setrlimit(resource.RLIMIT_STACK, (40 << 20, before[1]))
+        recorded(compiled("demanding"), "stack", 32)
+        with pytest.raises(cipherline.SimulationError, match="outgrew a stack of 40 MiB"):
+            recorded(compiled("demanding"), "stack", 48)
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, before)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["mapping", 4096], "maps 4,096 GiB at once"),
+        (["threads", 8], "over 8 threads at once"),
+        (["avx-512"], "uses AVX-512"),
+        (["serialize"], "an instruction that Valgrind does not know"),
+        (["trap"], "Illegal instruction, so there is no result"),
+    ],
+)
+def test_the_tracer_names_its_own_limits_and_no_others(
+    compiled, recorded, monkeypatch, words, cause
+):
+    monkeypatch.setattr("cipherline._tracer.limits.MOST_THREADS", 8)
+    with pytest.raises(cipherline.SimulationError, match=cause):
+        recorded(compiled("demanding"), *words)
 
 
 @pytest.mark.parametrize("mode", ["timed", "lifetime"])
 def test_a_line_that_four_threads_store_to_is_written_back_once(compiled, mode):
-    program = Program([compiled("threads")], start_at="run_threads", threads=5)
+    program = Program([compiled("threads")], start_at="run_threads")
     result = cipherline.run(program, settings=SMALL, mode=mode).to_dict()
     # The rest is the threads' stacks and the C library's own data.
     assert 4096 <= result["traffic"]["data"]["writes"] < 4096 + 500
 
 
 def test_threads_that_wait_for_a_stopped_one_stop_too(compiled, recorded):
-    trace = recorded(compiled("threads"), "locked", start_at="run_threads")
+    trace = recorded(compiled("sharing"), "locked", start_at="share")
     for mode in ("timed", "lifetime"):
         result = cipherline.run(trace, mode=mode, warmup=1000, instructions="100K").to_dict()
         assert max(core["instructions"] for core in result["cores"]) == 100_000
-        assert "short-workload" in codes(result)
-    with pytest.raises(cipherline.InputError, match="needs 5 cores"):
-        cipherline.run(trace, settings={"core.count": 4})
+        assert result["instructions"] < 4 * 100_000
+    with pytest.raises(cipherline.InputError, match=r"needs \d cores"):
+        cipherline.run(trace, settings={"core.count": 3})
 
 
 @pytest.mark.parametrize("mode", ["timed", "lifetime"])

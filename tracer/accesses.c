@@ -27,6 +27,8 @@ typedef struct {
 
 typedef struct {
     Shadow loads;
+    /* Whether a non-temporal store has come since the last fence. */
+    Bool needs_fence;
     ULong set_mask;
     /* Each set's ways, the most recent first. */
     Way *ways;
@@ -94,6 +96,41 @@ INLINE Bool promote(Way *set, ULong line)
     return True;
 }
 
+INLINE void place(Access *access, ULong position)
+{
+    access->gap = 0;
+    if (position > accounted) {
+        access->gap = position - accounted - 1;
+        access->part = FIRST;
+        accounted = position;
+    }
+}
+
+/* Records a piece that takes its line out of the caches. No filter drops it. */
+static void pass(Lane *self, Access *access, ULong position)
+{
+    ULong line = access->address / LINE_BYTES;
+    for (Lane *other = lanes; other < lanes + lanes_used; other++) {
+        Way *set = other->ways ? &other->ways[(line & other->set_mask) * WAYS] : NULL;
+        for (Int way = 0; set && way < WAYS; way++) {
+            if (set[way].line != line)
+                continue;
+            if (options.l1_filter)
+                write_back(&set[way]);
+            VG_(memmove)(set + way, set + way + 1, (WAYS - 1 - way) * sizeof *set);
+            set[WAYS - 1] = (Way){0};
+            break;
+        }
+    }
+    place(access, position);
+    if (access->kind == NON_TEMPORAL) {
+        contents_send_once(access->address);
+        self->needs_fence = True;
+    }
+    stream_access(access);
+    access->part = REST;
+}
+
 /* Records a piece within one line, unless the filter drops it. Returns the line's shadow. */
 INLINE Shadow touch(Lane *self, Access *access, ULong position, Shadow source)
 {
@@ -108,12 +145,7 @@ INLINE Shadow touch(Lane *self, Access *access, ULong position, Shadow source)
     /* A hit needs no dependence of its own: its value carries the shadow on to the next miss. */
     UInt distance = self->loads + 1 - source;
     access->dependence = misses && source && distance <= FARTHEST_DEPENDENCE ? distance : 0;
-    access->gap = 0;
-    if (position > accounted) {
-        access->gap = position - accounted - 1;
-        access->part = FIRST;
-        accounted = position;
-    }
+    place(access, position);
     if (UNLIKELY(way->era != contents_era)) {
         contents_send_once(access->address);
         way->era = contents_era;
@@ -139,19 +171,24 @@ INLINE Shadow record(Kind kind, Addr address, ULong site, Shadow source, Shadow 
         make_lane(self);
 
     Addr word = address / 8;
-    if (kind == STORE) {
+    if (kind & STORE) {
         self->spills[word % SPILLS].word = word;
         self->spills[word % SPILLS].shadow = value;
     } else if (self->spills[word % SPILLS].word == word) {
         value = self->spills[word % SPILLS].shadow;
     }
     Access access = {.address = address, .pc = site >> 32, .kind = kind, .part = FURTHER};
-    for (UInt left = site & 0xffff; left > 0; left -= access.size) {
+    for (UInt left = SIZE_OF(site); left > 0; left -= access.size) {
         UInt room = SMALLEST_LINE - access.address % SMALLEST_LINE;
         access.size = left < room ? left : room;
-        value = younger(value, touch(self, &access, position, source));
+        if (kind == LOAD || kind == STORE)
+            value = younger(value, touch(self, &access, position, source));
+        else
+            pass(self, &access, position);
         access.address += access.size;
     }
+    if (kind == STORE && UNLIKELY(address == held_word))
+        order_store_to_held();
     return younger(value, source);
 }
 
@@ -163,6 +200,24 @@ ULong on_load(Addr address, ULong site, ULong source)
 void on_store(Addr address, ULong site, ULong source, ULong value)
 {
     record(STORE, address, site, source, value);
+}
+
+void on_non_temporal(Addr address, ULong site, ULong source, ULong value)
+{
+    record(NON_TEMPORAL, address, site, source, value);
+}
+
+void on_flush(Addr address, ULong site, ULong source, ULong value)
+{
+    record(FLUSH, address, site, source, value);
+}
+
+void on_fence(void)
+{
+    if ((open_until || windows_settle()) && lanes[lane].needs_fence) {
+        stream_fence();
+        lanes[lane].needs_fence = False;
+    }
 }
 
 void accesses_create_thread(ThreadId thread)

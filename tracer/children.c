@@ -7,9 +7,6 @@
 
 #include "pub_tool_vkiscnums.h"
 
-/* The core has this, but its public headers do not. */
-extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
-
 /* For waitid: any child, without waiting for it or reaping it. */
 enum { ANY_CHILD = 0, NO_HANG = 1, EXITED = 4, NO_REAP = 1 << 24, ALL_KINDS = 1 << 30 };
 
@@ -23,7 +20,7 @@ static void refuse(void)
 
 void children_before_fork(ThreadId thread)
 {
-    windows_run_thread(thread);
+    turns_run(thread);
     if (!options.parent_only && windows_settle())
         refuse();
     has_forked_unseen = !options.parent_only;
@@ -38,6 +35,6 @@ void children_refuse_running(void)
         return;
     has_forked_unseen = False;
     UWord how = NO_HANG | EXITED | NO_REAP | ALL_KINDS;
-    if (!sr_isError(VG_(do_syscall)(__NR_waitid, ANY_CHILD, 0, (UWord)&found, how, 0, 0, 0, 0)))
+    if (!sr_isError(SYSCALL(__NR_waitid, ANY_CHILD, 0, &found, how, 0, 0)))
         refuse();
 }

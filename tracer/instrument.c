@@ -6,6 +6,7 @@
 #include "tracer.h"
 
 #include "pub_tool_debuginfo.h"
+#include "pub_tool_guest.h"
 
 /* Bytes of guest state that share a shadow. */
 #define GRANULE 8
@@ -20,7 +21,10 @@ typedef struct {
     Addr pc;
     /* Instructions begun since `executed` was last brought up to date. */
     UInt uncounted;
-    Bool has_loaded;
+    Instruction instruction;
+    /* VEX has `lock add` load first and then compare and swap, which is one load in all. */
+    Bool is_atomic;
+    IRTemp first_load;
 } Block;
 
 static IRExpr *assign(Block *block, IRType type, IRExpr *expression)
@@ -28,6 +32,11 @@ static IRExpr *assign(Block *block, IRType type, IRExpr *expression)
     IRTemp temporary = newIRTemp(block->out->tyenv, type);
     addStmtToIRSB(block->out, IRStmt_WrTmp(temporary, expression));
     return IRExpr_RdTmp(temporary);
+}
+
+static void call(Block *block, void *helper, IRExpr **arguments)
+{
+    addStmtToIRSB(block->out, IRStmt_Dirty(unsafeIRDirty_0_N(0, "helper", helper, arguments)));
 }
 
 static void count_instructions(Block *block)
@@ -116,7 +125,6 @@ static IRExpr *report_load(Block *block, IRExpr *address, Int size, IRExpr *guar
                                       mkIRExprVec_3(address, site(block, size), source));
     call->guard = guard ? guard : call->guard;
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
-    block->has_loaded = True;
     IRExpr *shadow = assign(block, Ity_I32, IRExpr_Unop(Iop_64to32, IRExpr_RdTmp(result)));
     return guard ? assign(block, Ity_I32, IRExpr_ITE(guard, shadow, or_zero(NULL))) : shadow;
 }
@@ -163,15 +171,33 @@ static IRExpr *follow_expression(Block *block, IRExpr *e)
     }
 }
 
+/* Leaves the block before an atomic if it is another thread's turn, to try it again later. */
+static void yield_if_ahead(Block *block, IRExpr *address)
+{
+    block->uncounted--;
+    count_instructions(block);
+    block->uncounted = 1;
+    IRTemp answer = newIRTemp(block->out->tyenv, Ity_I64);
+    IRDirty *ask = unsafeIRDirty_1_N(answer, 0, "ask", before_atomic, mkIRExprVec_1(address));
+    addStmtToIRSB(block->out, IRStmt_Dirty(ask));
+    IRExpr *yields = assign(block, Ity_I1, IRExpr_Unop(Iop_64to1, IRExpr_RdTmp(answer)));
+    addStmtToIRSB(block->out,
+                  IRStmt_Exit(yields, Ijk_Yield, IRConst_U64(block->pc), block->layout->offset_IP));
+}
+
 static void follow_atomic(Block *block, IRStmt *statement)
 {
     IRCAS *cas = statement->Ist.CAS.details;
     Int size = size_of(block, cas->dataLo) * (cas->dataHi ? 2 : 1);
-    /* VEX has `lock add` load first and then compare and swap, which is one load in all. */
-    if (!block->has_loaded)
-        block->shadows[cas->oldLo] = report_load(block, cas->addr, size, NULL);
+    yield_if_ahead(block, cas->addr);
+    block->shadows[cas->oldLo] = report_load(block, cas->addr, size, NULL);
     addStmtToIRSB(block->out, statement);
-    report_store(block, on_atomic, cas->addr, size, cas->dataLo, NULL);
+    if (block->first_load != IRTemp_INVALID)
+        block->shadows[block->first_load] = block->shadows[cas->oldLo];
+    IRExpr *source = argument(block, shadow_of(block, cas->addr));
+    IRExpr *value = argument(block, shadow_of(block, cas->dataLo));
+    IRExpr *is_swap = mkIRExpr_HWord(block->instruction.sort == SWAP);
+    call(block, on_atomic, mkIRExprVec_5(cas->addr, site(block, size), source, value, is_swap));
 }
 
 /* An instruction that VEX leaves to a helper, such as `xsave`. */
@@ -197,14 +223,21 @@ static void follow(Block *block, IRStmt *s)
         return;
     }
     addStmtToIRSB(block->out, s);
-    if (s->tag == Ist_WrTmp) {
+    if (s->tag == Ist_WrTmp && block->is_atomic && s->Ist.WrTmp.data->tag == Iex_Load) {
+        block->first_load = s->Ist.WrTmp.tmp;
+    } else if (s->tag == Ist_MBE) {
+        call(block, on_fence, mkIRExprVec_0());
+    } else if (s->tag == Ist_IMark && block->instruction.sort == PAUSE) {
+        call(block, on_pause, mkIRExprVec_0());
+    } else if (s->tag == Ist_WrTmp) {
         block->shadows[s->Ist.WrTmp.tmp] = follow_expression(block, s->Ist.WrTmp.data);
     } else if (s->tag == Ist_Put) {
         IRExpr *data = s->Ist.Put.data;
         put_shadow(block, s->Ist.Put.offset, size_of(block, data), shadow_of(block, data));
     } else if (s->tag == Ist_Store) {
         IRExpr *data = s->Ist.Store.data;
-        report_store(block, on_store, s->Ist.Store.addr, size_of(block, data), data, NULL);
+        void *helper = block->instruction.sort == NON_TEMPORAL_STORE ? on_non_temporal : on_store;
+        report_store(block, helper, s->Ist.Store.addr, size_of(block, data), data, NULL);
     } else if (s->tag == Ist_StoreG) {
         IRStoreG *store = s->Ist.StoreG.details;
         report_store(block, on_store, store->addr, size_of(block, store->data), store->data,
@@ -215,6 +248,46 @@ static void follow(Block *block, IRStmt *s)
         typeOfIRLoadGOp(load->cvt, &widened, &loaded);
         block->shadows[load->dst] = report_load(block, load->addr, sizeofIRType(loaded), load->guard);
     }
+}
+
+static Bool is_atomic(const IRSB *in, Int mark)
+{
+    for (Int at = mark + 1; at < in->stmts_used && in->stmts[at]->tag != Ist_IMark; at++)
+        if (in->stmts[at]->tag == Ist_CAS)
+            return True;
+    return False;
+}
+
+static IRExpr *plus_register(Block *block, IRExpr *sum, Int offset, UInt shift)
+{
+    IRExpr *value = assign(block, Ity_I64, IRExpr_Get(offset, Ity_I64));
+    value = assign(block, Ity_I64, IRExpr_Binop(Iop_Shl64, value, IRExpr_Const(IRConst_U8(shift))));
+    return assign(block, Ity_I64, IRExpr_Binop(Iop_Add64, sum, value));
+}
+
+/* VEX ends a block at a flush. It rounds the address of `clflush`, and knows no other kind. */
+static void end_with_flush(Block *block)
+{
+    const Instruction *it = &block->instruction;
+    Int registers = offsetof(VexGuestArchState, guest_RAX);
+    block->out->next = mkIRExpr_HWord(it->end);
+    block->out->jumpkind = Ijk_Boring;
+    if (!is_recording)
+        return;
+    IRExpr *address = mkIRExpr_HWord(it->displacement);
+    if (it->base != NO_REGISTER)
+        address = plus_register(block, address, registers + 8 * it->base, 0);
+    if (it->index != NO_REGISTER)
+        address = plus_register(block, address, registers + 8 * it->index, it->scale);
+    if (it->is_in_fs)
+        address = plus_register(block, address, offsetof(VexGuestArchState, guest_FS_CONST), 0);
+    IRExpr *none = mkIRExpr_HWord(0);
+    call(block, on_flush, mkIRExprVec_4(address, site(block, 1), none, none));
+}
+
+static void report_unknown(ULong sort)
+{
+    REPORT("unknown-instruction %s", sort == AVX_512 ? "avx-512" : "other");
 }
 
 /* The name may go on with a version, a compiler's suffix or C++ parameters. */
@@ -231,8 +304,7 @@ static Bool is_start_symbol(Addr address)
 static IRSB *yield_at_symbol(IRSB *out, IRStmt *mark)
 {
     addStmtToIRSB(out, mark);
-    addStmtToIRSB(out, IRStmt_Dirty(unsafeIRDirty_0_N(0, "windows_reach_symbol",
-                                                      windows_reach_symbol, mkIRExprVec_0())));
+    call(&(Block){.out = out}, windows_reach_symbol, mkIRExprVec_0());
     out->next = mkIRExpr_HWord(mark->Ist.IMark.addr);
     out->jumpkind = Ijk_Yield;
     return out;
@@ -256,7 +328,9 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         if (statement->tag == Ist_IMark) {
             block.pc = statement->Ist.IMark.addr;
             block.uncounted++;
-            block.has_loaded = False;
+            block.instruction = opcodes_read(block.pc);
+            block.is_atomic = is_atomic(in, next);
+            block.first_load = IRTemp_INVALID;
         } else if (statement->tag == Ist_Exit) {
             count_instructions(&block);
         }
@@ -265,6 +339,10 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         else
             addStmtToIRSB(block.out, statement);
     }
+    if (block.instruction.sort == LINE_FLUSH)
+        end_with_flush(&block);
+    else if (in->jumpkind == Ijk_NoDecode && block.instruction.sort != TRAP)
+        call(&block, report_unknown, mkIRExprVec_1(mkIRExpr_HWord(block.instruction.sort)));
     count_instructions(&block);
     VG_(free)(block.shadows);
     return block.out;

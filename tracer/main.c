@@ -6,7 +6,6 @@
 
 #include "pub_tool_libcproc.h"
 #include "pub_tool_options.h"
-#include "pub_tool_vkiscnums.h"
 
 /* The core has these, but its public headers do not. */
 extern Int VG_(safe_fd)(Int fd);
@@ -15,9 +14,6 @@ extern void VG_(discard_translations)(Addr start, ULong length, const HChar *who
 Options options = {.fd = -1, .lanes = 1, .windows = 1};
 
 static Bool hooks_symbol;
-/* The file that the trace will replace, if there is one. */
-static Bool has_output;
-static struct vg_stat output;
 
 static Bool take_option(const HChar *argument)
 {
@@ -43,9 +39,10 @@ static void choose_instrumentation(void)
 {
     is_recording = windows_are_near();
     hooks_symbol = windows_await_symbol();
-    /* Otherwise VEX drops a load whose register is soon overwritten. */
+    /* Otherwise VEX drops a load whose register is soon overwritten. A program that handles its
+     * own faults needs its registers at each access even while it is skipped. */
     VG_(clo_px_file_backed) =
-        is_recording ? VexRegUpdAllregsAtMemAccess : VexRegUpdUnwindregsAtMemAccess;
+        is_recording ? VexRegUpdAllregsAtEachInsn : VexRegUpdAllregsAtMemAccess;
 }
 
 static void start(void)
@@ -53,10 +50,12 @@ static void start(void)
     if (options.fd < 0)
         VG_(fmsg_bad_option)("--stream-fd", "Run this tool through `cipherline trace`.\n");
     options.fd = VG_(safe_fd)(options.fd);
-    has_output = options.output && !sr_isError(VG_(stat)(options.output, &output));
+    syscalls_start();
+    turns_start();
     /* Following branches would count instructions that never ran, and hide functions' entries. */
     VG_(clo_vex_control).guest_chase = False;
-    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
+    /* VEX reads this only once, and code that a program generates must be recorded whole too. */
+    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtEachInsn;
     stream_start();
     windows_start();
     choose_instrumentation();
@@ -69,8 +68,12 @@ static void finish(Int status)
 
 static void before_slice(ThreadId thread, ULong blocks)
 {
-    windows_run_thread(thread);
+    turns_run(thread);
     accesses_run_thread(thread);
+    /* A lane is chosen by the thread's clock, so before that moves. */
+    if (has_threads && windows_settle())
+        order_resume();
+    turns_before_slice();
 }
 
 static void after_slice(ThreadId thread, ULong blocks)
@@ -80,55 +83,8 @@ static void after_slice(ThreadId thread, ULong blocks)
         choose_instrumentation();
         VG_(discard_translations)(0x1000, ~0xfffull, "cipherline");
     }
-}
-
-static void create_thread(ThreadId parent, ThreadId child)
-{
-    windows_run_thread(parent);
-    accesses_create_thread(child);
-    order_create_thread(parent, child);
-}
-
-static void exit_thread(ThreadId thread)
-{
-    windows_run_thread(thread);
-    order_exit_thread(thread);
-}
-
-static Bool is_futex_wait(UWord operation)
-{
-    operation &= ~(VKI_FUTEX_PRIVATE_FLAG | VKI_FUTEX_CLOCK_REALTIME);
-    return operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET ||
-           operation == VKI_FUTEX_LOCK_PI || operation == VKI_FUTEX_WAIT_REQUEUE_PI;
-}
-
-static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt count)
-{
-    windows_run_thread(thread);
-    if (number == __NR_futex && !is_futex_wait(arguments[1]))
-        order_futex(arguments[0], True);
-    /* If it succeeds, this is the tool's last word. */
-    if (number == __NR_execve || number == __NR_execveat)
-        REPORT("exec");
-}
-
-static Bool is_output(Int fd)
-{
-    struct vg_stat file;
-    return has_output && VG_(fstat)(fd, &file) == 0 && file.dev == output.dev &&
-           file.ino == output.ino;
-}
-
-static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
-{
-    windows_run_thread(thread);
-    if (number == __NR_futex && is_futex_wait(arguments[1]))
-        order_futex(arguments[0], False);
-    if (number == __NR_madvise && !sr_isError(result))
-        contents_forget(arguments[0], VG_PGROUNDUP(arguments[1]));
-    Bool opens = number == __NR_open || number == __NR_openat || number == __NR_creat;
-    if (opens && !sr_isError(result) && is_output(sr_Res(result)))
-        REPORT("opened-output");
+    order_suspend();
+    turns_after_slice();
 }
 
 static void forget_written(CorePart part, ThreadId thread, Addr start, SizeT length)
@@ -166,11 +122,11 @@ static void declare(void)
     VG_(details_avg_translation_sizeB)(500);
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(take_option, print_usage, print_usage);
-    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+    VG_(needs_syscall_wrapper)(syscalls_before, syscalls_after);
     VG_(track_start_client_code)(before_slice);
     VG_(track_stop_client_code)(after_slice);
-    VG_(track_pre_thread_ll_create)(create_thread);
-    VG_(track_pre_thread_ll_exit)(exit_thread);
+    VG_(track_pre_thread_ll_create)(syscalls_create_thread);
+    VG_(track_pre_thread_ll_exit)(syscalls_exit_thread);
     VG_(track_post_mem_write)(forget_written);
     VG_(track_new_mem_mmap)(forget_mapped);
     VG_(track_new_mem_brk)(forget_grown);

@@ -9,8 +9,10 @@ Chunk chunk;
 static UChar sections[SECTIONS][CHUNK_BYTES + RECORDS_PER_CHECK * LONGEST_RECORD];
 static UInt chunk_lane, chunk_number;
 static Bool is_finishing;
+static UChar pending[1 << 16];
+static UInt pending_bytes;
 
-static void send(const void *bytes, Int count)
+static void write_out(const void *bytes, Int count)
 {
     while (count > 0) {
         Int sent = VG_(write)(options.fd, bytes, count);
@@ -23,6 +25,25 @@ static void send(const void *bytes, Int count)
             VG_(exit)(0);
         bytes = (const UChar *)bytes + sent;
         count -= sent;
+    }
+}
+
+static void drain(void)
+{
+    write_out(pending, pending_bytes);
+    pending_bytes = 0;
+}
+
+/* Small pieces share a system call. */
+static void send(const void *bytes, Int count)
+{
+    if (pending_bytes + count > sizeof pending)
+        drain();
+    if (count > sizeof pending) {
+        write_out(bytes, count);
+    } else {
+        VG_(memcpy)(pending + pending_bytes, bytes, count);
+        pending_bytes += count;
     }
 }
 
@@ -57,7 +78,10 @@ static UInt chunk_length(void)
 
 static void start_chunk(void)
 {
-    VG_(memset)(&chunk, 0, sizeof chunk);
+    /* Threads that take short turns make many chunks, and Valgrind's memset is slow. */
+    void *start = &chunk;
+    SizeT length = sizeof chunk;
+    __asm__ volatile("rep stosb" : "+D"(start), "+c"(length) : "a"(0) : "memory");
     for (Int section = 0; section < SECTIONS; section++)
         chunk.ends[section] = sections[section];
 }
@@ -78,16 +102,19 @@ static void flush(void)
 
 void stream_make_room(void)
 {
-    if (chunk_length() >= CHUNK_BYTES)
+    if (chunk_length() >= CHUNK_BYTES) {
         flush();
+        drain();
+    }
     chunk.records_until_check = RECORDS_PER_CHECK;
 }
 
 void stream_start(void)
 {
     UInt words[] = {0x544c4389, 0x0a1a0a0d, VERSION | options.lanes << 16,
-                    (HAS_DEPENDENCES | HAS_VALUES) << 8, options.l1_filter};
+                    (HAS_DEPENDENCES | HAS_VALUES | IS_SCHEDULED) << 8, options.l1_filter};
     send_sealed(words, 5);
+    drain();
     start_chunk();
 }
 
@@ -126,6 +153,11 @@ void stream_signal(void)
     start_record(SIGNAL);
 }
 
+void stream_fence(void)
+{
+    start_record(FENCE);
+}
+
 void stream_wait(UInt other, ULong signals)
 {
     start_record(WAIT);
@@ -138,5 +170,6 @@ void stream_finish(void)
     is_finishing = True;
     flush();
     send_chunk_header(END_CHUNK, 0);
+    drain();
     VG_(close)(options.fd);
 }

@@ -12,7 +12,9 @@
 enum { IS_REST = 1 << 2, BASE_SHIFT = 3, NEW_PC = 1 << 5, NEW_SHAPE = 1 << 6 };
 enum { NEW_DEPENDENCE = 1 << 7, IS_FURTHER = 1 << 7 };
 enum { COMPUTE = 3, LINE = 7, SIGNAL = 11, WAIT = 15, LOADED = 23 };
+enum { NON_TEMPORAL_NEXT = 27, FLUSH_NEXT = 31, FENCE = 35 };
 enum { VERSION = 2, BARE_CHUNK = 0, END_CHUNK = 2, HAS_DEPENDENCES = 4, HAS_VALUES = 8 };
+enum { IS_SCHEDULED = 64 };
 enum { CODES, ADDRESSES, VALUES, BYTES, SECTIONS };
 
 typedef struct {
@@ -95,7 +97,11 @@ INLINE UInt put_address(const Site *site, Addr address)
 INLINE void stream_access(const Access *access)
 {
     UChar *tag_at = start_record(0);
-    UInt tag = access->kind | (access->part == REST ? IS_REST : 0), pc = access->pc;
+    if (access->kind == FLUSH || access->kind == NON_TEMPORAL) {
+        *tag_at = access->kind == FLUSH ? FLUSH_NEXT : NON_TEMPORAL_NEXT;
+        tag_at = chunk.ends[CODES]++;
+    }
+    UInt tag = (access->kind & STORE) | (access->part == REST ? IS_REST : 0), pc = access->pc;
     UInt shape = access->size | (access->part == FURTHER ? IS_FURTHER : 0);
     Site *site = &chunk.sites[chunk.site];
     chunk.site = (pc << 3 | tag) * 0x9e3779b1 >> (32 - SITE_BITS);
@@ -123,9 +129,9 @@ INLINE void stream_access(const Access *access)
     *tag_at = tag;
     chunk.instructions += access->gap + (access->part == FIRST);
 
-    if (access->kind == STORE && access->size > 8) {
+    if (access->kind & STORE && access->size > 8) {
         put_bytes(access->address, access->size);
-    } else if (access->kind == STORE) {
+    } else if (access->kind & STORE) {
         ULong value = value_at(access->address, access->size);
         put(VALUES, zigzag(value - site->value));
         site->value = value;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later
  *
- * Which instructions are recorded, and in which lane. A window holds the positions after `start`
- * up to `end`, counted over all threads. */
+ * Which instructions are recorded. A window holds the positions after `start` up to
+ * `end`, counted over all threads. */
 
 #include "tracer.h"
 
@@ -11,25 +11,21 @@
 #define LONGEST_SLICE 12000000
 
 ULong executed, accounted, open_until;
-UInt lane;
 
 static ULong start = NEVER, end = NEVER;
 static Long windows_ended;
-static Bool is_over, awaits_symbol;
-static ThreadId running;
-/* For each thread that has been recorded, its number from 1. */
-static UInt *thread_numbers, threads_seen;
+static Bool is_over, awaits_symbol, has_opened;
 
 static void place_window(ULong after)
 {
     accounted = start = after;
     end = options.length ? start + options.length : NEVER;
+    has_opened = False;
     open_until = 0;
 }
 
 void windows_start(void)
 {
-    thread_numbers = VG_(calloc)("cipherline.threads", VG_N_THREADS, sizeof *thread_numbers);
     awaits_symbol = options.start_at != NULL;
     if (!awaits_symbol)
         place_window(options.skip);
@@ -52,22 +48,19 @@ Bool windows_are_near(void)
     return executed + LONGEST_SLICE >= start;
 }
 
-void windows_run_thread(ThreadId thread)
+Bool windows_are_open(void)
 {
-    running = thread;
-    open_until = 0;
+    return executed >= start;
 }
 
 static void open_lane(void)
 {
     children_refuse_running();
-    if (!thread_numbers[running]) {
-        thread_numbers[running] = ++threads_seen;
-        REPORT("threads %u", threads_seen);
-    }
-    lane = (thread_numbers[running] - 1) % options.lanes;
-    stream_switch(lane);
-    order_enter_lane(running);
+    if (!has_opened)
+        turns_begin_window();
+    has_opened = True;
+    lanes_enter();
+    order_enter_lane();
     open_until = end;
 }
 
@@ -93,7 +86,8 @@ static void end_stream(void)
 void windows_stop(void)
 {
     REPORT("stopped");
-    end_stream();
+    if (!is_over)
+        end_stream();
     VG_(exit)(0);
 }
 
@@ -103,9 +97,10 @@ static void end_window(void)
     account_up_to(end);
     if (++windows_ended == options.windows)
         windows_stop();
-    order_end_window(threads_seen < options.lanes ? threads_seen : options.lanes);
+    order_end_window();
     accesses_end_window();
     place_window(start + options.every);
+    turns_call_up_all();
 }
 
 /* Readies the running thread's lane. False if the position is in no window. */
@@ -130,7 +125,8 @@ Bool windows_settle(void)
 
 void windows_finish(void)
 {
-    windows_settle();
+    if (executed > accounted)
+        windows_settle();
     if (!is_over)
         end_stream();
 }

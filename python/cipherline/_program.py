@@ -28,7 +28,7 @@ class Program:
     `run` and `compare` take it as a workload, and `trace` records it to a file. Recording starts
     `skip` instructions after the function `start_at` is first called, and lasts for `length`.
     With `every`, a window starts that often, up to `windows` times. `l1_filter` is the size of a
-    cache whose hits are left out. The program's threads share `threads` cores.
+    cache whose hits are left out. The program's threads share at most `threads` cores.
 
     A program that exits with another status than `expect_status` gives no result, nor does one
     with a child process at work while it is recorded, unless `parent_only` accepts that. Its

@@ -1,27 +1,20 @@
-/* Four threads each store to their own word of the same 4,096 lines, and compute. With an argument
- * they hold one lock while they do, so they cannot overlap. */
+/* Four threads each store to their own word of the same 4,096 lines, and compute. */
 #include <pthread.h>
 
 #define THREADS 4
 #define LINES 4096
 
 static volatile long lines[LINES][8] __attribute__((aligned(64)));
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t barrier;
-static int takes_turns;
 
 static void *work(void *word)
 {
     pthread_barrier_wait(&barrier);
-    if (takes_turns)
-        pthread_mutex_lock(&lock);
     for (int line = 0; line < LINES; line++) {
         lines[line][(long)word] = line;
         for (int round = 0; round < 400; round++)
             __asm__ volatile("");
     }
-    if (takes_turns)
-        pthread_mutex_unlock(&lock);
     return 0;
 }
 
@@ -35,11 +28,10 @@ __attribute__((noinline)) void run_threads(void)
         pthread_join(threads[word], 0);
 }
 
-int main(int count, char **words)
+int main(void)
 {
     /* Reading this much pushes every dirty line out of a small cache. */
     static volatile char sweep[4 << 20];
-    takes_turns = count > 1;
     run_threads();
     for (unsigned at = 0; at < sizeof sweep; at += 64)
         (void)sweep[at];

@@ -46,7 +46,8 @@ impl<'a> Driver<'a> {
     }
 
     /// So many instructions for each core, of which the first are `skimmed`. The threads of a
-    /// program share theirs, since one may wait for another.
+    /// program share theirs, since one may wait for another. Those of a traced program keep step
+    /// instead, so that an idle one leaves nothing to the others.
     pub fn warm_up(&mut self, skimmed: u64, warmup: u64) -> Result<()> {
         if warmup == 0 {
             return Ok(());
@@ -54,14 +55,28 @@ impl<'a> Driver<'a> {
         let shares = |machine: &Machine, each: u64| -> Vec<u64> {
             machine.programs.iter().map(|it| it.description().threads as u64 * each).collect()
         };
-        let goal = Goal::Instructions(warmup * self.machine.streams.len() as u64);
+        let goal = if self.machine.is_scheduled() {
+            Goal::Length(warmup)
+        } else {
+            Goal::Instructions(warmup * self.machine.streams.len() as u64)
+        };
         let measured = self.machine.run.instructions.count().unwrap_or(10 * warmup);
         self.meter.begin("warming up", warmup as f64 / (warmup + 3 * measured) as f64, goal);
         self.machine.set_ends(|_| u64::MAX);
         let skimmed = if self.can_skim() { skimmed } else { 0 };
         self.sieves.clear();
-        self.run_skimming(&mut shares(self.machine, skimmed))?;
-        self.simulate(&mut shares(self.machine, warmup - skimmed))?;
+        if self.machine.is_scheduled() {
+            self.in_steps(skimmed, STEP, Self::skim_step)?;
+            let paced_step = STRETCH_TO_A_WINDOW * shortest_window(self.machine);
+            let step = if self.machine.is_paced() { paced_step } else { STEP };
+            self.in_steps(warmup - skimmed, step, |driver, step| {
+                driver.machine.allow(step);
+                driver.simulate(&mut driver.unlimited())
+            })?;
+        } else {
+            self.run_skimming(&mut shares(self.machine, skimmed))?;
+            self.simulate(&mut shares(self.machine, warmup - skimmed))?;
+        }
         if self.is_rehearsing { Ok(()) } else { self.require_more(warmup) }
     }
 
@@ -91,8 +106,8 @@ impl<'a> Driver<'a> {
                 left[stream.program] -= stream.taken - before;
                 stream.limit = limit;
             }
-            let allowed =
-                threads.iter().map(|threads| threads * window * (rounds * STRETCH_TO_A_WINDOW - 1));
+            let used = (0..left.len()).map(|program| self.machine.cores_used_by(program) as u64);
+            let allowed = used.map(|cores| cores * window * (rounds * STRETCH_TO_A_WINDOW - 1));
             let given: Vec<_> =
                 allowed.zip(&*left).map(|(allowed, &left)| allowed.min(left)).collect();
             let mut unused = given.clone();
@@ -193,9 +208,9 @@ impl<'a> Driver<'a> {
     fn require_more(&mut self, warmup: u64) -> Result<()> {
         let Machine { programs, streams, run, .. } = &mut *self.machine;
         for (index, program) in programs.iter_mut().enumerate() {
-            let (mut length, mut has_ended, mut unit) = (0, true, "instructions");
+            let (mut length, mut longest, mut has_ended, mut unit) = (0, 0, true, "instructions");
             for stream in streams.iter_mut().filter(|stream| stream.program == index) {
-                length += stream.taken;
+                (length, longest) = (length + stream.taken, longest.max(stream.taken));
                 has_ended &= stream.is_at_end(program.as_mut())?;
                 unit = if stream.is_clocked { "requests" } else { unit };
             }
@@ -206,7 +221,11 @@ impl<'a> Driver<'a> {
                      shorten it, or loop the workload with --repeat",
                     Count(warmup),
                     description.name,
-                    length / description.threads as u64
+                    if description.is_scheduled {
+                        longest
+                    } else {
+                        length / description.threads as u64
+                    }
                 ));
             }
         }

@@ -40,7 +40,7 @@ impl Epochs {
         if totals.instructions <= self.last().instructions + self.spacing {
             return;
         }
-        if !streams.iter().any(Stream::is_over) {
+        if !streams.iter().any(|stream| stream.taken > 0 && stream.is_over()) {
             self.while_all_ran = totals.instructions;
         }
         self.points.push(totals);

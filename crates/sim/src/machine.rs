@@ -184,6 +184,20 @@ impl Machine {
         self.streams.iter().map(|stream| stream.taken).collect()
     }
 
+    /// Whether a tracer has shared out the threads of one of its programs among cores.
+    pub fn is_scheduled(&self) -> bool {
+        self.programs.iter().any(|program| program.description().is_scheduled)
+    }
+
+    /// A live program is offered every core, before it is known how many it needs.
+    pub fn is_used(&self, stream: &Stream) -> bool {
+        stream.taken > 0 || !self.programs[stream.program].description().is_scheduled
+    }
+
+    pub fn cores_used_by(&self, program: usize) -> usize {
+        self.streams.iter().filter(|it| it.program == program && self.is_used(it)).count().max(1)
+    }
+
     /// Whether untimed stretches need a measured pace, since something reacts to time.
     pub fn is_paced(&self) -> bool {
         self.run.nominal_ipc.0.is_none() && self.follows_clock()

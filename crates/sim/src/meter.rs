@@ -22,6 +22,8 @@ pub(crate) enum Goal {
     End { has_warmed_up: bool },
     /// So many instructions of all cores.
     Instructions(u64),
+    /// So many of the busiest core.
+    Length(u64),
     /// The caller knows the fraction.
     Reached(Option<f64>),
 }
@@ -43,6 +45,9 @@ impl Meter {
             Goal::End { has_warmed_up } => fraction_measured(streams, programs, has_warmed_up),
             Goal::Instructions(all) => {
                 Some(streams.iter().map(|stream| stream.taken).sum::<u64>() as f64 / all as f64)
+            }
+            Goal::Length(all) => {
+                streams.iter().map(|it| it.taken).max().map(|it| it as f64 / all as f64)
             }
             Goal::Reached(fraction) => fraction,
         };
@@ -67,5 +72,7 @@ fn fraction_measured(
             (of_limit, of_workload) => of_limit.or(of_workload),
         }
     };
-    streams.iter().map(of_stream).sum::<Option<f64>>().map(|sum| sum / streams.len() as f64)
+    let busy = streams.iter().filter(|stream| stream.taken > 0);
+    let count = busy.clone().count().max(1);
+    busy.map(of_stream).sum::<Option<f64>>().map(|sum| sum / count as f64)
 }

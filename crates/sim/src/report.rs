@@ -43,18 +43,21 @@ pub(crate) fn of_run(
             })
             .map_or(0, |stream| stream.taken)
     };
-    let cores = (0..machine.streams.len()).map(|core| {
-        let mut figures =
-            pace(machine, instructions_of(core), timing.map(|timing| timing.ends[core]));
-        let CacheStats { reads, writes, .. } = machine.caches.stats[core];
-        extend(&mut figures, json!({ "reads": reads, "writes": writes }));
-        figures
-    });
+    let cores = (0..machine.streams.len())
+        .filter(|&core| machine.is_used(&machine.streams[core]))
+        .map(|core| {
+            let mut figures =
+                pace(machine, instructions_of(core), timing.map(|timing| timing.ends[core]));
+            let CacheStats { reads, writes, .. } = machine.caches.stats[core];
+            extend(&mut figures, json!({ "reads": reads, "writes": writes }));
+            figures
+        });
     let members = machine
         .programs
         .iter()
+        .enumerate()
         .step_by(machine.run.copies)
-        .map(|program| member(machine, program.description()));
+        .map(|(index, program)| member(machine, index, program.description()));
     let has_instructions = (0..machine.streams.len()).any(|core| instructions_of(core) > 0);
 
     let mut result = json!({
@@ -124,12 +127,12 @@ fn pace(machine: &Machine, instructions: u64, end: Option<Picos>) -> Json {
     })
 }
 
-fn member(machine: &Machine, description: &Description) -> Json {
+fn member(machine: &Machine, program: usize, description: &Description) -> Json {
     json!({
         "name": description.name,
         "format": description.format,
         "parameters": description.parameters,
-        "threads": description.threads,
+        "threads": machine.cores_used_by(program),
         "caches_applied": !description.filtered && machine.caches.has_caches(),
         "lacks": description.lacks(),
     })
@@ -226,8 +229,15 @@ pub(crate) fn warnings(
     for stream in &machine.streams {
         let description = machine.programs[stream.program].description();
         let name = &description.name;
-        if let Some(asked) = machine.run.instructions.count().filter(|&asked| stream.taken < asked)
-        {
+        // A traced program is as long as its busiest core.
+        let is_alike =
+            |other: &&Stream| description.is_scheduled && other.program == stream.program;
+        let length = machine
+            .streams
+            .iter()
+            .filter(is_alike)
+            .fold(stream.taken, |most, it| most.max(it.taken));
+        if let Some(asked) = machine.run.instructions.count().filter(|&asked| length < asked) {
             warn(
                 "short-workload",
                 format!("{name} ended before the {} that were to be measured", Count(asked)),

@@ -43,6 +43,12 @@ pub enum Kind {
     Load,
     /// One instruction that writes memory.
     Store,
+    /// One instruction that writes memory past the caches.
+    NonTemporal,
+    /// One instruction that takes a line out of the caches, and writes it back if it is dirty.
+    Flush,
+    /// No instruction. The non-temporal stores before it go to memory, whole lines or not.
+    Fence,
     /// A line written to memory, in a trace whose caches were already applied. No instruction.
     Writeback,
     /// No access, only the `gap`.
@@ -51,6 +57,14 @@ pub enum Kind {
     /// After the `gap`, the thread finishes what it began, and waits until
     /// [`Workload::release`](crate::Workload::release) lets it pass.
     Barrier,
+}
+
+impl Kind {
+    /// Whether it goes past the caches, or empties them.
+    #[inline]
+    pub fn passes_caches(self) -> bool {
+        matches!(self, Self::NonTemporal | Self::Flush | Self::Fence)
+    }
 }
 
 impl Record {
@@ -63,14 +77,15 @@ impl Record {
     /// Whether it reads or writes memory.
     #[inline]
     pub(crate) fn is_access(&self) -> bool {
-        matches!(self.kind, Kind::Load | Kind::Store | Kind::Writeback)
+        matches!(self.kind, Kind::Load | Kind::Store | Kind::Writeback | Kind::NonTemporal)
     }
 
     /// Instructions in this record, the gap included.
     #[inline]
     pub fn instructions(&self) -> u64 {
         let is_instruction =
-            matches!(self.kind, Kind::Load | Kind::Store) & (self.part == Part::First);
+            matches!(self.kind, Kind::Load | Kind::Store | Kind::NonTemporal | Kind::Flush)
+                & (self.part == Part::First);
         u64::from(self.gap) + u64::from(is_instruction)
     }
 }

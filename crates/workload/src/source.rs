@@ -64,6 +64,9 @@ pub struct Description {
     pub parameters: serde_json::Map<String, serde_json::Value>,
     /// How many cores it needs.
     pub threads: usize,
+    /// Whether its threads are the cores to which a tracer gave the program's, so that any of them
+    /// may be idle for long, or throughout.
+    pub is_scheduled: bool,
     /// What spaces its records in time.
     pub pacing: Pacing,
     /// Whether its records are what was left after caches, so that none may be applied again.

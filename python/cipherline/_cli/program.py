@@ -19,7 +19,7 @@ OPTIONS = {
     "every": ("N", "record a window of --length this often"),
     "windows": ("N", "stop after this many windows"),
     "l1_filter": ("SIZE", "leave out the hits of an L1 of this size, such as 32KiB"),
-    "threads": ("N", "cores that its threads share (default: 1; for trace, one each)"),
+    "threads": ("N", "cores that its threads share (default: as many as they keep busy)"),
     "expect_status": ("N", "the exit status with which it has done its work (default: 0)"),
 }
 SWITCHES = {

@@ -22,9 +22,8 @@ def simulate_live(
     schemes: list[Choices], program: Program, label: str | None, essential: Container[int]
 ) -> list[Any]:
     """Each scheme's result or failure. That of one at an `essential` place ends all, raised."""
-    for scheme in schemes:
-        # Standard input stands for any pipe.
-        scheme.plan("-")
+    # Standard input stands for any pipe.
+    cores = min(scheme.plan("-")["settings"]["core.count"] for scheme in schemes)
     # A format that was chosen for a comparison's trace files does not apply.
     runs = [scheme.changed("run.format", "auto").simulation() for scheme in schemes]
     started, outcomes = time.perf_counter(), list[Any]([None] * len(schemes))
@@ -37,7 +36,7 @@ def simulate_live(
         outcomes[at] = outcome
         tracee.hang_up(at)
 
-    with Tracee.running(program, readers=len(schemes), lanes=1, keeps_stdout=False) as tracee:
+    with Tracee.running(program, readers=len(schemes), lanes=cores, keeps_stdout=False) as tracee:
         tasks = [
             Task(path, partial(runs[at].start_run, path), partial(end, at))
             for at, path in enumerate(tracee.paths)

@@ -17,6 +17,7 @@ from pathlib import Path
 from .._native import InputError, SimulationError
 from .._program import Program
 from .._types import Document
+from . import limits
 from .build import built_tracer
 
 PIPE_BYTES = 1 << 20
@@ -85,10 +86,10 @@ class Tracee:
             warnings["program-failed"] = f"{name} {_fate(status)}, as was expected"
         if "forked" in facts:
             warnings["program-forked"] = f"{name} started other processes, which are not recorded"
-        if (threads := int(facts["threads"])) > self._lanes:
+        if "crowded" in facts:
             warnings["threads-merged"] = (
-                f"the {threads} threads of {name} took turns on {self._lanes} of the cores;"
-                " --threads gives them more"
+                f"{name} had more threads at work than cores, so they took turns on {self._lanes};"
+                " core.count and --threads set how many there are"
             )
         if "cut-short" in facts:
             warnings["short-program"] = (
@@ -104,10 +105,10 @@ class Tracee:
         source, sink = _pipe()
         log = str(self._folder / "log").replace("%", "%%")
         options = [f"--log-file={log}", "--child-silent-after-fork=yes", f"--stream-fd={sink}"]
-        options += [f"--lanes={self._lanes}", *self._program._arguments]
+        options += [f"--lanes={self._lanes}", *limits.valgrind_options(), *self._program._arguments]
         if self._output is not None:
             options.append(f"--output={self._output}")
-        # A thread that spins would be recorded spinning for as long as Valgrind lets it run.
+        # How long a thread spins depends on the machine, which a trace must not.
         environment = {"OMP_WAIT_POLICY": "passive", **inherited}
         try:
             self._process = subprocess.Popen(
@@ -154,7 +155,7 @@ class Tracee:
             self._process.wait(SECONDS_TO_EXIT)
         # Valgrind's remarks name paths, so they stay out of an error that may be stored.
         remarks = "".join(f"{line}\n" for line in self._log() if not line.startswith(REPORT))
-        sys.stderr.write(remarks[-2000:])
+        sys.stderr.write(remarks[:2000])
         status = self._process.returncode
         cause = f"it {_fate(status)}" if status else message
         return SimulationError(f"tracing {name} failed: {cause}")
@@ -172,8 +173,16 @@ class Tracee:
             return InputError(
                 f"{self._output}: {name} opens it, so it is never replaced; name another"
             )
+        log = "\n".join(self._log())
+        if limit := limits.limit_met(facts, log):
+            return SimulationError(f"{name} cannot be traced: it {limit}")
         status = self._own_status(facts)
-        if status is None or (number := SIGNALLED - status if status < 0 else status) == expected:
+        is_illegal = status == -signal.SIGILL
+        if status and (is_illegal or _number(status) != expected):
+            limit = limits.limit_behind_failure(facts, log, is_illegal=is_illegal)
+            if limit:
+                return SimulationError(f"{name} {_fate(status)} under the tracer: it {limit}")
+        if status is None or (number := _number(status)) == expected:
             return None
         advice = f"if that is normal, give --expect-status {number}"
         cause = f"--expect-status is {expected}" if expected else advice
@@ -181,7 +190,7 @@ class Tracee:
 
     def _emptiness(self, facts: dict[str, str]) -> InputError | None:
         name, options = self._program._name, self._program._texts
-        if "threads" in facts:
+        if "lanes" in facts:
             return None
         ran = f"nothing was recorded: {name} ran {int(facts.get('executed', 0)):,} instructions"
         if "forked" in facts:
@@ -206,11 +215,14 @@ class Tracee:
         return log.read_text(errors="replace").splitlines() if log.exists() else []
 
 
+def _number(status: int) -> int:
+    return SIGNALLED - status if status < 0 else status
+
+
 def _fate(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
-    hint = " (Valgrind has no AVX-512)" if -status == signal.SIGILL else ""
-    return f"was ended by a signal: {signal.strsignal(-status)}{hint}"
+    return f"was ended by a signal: {signal.strsignal(-status)}"
 
 
 def _not_runnable(program: str) -> str:

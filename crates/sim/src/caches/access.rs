@@ -16,6 +16,9 @@ impl Caches {
         start: Ready,
         below: &mut impl Below,
     ) -> Result<Ready> {
+        if record.kind.passes_caches() {
+            return self.go_past(origin, record, start, below).map(|()| Ready::NOW);
+        }
         // A filtered trace lacks the hits that would keep caches and TLB warm.
         let (request, start) = if origin.filtered {
             (self.bypass(origin, record)?, start)
@@ -44,7 +47,7 @@ impl Caches {
     }
 
     #[inline(always)]
-    fn translate(
+    pub(super) fn translate(
         &mut self,
         origin: Origin,
         line: u64,

@@ -55,6 +55,7 @@ impl Caches {
             shared: None,
             prefetchers: (0..cores).map(|_| Vec::new()).collect(),
             distances: Vec::new(),
+            gathered: vec![Vec::new(); cores],
         };
         for (rank, (name, size, ways, latency, names, degree)) in geometries.into_iter().enumerate()
         {

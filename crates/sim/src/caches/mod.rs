@@ -12,6 +12,7 @@ mod foresight;
 mod hits;
 mod lookup;
 mod origin;
+mod past;
 mod prefetch;
 mod prefetchers;
 mod skim;
@@ -23,6 +24,7 @@ use cipherline_workload::{Kind, Record};
 
 pub(crate) use self::below::{Below, Errand};
 pub(crate) use self::origin::Origin;
+use self::past::Gathered;
 use self::prefetchers::Prefetchers;
 pub(crate) use self::skim::Sieve;
 use self::tlb::Tlb;
@@ -57,12 +59,15 @@ pub(crate) struct Caches {
     /// For each core and level, the last one included.
     prefetchers: Vec<Vec<Prefetchers>>,
     distances: Vec<i64>,
+    /// For each core, the lines that its non-temporal stores have begun, the oldest first.
+    gathered: Vec<Vec<Gathered>>,
 }
 
 impl Saved for Caches {
     fn exchange(&mut self, archive: &mut Archive) {
         self.paging.exchange(archive);
         self.next_flush.exchange(archive);
+        self.gathered.iter_mut().for_each(|lines| lines.exchange(archive));
         self.tlbs.iter_mut().for_each(|tlb| tlb.exchange(archive));
         self.private.iter_mut().flatten().for_each(|level| level.lines.exchange(archive));
         self.shared.iter_mut().for_each(|level| level.lines.exchange(archive));

@@ -36,8 +36,16 @@ impl Caches {
         self.shared.as_ref().map_or(0, |shared| shared.lines.iter().count())
     }
 
-    /// Counts the reads and write-backs that `records` would cause.
+    /// Counts the reads and write-backs that `records` would cause. One that passes the caches
+    /// must come alone.
     pub fn skim(&mut self, origin: Origin, records: &[Record], sieve: &mut Sieve) -> Result<()> {
+        if let [record] = records
+            && record.kind.passes_caches()
+        {
+            let mask = sieve.latest.len() - 1;
+            return self
+                .skim_past(origin, record, |line| sieve.latest[line as usize & mask] = NO_LINE);
+        }
         let is_access = |record: &&Record| !matches!(record.kind, Kind::Compute | Kind::Barrier);
         if origin.filtered || !self.has_caches() {
             return records

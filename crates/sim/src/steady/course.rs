@@ -127,8 +127,10 @@ impl Request {
         }
         let wanted = wanted_length(like);
         // Threads race, so no two schemes' windows hold the same work, and only timing all is exact.
-        let is_timed_whole =
-            self.has_threads && !is_endless && survey.is_whole && whole.work() <= self.timed_work();
+        let is_timed_whole = self.has_threads
+            && !is_endless
+            && survey.is_whole
+            && whole.work() <= self.timed_work(whole);
         let (pass, span) = if is_timed_whole {
             (whole.length, whole.length)
         } else if is_endless {
@@ -190,7 +192,7 @@ impl Request {
         let unseen = survey.share_seen.filter(|&seen| is_open_ended && seen > 0.0).unwrap_or(1.0);
         let mut periods = self
             .periods_over((rest.length as f64 / unseen) as u64, rest)
-            .filter(|_| self.chooses_periods() && rest.work() > 2.0 * self.timed_work());
+            .filter(|_| self.chooses_periods() && rest.work() > 2.0 * self.timed_work(rest));
         for periods in periods.iter_mut().filter(|it| self.has_trace || it.simulated == it.length) {
             if self.has_trace || survey.is_whole {
                 (periods.simulated, periods.count) = (periods.length, u64::MAX);
@@ -250,7 +252,7 @@ impl Request {
 
     fn periods_over(&self, span: u64, like: Mark) -> Option<Periods> {
         let [timed, simulated] =
-            [self.timed_work(), SIMULATED_WORK].map(|work| like.length_for(like.work(), work));
+            [self.timed_work(like), SIMULATED_WORK].map(|work| like.length_for(like.work(), work));
         let count = (timed / SHORTEST_WINDOW).clamp(FEWEST_PERIODS, MOST_PERIODS);
         let count = count.min(span / (2 * SHORTEST_WINDOW));
         let length = span.checked_div(count).filter(|_| count >= FEWEST_PERIODS_AT_ALL)?;
@@ -262,8 +264,10 @@ impl Request {
     }
 
     /// A window lasts until its slowest core is done, so several cores make it noisier.
-    fn timed_work(&self) -> f64 {
-        if self.cores > 1 { 2.0 * TIMED_WORK } else { TIMED_WORK }
+    fn timed_work(&self, like: Mark) -> f64 {
+        let has_several =
+            if self.is_scheduled { like.instructions >= 2 * like.length } else { self.cores > 1 };
+        if has_several { 2.0 * TIMED_WORK } else { TIMED_WORK }
     }
 
     fn chooses_periods(&self) -> bool {
@@ -275,7 +279,7 @@ impl Request {
     }
 
     fn mean(&self, mark: Mark) -> u64 {
-        mark.instructions / self.cores as u64
+        if self.is_scheduled { mark.length } else { mark.instructions / self.cores as u64 }
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Request {
     pub has_trace: bool,
     pub is_random_process: bool,
     pub has_threads: bool,
+    /// Whether some cores may be idle, so that a mean over them says nothing.
+    pub is_scheduled: bool,
     pub cores: usize,
     pub most_passes: u64,
 }
@@ -35,6 +37,7 @@ impl Request {
             has_trace: plans.members.iter().any(|plan| plan.footprint().is_none()),
             is_random_process: plans.members.iter().all(Plan::is_random_process),
             has_threads: machine.streams.len() > machine.programs.len(),
+            is_scheduled: machine.is_scheduled(),
             cores: machine.streams.len(),
             most_passes: (REBUILT_BYTES / rebuilt).clamp(1, MOST_PASSES),
         }

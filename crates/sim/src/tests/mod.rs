@@ -78,6 +78,7 @@ fn play(settings: &[&str], threads: &[Vec<Record>]) -> Json {
             filtered: false,
             physical: false,
             has_dependences: true,
+            is_scheduled: false,
             contents: cipherline_workload::Contents::Unknown,
             notes: Default::default(),
             footprint: None,

@@ -38,6 +38,7 @@ pub struct Header {
     pub has_values: bool,
     pub has_marks: bool,
     pub has_notes: bool,
+    pub is_scheduled: bool,
     /// The bytes of the cache whose hits the tracer left out, or 0.
     pub l1_filter: u32,
 }
@@ -53,6 +54,7 @@ impl Header {
             has_values: description.contents == Contents::Values,
             has_marks: false,
             has_notes: false,
+            is_scheduled: description.is_scheduled,
             l1_filter: 0,
         }
     }
@@ -76,7 +78,7 @@ impl Header {
         }
         let pacing = PACINGS.get(usize::from(bytes[12]));
         let pacing =
-            pacing.filter(|_| is_sealed(bytes) && (1..=64).contains(&threads) && flags < 64);
+            pacing.filter(|_| is_sealed(bytes) && (1..=64).contains(&threads) && flags < 128);
         let pacing = pacing.filter(|pacing| !pacing.is_clocked() || threads == 1 && flags & 1 != 0);
         Ok(Self {
             threads: threads as usize,
@@ -87,6 +89,7 @@ impl Header {
             has_values: flags & 8 != 0,
             has_marks: flags & 16 != 0,
             has_notes: flags & 32 != 0,
+            is_scheduled: flags & 64 != 0,
             l1_filter: integer(&bytes[16..20]) as u32,
         })
     }
@@ -100,6 +103,7 @@ impl Header {
             self.has_values,
             self.has_marks,
             self.has_notes,
+            self.is_scheduled,
         ];
         let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
         sealed(&[

@@ -23,6 +23,9 @@ pub const SIGNAL: u8 = 2 << 2 | EVENT;
 pub const WAIT: u8 = 3 << 2 | EVENT;
 pub const BARRIER: u8 = 4 << 2 | EVENT;
 pub const LOADED: u8 = 5 << 2 | EVENT;
+pub const NON_TEMPORAL: u8 = 6 << 2 | EVENT;
+pub const FLUSH: u8 = 7 << 2 | EVENT;
+pub const FENCE: u8 = 8 << 2 | EVENT;
 
 pub const LINE_BYTES: usize = 64;
 const SITE_BITS: u32 = 12;

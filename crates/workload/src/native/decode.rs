@@ -199,9 +199,10 @@ impl Sections<'_> {
         tag: u8,
         header: &Header,
         predictor: &mut Predictor,
-        Memory { image, marks }: &mut Memory,
+        memory: &mut Memory,
         records: &mut Vec<Record>,
     ) -> Option<Option<Pause>> {
+        let Memory { image, marks } = memory;
         Some(match tag {
             // A memory trace has nothing but requests.
             _ if header.pacing.is_clocked() => return None,
@@ -217,6 +218,17 @@ impl Sections<'_> {
                     image.write(address, self.bytes.bytes(LINE_BYTES)?);
                 }
                 marks.follow(address, image, &mut self.marks.0)?;
+                None
+            }
+            NON_TEMPORAL | FLUSH => {
+                let (kind, coded_as) =
+                    if tag == FLUSH { (Kind::Flush, LOAD) } else { (Kind::NonTemporal, STORE) };
+                let tag = self.codes.byte().filter(|tag| tag & 3 == coded_as)?;
+                records.push(Record { kind, ..self.access(tag, header, predictor, memory)? });
+                None
+            }
+            FENCE => {
+                records.push(Record { kind: Kind::Fence, ..Record::default() });
                 None
             }
             SIGNAL => Some(Pause::Signal),

@@ -49,10 +49,19 @@ impl Encoder {
             Kind::Load => self.access(LOAD, record),
             Kind::Store => self.access(STORE, record),
             Kind::Writeback => self.access(WRITEBACK, record),
-            Kind::Compute | Kind::Barrier => {
+            Kind::NonTemporal => {
+                self.codes.push(NON_TEMPORAL);
+                self.access(STORE, record);
+            }
+            Kind::Flush => {
+                self.codes.push(FLUSH);
+                self.access(LOAD, record);
+            }
+            Kind::Compute | Kind::Barrier | Kind::Fence => {
                 self.codes.push(COMPUTE);
                 put(&mut self.codes, record.gap.into());
                 self.codes.extend((record.kind == Kind::Barrier).then_some(BARRIER));
+                self.codes.extend((record.kind == Kind::Fence).then_some(FENCE));
             }
         }
     }

@@ -27,6 +27,7 @@ pub fn open(input: Input, description: &mut Description) -> Result<Box<dyn Decod
     (description.threads, description.pacing) = (header.threads, header.pacing);
     (description.filtered, description.physical) = (header.filtered, header.physical);
     description.has_dependences = header.has_dependences;
+    description.is_scheduled = header.is_scheduled;
     description.contents = match (header.has_values, header.has_marks) {
         (true, _) => Contents::Values,
         (false, true) => Contents::Compressibility,
@@ -85,6 +86,15 @@ impl Threads {
         Ok(true)
     }
 
+    /// Whether a thread that waited for room now has a chunk.
+    fn feeds_one_without_room(&mut self) -> Result<bool> {
+        let lacks_room = |thread: &Thread| thread.awaits == Awaited::Room;
+        if let Some(first) = self.threads.iter().position(lacks_room) {
+            self.look_ahead(first)?;
+        }
+        Ok(self.threads.iter().any(|thread| lacks_room(thread) && !thread.queue.is_empty()))
+    }
+
     /// Appends records, and says what the thread must await after them, if anything.
     fn advance(&mut self, index: usize, records: &mut Vec<Record>) -> Result<Option<Awaited>> {
         loop {
@@ -100,7 +110,7 @@ impl Threads {
                 self.queued -= chunk.payload.weight + CHUNK_OVERHEAD;
                 thread.cursor = Some((chunk.number, Cursor::new(chunk.payload)));
                 // Only at a barrier does the caller ask whether the others may go on.
-                if self.threads.iter().any(|thread| thread.awaits == Awaited::Room) {
+                if self.feeds_one_without_room()? {
                     return Ok(Some(Awaited::Nothing));
                 }
                 continue;

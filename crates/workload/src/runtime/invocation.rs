@@ -127,6 +127,7 @@ impl Invocation {
             filtered: false,
             physical: false,
             has_dependences: true,
+            is_scheduled: false,
             contents: Contents::Values,
             notes: Notes::default(),
             footprint: Some(self.footprint),
