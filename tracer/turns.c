@@ -220,9 +220,11 @@ void turns_leave_kernel(Bool was_woken)
 /* Outside the windows, clocks drift apart. */
 void turns_begin_window(void)
 {
-    turns_clock();
+    ULong now = turns_clock();
     FOR_EACH_THREAD(thread)
-        thread->clock = executed;
+        now = later(now, thread->clock);
+    FOR_EACH_THREAD(thread)
+        thread->clock = now;
 }
 
 /* For the end of a window, or of the program, which they must run to hear of. */
