@@ -147,7 +147,7 @@ void order_store_to_held(void)
 void on_pause(void)
 {
     threads[running].is_spinning = True;
-    turns_must_wait(0);
+    turns_must_wait(WAKE_UP);
 }
 
 void order_wake(Addr address)
