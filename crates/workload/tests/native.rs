@@ -152,6 +152,19 @@ fn a_thread_passes_a_wait_only_after_the_signal_has_been_reached() {
 }
 
 #[test]
+fn events_make_a_store_non_temporal_and_a_load_a_flush() {
+    // Each access has a new shape: a gap of 2, and its size.
+    let codes = [27, 64 | 1, 2, 16, 31, 64, 2, 1, 35];
+    let (folder, mut batch) = (tempfile::tempdir().unwrap(), Vec::new());
+    open(&saved(specified(2, 1, &[(0, &codes)]), folder.path())).fill(0, &mut batch).unwrap();
+    let found: Vec<_> = batch.iter().map(|it| (it.kind, it.size, it.instructions())).collect();
+    assert_eq!(found, [(Kind::NonTemporal, 16, 3), (Kind::Flush, 1, 3), (Kind::Fence, 0, 0)]);
+    for codes in [&[27][..], &[27, 64, 2, 16], &[31, 64 | 1, 2, 1], &[31, 31]] {
+        assert_refused(specified(2, 1, &[(0, codes)]), None, "malformed");
+    }
+}
+
+#[test]
 fn a_later_version_is_refused_by_name() {
     assert_refused(specified(3, 1, &[]), None, "version 3 is unknown; this release reads 1 to 2");
 }

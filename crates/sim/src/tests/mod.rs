@@ -4,6 +4,7 @@ mod caches;
 mod invariants;
 mod link;
 mod papers;
+mod past;
 mod processor;
 mod schemes;
 mod shortcuts;
