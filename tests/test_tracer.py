@@ -164,7 +164,7 @@ def test_a_program_gets_the_stack_that_it_would_have_untraced(compiled, recorded
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["mapping", 4096], "maps 4,096 GiB at once"),
+        (["mapping", 4096], "maps 4,194,304 MiB more"),
         (["threads", 8], "over 8 threads at once"),
         (["avx-512"], "uses AVX-512"),
         (["serialize"], "an instruction that Valgrind does not know"),

@@ -6,7 +6,7 @@
 
 #include "pub_tool_vkiscnums.h"
 
-enum { MAIN_THREAD = 1, POPULATE = 0x8000 };
+enum { MAIN_THREAD = 1, POPULATE = 0x8000, FIXED_NO_REPLACE = 0x100000 };
 /* Stands for all pipes and sockets, through which one thread may feed another. */
 #define CHANNELS ((Addr)4)
 
@@ -130,7 +130,7 @@ static Bool is_output(Int fd)
 /* Valgrind has less address space to give than the kernel, which is asked for a second opinion. */
 static void check_refused_mapping(SizeT length, UWord protection, UWord flags, Int fd, UWord offset)
 {
-    if (flags & VKI_MAP_FIXED || length < 1ul << 30)
+    if (flags & (VKI_MAP_FIXED | FIXED_NO_REPLACE))
         return;
     SysRes mapped = SYSCALL(__NR_mmap, 0, length, protection, flags & ~POPULATE, fd, offset);
     if (!sr_isError(mapped)) {

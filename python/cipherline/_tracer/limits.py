@@ -20,7 +20,7 @@ def limit_met(facts: dict[str, str], log: str) -> str | None:
     """The limit at which the tracer stopped the program, as the rest of a sentence about it."""
     if "mapping-refused" in facts:
         return (
-            f"maps {int(facts['mapping-refused']) / 2**30:,.0f} GiB at once, which the kernel"
+            f"maps {int(facts['mapping-refused']) / 2**20:,.0f} MiB more, which the kernel"
             " allows but Valgrind's address space has no room for"
         )
     if "Max number of threads is too low" in log:
