@@ -217,9 +217,11 @@ def test_a_worker_without_the_package_ends_the_sweep_in_one_line(start, sweep):
 
 
 def test_a_scheduler_of_another_version_is_named_in_one_line(start, sweep):
-    older = python_after(
-        "import distributed as d; d.__version__ = '2021.1.0'; d.Scheduler.identity = lambda self: 0"
-    )
+    older = python_after("""
+import distributed
+distributed.__version__, identity = "2021.1.0", distributed.Scheduler.identity
+distributed.Scheduler.identity = lambda self: identity(self)
+""")
     address, *_ = start_cluster(start, workers=0, scheduler_python=older)
     running = sweep(STUDY, "--scheduler", address)
     assert running.wait(60) == 1
