@@ -218,9 +218,10 @@ def test_a_worker_without_the_package_ends_the_sweep_in_one_line(start, sweep):
 
 def test_a_scheduler_of_another_version_is_named_in_one_line(start, sweep):
     older = python_after("""
-import distributed
-distributed.__version__, identity = "2021.1.0", distributed.Scheduler.identity
-distributed.Scheduler.identity = lambda self: identity(self)
+from distributed import Scheduler
+identity = Scheduler.identity
+Scheduler.identity = lambda self: identity(self)
+Scheduler.versions = lambda self: {"packages": {"distributed": "2021.1.0"}}
 """)
     address, *_ = start_cluster(start, workers=0, scheduler_python=older)
     running = sweep(STUDY, "--scheduler", address)
