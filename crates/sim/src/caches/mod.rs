@@ -9,6 +9,7 @@ mod below;
 mod build;
 mod evict;
 mod foresight;
+mod gathered;
 mod hits;
 mod lookup;
 mod origin;
@@ -23,8 +24,8 @@ use cipherline_engine::{AddressSpace, Line, Request};
 use cipherline_workload::{Kind, Record};
 
 pub(crate) use self::below::{Below, Errand};
+use self::gathered::Gathered;
 pub(crate) use self::origin::Origin;
-use self::past::Gathered;
 use self::prefetchers::Prefetchers;
 pub(crate) use self::skim::Sieve;
 use self::tlb::Tlb;

@@ -3,23 +3,14 @@
 //! A core gathers non-temporal stores by line. A whole line is written without a fetch. Memory
 //! takes only whole lines, so a part of one is first completed from the cache, or else read.
 
-use cipherline_base::{Ready, Result, saved};
+use cipherline_base::{Ready, Result};
 use cipherline_engine::Line;
 use cipherline_workload::{Kind, Record};
 
-use super::{Below, Caches, Errand, Origin, SharedLine, request_for};
+use super::{Below, Caches, Errand, Gathered, Origin, SharedLine, request_for};
 
 /// Lines that a core gathers at once, as in the ten fill buffers of Intel's Skylake.
 const GATHERED_LINES: usize = 10;
-
-/// A line with a bit for each byte that has been stored.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Gathered {
-    virtual_line: u64,
-    halves: [u64; 2],
-}
-
-saved!(Gathered { virtual_line, halves });
 
 /// A line on its way to memory.
 enum Leaving {
@@ -102,14 +93,10 @@ impl Caches {
         }
         let open = &mut self.gathered[origin.core];
         let found = open.iter().position(|it| it.virtual_line == virtual_line);
-        let mut gathered =
-            found.map_or(Gathered { virtual_line, halves: [0; 2] }, |at| open.remove(at));
+        let mut gathered = found.map_or(Gathered::new(virtual_line), |at| open.remove(at));
         if record.kind == Kind::NonTemporal {
             let first = record.address as u32 % line_bytes;
-            let size = u32::from(record.size).min(line_bytes - first);
-            let bits = ((1u128 << size) - 1) << first;
-            gathered.halves[0] |= bits as u64;
-            gathered.halves[1] |= (bits >> 64) as u64;
+            gathered.store(first, u32::from(record.size).min(line_bytes - first));
             if gathered.bytes() < line_bytes {
                 open.push(gathered);
                 if open.len() <= GATHERED_LINES {
@@ -119,11 +106,5 @@ impl Caches {
             }
         }
         leave(self, gathered)
-    }
-}
-
-impl Gathered {
-    fn bytes(&self) -> u32 {
-        self.halves.iter().map(|half| half.count_ones()).sum()
     }
 }
