@@ -116,7 +116,7 @@ def connect(target: Any) -> Any:
             """One that failed to start would wait here, and then print a traceback."""
 
     try:
-        return Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(target, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError as error:
         cause = str(error)
     except Exception as error:

@@ -68,8 +68,7 @@ mod tests {
             settings.assign(&Assignment::new(key, text, Origin::Change)).unwrap();
         }
         assert_eq!(settings.section::<Sample>().wait, Auto(None));
-        let unused =
-            settings.unused(|_| true, |trial| drop(trial.section::<Sample>()), &|_| vec![]);
+        let unused = settings.unused(|_| true, |trial| _ = trial.section::<Sample>(), &|_| vec![]);
         assert_eq!(unused.len(), 1);
         assert!(unused[0].message.ends_with("counts with sample.policy = time-out"), "{unused:?}");
     }
