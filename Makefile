@@ -11,7 +11,7 @@ test: .venv/ready
 	$(MAKE) --jobs 2 test-rust test-python
 
 test-rust:
-	cargo test --workspace --locked --quiet
+	cargo test --workspace --locked --quiet --no-fail-fast
 
 test-python: build
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
