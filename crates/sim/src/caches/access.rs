@@ -17,7 +17,9 @@ impl Caches {
         below: &mut impl Below,
     ) -> Result<Ready> {
         if record.kind.passes_caches() {
-            return self.go_past(origin, record, start, below).map(|()| Ready::NOW);
+            return self
+                .go_past(origin, (record.kind, record.size), record.address, start, below)
+                .map(|()| Ready::NOW);
         }
         // A filtered trace lacks the hits that would keep caches and TLB warm.
         let (request, start) = if origin.filtered {

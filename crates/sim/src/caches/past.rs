@@ -19,17 +19,21 @@ enum Leaving {
 }
 
 impl Caches {
+    /// It takes the record's parts, so that the common path need not keep a record in memory.
+    #[cold]
     #[inline(never)]
     pub(super) fn go_past(
         &mut self,
         origin: Origin,
-        record: &Record,
+        (kind, size): (Kind, u8),
+        address: u64,
         start: Ready,
         below: &mut impl Below,
     ) -> Result<()> {
-        let start = match record.kind {
+        let record = &Record { kind, size, address, ..Record::default() };
+        let start = match kind {
             Kind::Fence => start,
-            _ => self.translate(origin, record.address >> self.line_shift, start, below)?.1,
+            _ => self.translate(origin, address >> self.line_shift, start, below)?.1,
         };
         self.for_each_leaving(origin, record, |caches, line, leaving| match leaving {
             Leaving::Cached(held) => caches.evict(origin.core, line.0, &held, start, below),
