@@ -200,6 +200,11 @@ fn take_turn(machine: &mut Machine, core: usize, limit: u64) -> Result<Stop> {
         match record.kind {
             Kind::Compute => {}
             Kind::Barrier => return Ok(Stop::Barrier),
+            Kind::NonTemporal | Kind::Flush | Kind::Fence => {
+                let what = (record.kind, record.size);
+                caches.go_past(origin, what, record.address, Ready::NOW, &mut below)?;
+                below.take_in_lodgers(caches)?;
+            }
             _ => below.access(caches, origin, &record)?,
         }
         match caches.hits(origin) {

@@ -7,7 +7,7 @@ use cipherline_workload::{Kind, Record};
 use super::{Access, Below, Caches, Errand, Origin, request_for};
 
 impl Caches {
-    /// Makes the access of `record` from `start`. Returns when its data is at the core.
+    /// Makes a load, a store or a write-back from `start`. Returns when its data is at the core.
     #[inline(always)]
     pub fn access(
         &mut self,
@@ -16,11 +16,6 @@ impl Caches {
         start: Ready,
         below: &mut impl Below,
     ) -> Result<Ready> {
-        if record.kind.passes_caches() {
-            return self
-                .go_past(origin, (record.kind, record.size), record.address, start, below)
-                .map(|()| Ready::NOW);
-        }
         // A filtered trace lacks the hits that would keep caches and TLB warm.
         let (request, start) = if origin.filtered {
             (self.bypass(origin, record)?, start)

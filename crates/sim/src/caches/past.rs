@@ -22,7 +22,7 @@ impl Caches {
     /// It takes the record's parts, so that the common path need not keep a record in memory.
     #[cold]
     #[inline(never)]
-    pub(super) fn go_past(
+    pub fn go_past(
         &mut self,
         origin: Origin,
         (kind, size): (Kind, u8),

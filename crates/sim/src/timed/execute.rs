@@ -67,6 +67,18 @@ impl Simulation<'_> {
                     Some(unfinished) => break unfinished,
                     None => return self.stop(index, State::AtBarrier),
                 },
+                Kind::NonTemporal | Kind::Flush | Kind::Fence => {
+                    let mut port = Port {
+                        timeline,
+                        engine: self.memory.engine,
+                        misses: &mut self.memory.misses,
+                        left_behind: &mut core.left_behind,
+                        core: index as u8,
+                        is_load: false,
+                    };
+                    let (what, start) = ((record.kind, record.size), Ready::at(dispatched));
+                    caches.go_past(stream.origin, what, record.address, start, &mut port)?;
+                }
                 _ => {
                     let start = timeline.after(
                         Ready::at(dispatched),
