@@ -268,6 +268,8 @@ def test_runs_at_once_are_bounded_by_cores_and_memory():
         ("metadata_cache.size", "metadata_cache.sise", 'mean "metadata_cache.size"'),
         ('["16KiB", "1MiB"]', "[]", "empty"),
         ('"16KiB"', "16KiB", "line 9"),
+        ('"16KiB"', "\u201c16KiB\u201d", r"line 9.*U\+201C"),
+        ("seeds =", "seeds\u00a0=", r"U\+00A0"),
         ("workloads", "workload", 'mean "workloads"'),
         ("seeds = [1, 2]", "seeds = 3", "list"),
         ("[1, 2]", "[1, -2]", "run.seed"),

@@ -42,6 +42,11 @@ fn text_of(path: PathBuf) -> PyResult<String> {
 }
 
 #[pyfunction]
+fn toml_hint(text: &str, line: usize) -> String {
+    cipherline_base::settings::toml_hint(text, line)
+}
+
+#[pyfunction]
 fn student_t(freedom: f64) -> Option<f64> {
     cipherline_sim::student_t(freedom)
 }
@@ -49,6 +54,7 @@ fn student_t(freedom: f64) -> Option<f64> {
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(bytes_in, module)?)?;
     module.add_function(wrap_pyfunction!(text_of, module)?)?;
+    module.add_function(wrap_pyfunction!(toml_hint, module)?)?;
     module.add_function(wrap_pyfunction!(student_t, module)?)?;
     module.add_function(wrap_pyfunction!(version_of, module)?)?;
     module.add_function(wrap_pyfunction!(require_known, module)?)?;

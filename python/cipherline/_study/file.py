@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -70,15 +71,17 @@ def read_study(source: Name | Settings) -> Study:
         # Python converts no integer of over 4,300 digits, to text or from it.
         raise InputError(f"{origin}: it holds a number of thousands of digits") from None
     except RecursionError:
-        raise InputError(f"{origin}: its tables are nested too deeply") from None
+        raise InputError(f"{origin}: its tables or lists are nested too deeply") from None
 
 
 def _parse(path: Path) -> Document:
+    written = _native.text_of(os.fspath(path))
     try:
-        return tomllib.loads(_native.text_of(os.fspath(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = 'names and values with units need quotes, as in "128KiB"'
-        raise InputError(f"not valid TOML: {error} ({hint})") from None
+        return tomllib.loads(written)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        hint = f" ({_native.toml_hint(written, int(line[1]))})" if line else ""
+        raise InputError(f"not valid TOML: {error}{hint}") from None
 
 
 def _study(given: Settings, origin: str, path: Path) -> Study:
@@ -87,7 +90,7 @@ def _study(given: Settings, origin: str, path: Path) -> Study:
     for key in table:
         if key not in KEYS:
             close = difflib.get_close_matches(key, KEYS, 1)
-            hint = f'did you mean "{close[0]}"?' if close else "settings go under [settings]"
+            hint = f'did you mean "{close[0]}"?' if close else "settings go under [settings]."
             raise InputError(f'unknown key "{key}"; {hint} The keys are {", ".join(KEYS)}')
     for key in ("workloads", "schemes"):
         if key not in table:

@@ -69,7 +69,7 @@ impl SettingsFile {
     pub fn parse(origin: &str, text: &str) -> Result<Self> {
         let table = DeTable::parse(text).map_err(|error| {
             let line = line_at(text, error.span().map_or(0, |span| span.start));
-            let hint = "values with units need quotes, as in size = \"128KiB\"";
+            let hint = toml_hint(text, line);
             bad_input!("{origin}:{line}: not valid TOML: {} ({hint})", error.message())
         })?;
         let mut file = Self { origin: origin.to_owned(), ..Self::default() };
@@ -146,6 +146,18 @@ fn decoded(bytes: &[u8]) -> Result<String> {
     match text.find('\0').map(|at| line_at(&text, at)) {
         Some(line) => Err(bad_input!("line {line} holds a NUL byte; save the file as UTF-8")),
         None => Ok(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').to_owned()),
+    }
+}
+
+/// The likely cure for a `line` of `text` that is not valid TOML.
+pub fn toml_hint(text: &str, line: usize) -> String {
+    let written = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+    let is_typeset = |it: &char| !it.is_ascii() && !it.is_alphanumeric();
+    match written.split('#').next().unwrap_or_default().chars().find(is_typeset) {
+        Some(it) => {
+            format!("it holds U+{:04X}, as pasted text may; type a plain character", u32::from(it))
+        }
+        None => "names and values with units need quotes, as in size = \"128KiB\"".to_owned(),
     }
 }
 

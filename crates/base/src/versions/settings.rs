@@ -48,7 +48,9 @@ pub fn upgraded(files: Vec<Assignment>, changes: &[(String, String)]) -> Result<
     let origin = if is_table { Origin::Preset } else { Origin::Change };
     let mut all = Upgraded { assignments: files, ignored: Vec::new() };
     all.assignments.extend(changes.iter().map(|(key, text)| Assignment::new(key, text, origin)));
-    for (key, was) in ADDED.iter().filter(|(key, _)| is_table && !has(key)) {
+    // A campaign reads no trace.
+    let applies = |key: &str| has("run.format") || !key.starts_with("trace.");
+    for (key, was) in ADDED.iter().filter(|(key, _)| is_table && applies(key) && !has(key)) {
         all.put(key, was);
     }
     // Before a workload could repeat, an automatic length was all of it.

@@ -180,7 +180,7 @@ impl Cx {
     /// The time at which the request arrived. Untimed runs follow a nominal clock.
     #[inline]
     pub fn now(&self) -> Picos {
-        self.epoch + self.now
+        Picos(self.epoch.0.wrapping_add(self.now.0))
     }
 
     /// Lines moved since boot, as a counter at the controller would tell.

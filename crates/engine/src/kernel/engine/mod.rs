@@ -101,7 +101,8 @@ impl Engine {
     /// Turns an idle engine timed or untimed. The host's clock reads `now` from here on, while the
     /// scheme's own runs on without a jump. Timed stretches must follow one another in time.
     pub fn set_clock(&mut self, timed: bool, now: Picos) {
-        (self.cx.epoch, self.cx.now) = (self.cx.now() - now, now);
+        // An engine may be younger than its host, and then the difference wraps.
+        (self.cx.epoch, self.cx.now) = (Picos(self.cx.now().0.wrapping_sub(now.0)), now);
         self.parked = self.cx.schedule.take().or(self.parked.take());
         if timed {
             let fresh = || Box::new(Schedule::new(&self.cipher, &self.limits, self.channels));
