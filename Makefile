@@ -13,8 +13,9 @@ test: .venv/ready
 test-rust:
 	cargo test --workspace --locked --quiet --no-fail-fast
 
+# More workers than cores, since tests of clusters mostly wait.
 test-python: build
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: .venv/ready
 	cargo fmt --all --check
