@@ -26,7 +26,8 @@ def course_of(result: Document) -> str:
             f"timed {sampling['timed_share']:.0%} of them in {sampling['windows']} windows"
         )
     if steady["passes"] and steady["passes"] > 1:
-        words.append(f"{steady['passes']:.3g} passes")
+        passes = steady["passes"]
+        words.append(f"{passes:.3g} passes" if passes < 100 else f"{passes:,.0f} passes")
     return ", ".join(words)
 
 
