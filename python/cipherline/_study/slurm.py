@@ -62,9 +62,10 @@ class Slurm:
     def allocation(self, runs: int, folder: Folder) -> Iterator[Allocation]:
         from dask_jobqueue.slurm import SLURMCluster
 
-        options = self._completed(folder.path.absolute() / LOGS)
+        own = _configured()
+        options = self._completed(own, folder.path.absolute() / LOGS)
         logs = folder.subfolder(LOGS).absolute()
-        shared = _configured("shared-temp-directory") or logs
+        shared = own["shared-temp-directory"] or logs
         # The scheduler has to listen on the cluster's network, so only holders of its keys get in.
         with tempfile.TemporaryDirectory(prefix=".keys-", dir=shared) as private:
             try:
@@ -73,38 +74,38 @@ class Slurm:
                 raise InputError(f"slurm: {error}") from None
             try:
                 jobs = math.ceil(runs / options["cores"])
-                yield Allocation(cluster, jobs, _configured("log-directory") or logs)
+                yield Allocation(cluster, jobs, own["log-directory"] or logs)
             finally:
                 # Closing cancels the jobs, and then complains of any that was never accepted.
                 with contextlib.suppress(AssertionError, RuntimeError):
                     cluster.close()
 
-    def _completed(self, logs: Path) -> Document:
+    def _completed(self, own: Document, logs: Path) -> Document:
         options = dict(self._options)
-        cores = options.setdefault("cores", _configured("cores") or 1)
-        options.setdefault("memory", _configured("memory") or f"{GIB_PER_CORE * cores}GiB")
-        options.setdefault("walltime", _configured("walltime") or WALLTIME)
-        python = options.get("python") or _configured("python") or sys.executable
+        cores = options.setdefault("cores", own["cores"] or 1)
+        options.setdefault("memory", own["memory"] or f"{GIB_PER_CORE * cores}GiB")
+        options.setdefault("walltime", own["walltime"] or WALLTIME)
+        python = options.get("python") or own["python"] or sys.executable
         options["python"] = _word(os.path.expanduser(python))
         # Slurm fills in what follows a percent sign.
         log = f"{str(logs).replace('%', '%%')}/{JOB_NAME}-%J"
         to_logs = [f"-o {_word(log + '.out')}", f"-e {_word(log + '.err')}"]
         options["job_extra_directives"] = [
-            *([] if _configured("log-directory") else to_logs),
-            *(_configured("job-extra-directives") or []),
+            *([] if own["log-directory"] else to_logs),
+            *(own["job-extra-directives"] or []),
             *options.get("job_extra_directives", []),
         ]
         options["job_script_prologue"] = [
-            *(_configured("job-script-prologue") or []),
+            *(own["job-script-prologue"] or []),
             *options.get("job_script_prologue", []),
         ]
         scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-        scheduler |= _configured("scheduler-options") or {}
+        scheduler |= own["scheduler-options"] or {}
         if "host" in options:
             scheduler["host"] = options.pop("host")
         return options | {
-            "job_name": _configured("name") or JOB_NAME,
-            "processes": min(_configured("processes") or 1, cores),
+            "job_name": own["name"] or JOB_NAME,
+            "processes": min(own["processes"] or 1, cores),
             "scheduler_options": scheduler,
         }
 
@@ -142,15 +143,18 @@ class Allocation:
         return not {job.job_id for job in self.cluster.workers.values()} & set(queued.split())
 
 
-def _configured(key: str) -> Any:
+def _configured() -> Document:
     """What the user chose, and not what dask-jobqueue would: half an hour is too short a job."""
     import dask.config
 
-    path = f"jobqueue.slurm.{key}"
-    value, stock = dask.config.get(path), dask.config.merge(*dask.config.defaults)
-    if value != dask.config.get(path, config=stock):
-        return value
-    return dask.config.get(path, None, config=dask.config.collect())
+    stock, written = dask.config.merge(*dask.config.defaults), dask.config.collect()
+
+    def chosen(path: str) -> Any:
+        value = dask.config.get(path)
+        is_changed = value != dask.config.get(path, config=stock)
+        return value if is_changed else dask.config.get(path, None, config=written)
+
+    return {key: chosen(f"jobqueue.slurm.{key}") for key in stock["jobqueue"]["slurm"]}
 
 
 def _word(path: str) -> str:
