@@ -255,6 +255,18 @@ class Host(Struct):
     paths: A[list[str], about("Of the traces.")]
     checkpoint: A[Literal["saved", "resumed"] | None, about("What became of its warmed state.")]
     command: A[list[str] | UnsetType, about("Of a live run, with --keep-arguments.")] = UNSET
+    build: A[str | UnsetType, about("In a results folder: the digest of the core.")] = UNSET
+
+
+class InputFile(Struct):
+    path: A[str, about("Its name, after its trace's number.")]
+    digest: A[str, about("SHA-256 of its content.")]
+    bytes: A[Count, about("Its size.")]
+
+
+class Inputs(Struct):
+    workload: A[str, about("The workload, with each trace by its number and name.")]
+    files: A[list[InputFile], about("Of those traces.")]
 
 
 class Plugin(Struct):
@@ -299,6 +311,7 @@ class Result(Pace):
     tiers: A[dict[str, Tier] | UnsetType | None, about("With CXL: local and cxl.")] = UNSET
     regions: A[list[Region] | UnsetType, about("With --simpoints, each one's figures.")] = UNSET
     plugins: A[list[Plugin] | UnsetType, about("Those that took part, if any.")] = UNSET
+    inputs: A[Inputs | UnsetType, about("In a results folder: the traces that it read.")] = UNSET
     normalized_time: A[Comparing, about("In comparisons: the time over that of none.")] = UNSET
     normalized_time_ci95: A[Comparing, about("Half its paired interval, if sampled.")] = UNSET
     normalized_time_chained: A[Comparing, about("The same ratio with all loads chained.")] = UNSET

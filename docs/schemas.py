@@ -65,11 +65,12 @@ def belongs(kind: str, key: str, default: str) -> bool:
 
 def study_file(values: dict[str, Schema]) -> Schema:
     links = {key: {"$ref": f"#/$defs/{key}"} for key in values}
+    scheme = {"anyOf": [TEXT, {"type": "object"}]}
     keys = HEADER | {
         "plugins": one_or_more(TEXT, "Python files, or a library that Cargo built."),
         "workloads": one_or_more(TEXT, "Traces, built-ins and mixes."),
-        "schemes": one_or_more(TEXT, "Names or files. none is always added."),
-        "baseline": TEXT | {"description": "The scheme that slowdowns are relative to."},
+        "schemes": one_or_more(scheme, "Names, files or tables. none is always added."),
+        "baseline": scheme | {"description": "The scheme that slowdowns are relative to."},
         "system": TEXT | {"description": "A name or a file."},
         "seeds": list_of({"type": ["integer", "string"]}) | {"description": "Each is run."},
         "settings": {"description": "Of every run.", **tables(links)},

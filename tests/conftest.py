@@ -11,7 +11,11 @@ import pytest
 def as_run_alone(result):
     """Without the host's figures, and those against another run."""
     relative = ("normalized_time", "weighted_speedup", "worst_core_normalized_time")
-    return {k: v for k, v in result.items() if k != "host" and not k.startswith(relative)}
+    return {
+        k: v
+        for k, v in result.items()
+        if k not in ("host", "inputs") and not k.startswith(relative)
+    }
 
 
 class Command:

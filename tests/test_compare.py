@@ -92,7 +92,7 @@ def failing(monkeypatch):
 
     def failing(word):
         def start_run(simulation, workload, start=cipherline._native.Simulation.start_run):
-            settings = json.loads(simulation.plan(None))["settings"]
+            settings = json.loads(simulation.plan([]))["departures"]
             scheme = cipherline.show(settings=settings)["scheme"]
             if scheme["protects_against"] == ["snooping"] and word in workload:
                 raise cipherline.SimulationError("it broke")

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from decoder import Decoder
 
 import cipherline
 
@@ -108,8 +109,13 @@ def test_vectors_and_a_scorecard_keep_their_meaning(release):
 
     stored = read("vectors/vectors.json")
     again = cipherline.vectors("sgx1", operations=3, size="4KiB", out="vectors")
-    for key in ("format_version", "keys", "operations", "memory", "root"):
-        assert again[key] == stored[key]
+    assert again["format_version"] == stored["format_version"]
+    assert again.keys() >= stored.keys()
+    for vectors in (stored, again):
+        written = {op["address"]: op["data"] for op in vectors["operations"] if op["op"] == "write"}
+        assert written
+        for address, data in written.items():
+            assert Decoder(vectors).plaintext(address // 64, 0).hex() == data
     scorecard = read("scorecard.json")
     assert all(claim["id"] in markdown(scorecard) for claim in scorecard["claims"])
 

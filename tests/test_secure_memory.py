@@ -1,4 +1,5 @@
 import copy
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -123,3 +124,20 @@ def test_threads_can_share_a_terabyte_and_its_snapshots():
     with ThreadPoolExecutor(4) as pool:
         assert len(list(pool.map(work, range(64)))) == 64
     assert all(memory.read(number << 34, 100) == bytes([number]) * 100 for number in range(64))
+
+
+def test_a_signal_ends_a_long_read():
+    def ring(*_):
+        raise TimeoutError
+
+    memory, before = cipherline.SecureMemory("sgx1", "1GiB"), signal.signal(signal.SIGALRM, ring)
+    memory.write(0, b"kept")
+    memory.dram.write_line(2**30 - 64, b"x" * 64)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        with pytest.raises(TimeoutError):
+            memory.read(0, 2**30)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    # Had it gone on to the last line, the memory would be locked.
+    assert memory.read(0, 4) == b"kept"

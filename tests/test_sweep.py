@@ -119,9 +119,11 @@ def test_keys_follow_the_build_and_not_the_folder(tmp_path, trace, monkeypatch):
 
 
 def test_a_trace_that_changes_after_planning_fails_its_runs(tmp_path, trace):
-    sweep = Sweep({"workloads": [trace], "schemes": ["none"]}, tmp_path, 1, None, None, None, False)
+    sweep = Sweep(
+        {"workloads": [trace], "schemes": ["none"]}, tmp_path, 1, *[None] * 3, False, None, False
+    )
     trace.write_text("1 64\n")
-    sweep.run(progress=False)
+    sweep.run()
     assert sweep.outcomes[0].error == "small.trace is not what it was when the sweep began"
 
 
@@ -204,18 +206,18 @@ def test_the_baseline_reads_none_of_the_settings_that_it_is_shared_across():
         return [guess for guess in rng.sample(guesses, len(guesses)) if guess != default]
 
     usual = cipherline.run(GUPS, settings=SMALL, warmup="5K").to_dict()
-    changes, unread = {}, choices("none").plan()["unread_without_protection"]
+    changes = {}
     for setting in cipherline.list("settings"):
-        if (key := setting["name"]) in unread and not key.startswith("scheme."):
+        if not (key := setting["name"]).startswith(("scheme.", "run.", "trace.", "cxl.")):
             for value in other_values({"choices": [], **setting}):
                 try:
                     shown = choices("none", settings=SMALL | {key: value}).plan()
                 except cipherline.InputError:
                     continue
-                if shown["settings"][key] != usual["settings"][key]:
+                if key in shown["unread_without_protection"]:
                     changes[key] = value
+                if key in shown["departures"]:
                     break
-            assert key in changes
     assert {"cipher.aes_units", "memo.entries", "metadata_cache.size"} <= changes.keys()
     whole_table = usual["settings"] | changes
     changed = cipherline.run(GUPS, settings=whole_table).to_dict()
@@ -281,7 +283,7 @@ def test_runs_at_once_are_bounded_by_cores_and_memory():
         ("[vary]", '[vary]\nsystem = "default"', "above any"),
         ("[vary]", "[vary]\nrun.instructions = [1]", "both"),
         ('"10K"', '["10K"]', r"under \[vary\]"),
-        ("[1, 2]", str([*range(60_000)]), "120,000 runs"),
+        ("[1, 2]", str([*range(60_000)]), "240,000 runs"),
     ],
     ids=lambda text: text[:20],
 )

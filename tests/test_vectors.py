@@ -1,6 +1,7 @@
 """The vectors, against a decoder that was written from the documented layouts."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,65 @@ def test_the_hex_files_hold_what_the_json_does(command):
         )
     assert [int(word, 16) for (word,) in rows("root")] == [*map(number, vectors["root"])]
     assert [word for (word,) in rows("keys")] == [*vectors["keys"].values()]
+
+
+TESTBENCH = Path(__file__).parent.parent / "examples/testbench"
+WRONG_STEPS = [
+    ("sgx1", "64'd16 * j, counter", "64'd32 * j, counter", "wrong plaintext"),
+    ("sgx1", "64'h1b : 64'h0", "64'h87 : 64'h0", "false alarm"),
+    ("sgx1", "old[56*slot+:56] + 1", "old[56*slot+:56] + 2", "not stored as it should be"),
+    ("sgx1", "alarm |= memory[line][511:448]", "alarm |= 0 && memory[line][511:448]", "no alarm"),
+    ("sc64", "i < 9; i++) with_parity", "i < 8; i++) with_parity", "not stored as it should be"),
+    ("sc64", "old[63:0] + 512'd1", "old[63:0] + 512'd2", "not stored as it should be"),
+    ("sc64", "if (!is_dirty[line]) begin", "if (0) begin", "not stored as it should be"),
+]
+
+
+def simulated(folder, scheme, change=("", ""), **options):
+    """The testbench's verdict, with one `change` to the model."""
+    vectors = cipherline.vectors(scheme, out=folder, **options)
+    model = (TESTBENCH / "model.sv").read_text()
+    assert change[0] in model
+    (folder / "model.sv").write_text(model.replace(*change))
+    sources = ["model.sv", TESTBENCH / "aes128.sv", TESTBENCH / "testbench.sv"]
+    split = f"-Ptestbench.SPLIT={int(scheme == 'sc64')}"
+    subprocess.run(["iverilog", "-g2012", split, "-o", "bench", *sources], cwd=folder, check=True)
+    return vectors, subprocess.run(["vvp", "bench"], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "options"),
+    [("sgx1", {}), ("sc64", {}), ("sgx1", {"seed": 7, "size": "68KiB", "operations": 60})],
+)
+def test_the_model_in_verilog_stores_the_same_bytes(tmp_path, scheme, options):
+    vectors, done = simulated(tmp_path, scheme, **options)
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.startswith(f"PASS: {len(vectors['operations'])} operations")
+    assert {case["threat"] for case in vectors["tampering"]} == {"spoofing", "splicing", "replay"}
+    levels = {level for op in vectors["operations"] for level in op["overflows"]}
+    assert levels == ({0, 1, 2} if scheme == "sc64" else set())
+
+
+@pytest.mark.parametrize(("scheme", "right", "wrong", "verdict"), WRONG_STEPS)
+def test_a_model_with_one_wrong_step_fails(tmp_path, scheme, right, wrong, verdict):
+    _, done = simulated(tmp_path, scheme, (right, wrong), operations=10)
+    assert done.returncode != 0
+    assert verdict in done.stdout
+
+
+@pytest.mark.parametrize("scheme", ["xts", "xts-mac", "bmt", "morphable", "lhash", "counter-light"])
+def test_tampering_covers_what_a_scheme_claims(scheme):
+    vectors, claims = cipherline.vectors(scheme, operations=20), cipherline.show(scheme).scheme
+    due = {"spoofing", "splicing", "replay"} & {*claims.protects_against}
+    assert due <= {case["threat"] for case in vectors["tampering"]}
+    assert bool(due) == bool(vectors["tampering"])
+    moment = "check" if claims.detects_at_check else "read"
+    assert all((it["expect"], it["at"]) == ("alarm", moment) for it in vectors["tampering"])
+    image = {line["address"]: line["initial"] for line in vectors["memory"]}
+    for op in vectors["operations"][vectors["opening_reads"] + 1 :]:
+        image |= {line["address"]: line["bytes"] for line in op["stored"]}
+    assert image == {line["address"]: line["final"] for line in vectors["memory"]}
+
+
+def test_the_secret_is_the_seed():
+    assert cipherline.vectors("sgx1", seed=258, operations=1)["secret"] == "0201" + "00" * 30

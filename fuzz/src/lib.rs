@@ -41,7 +41,7 @@ pub fn read_path(path: &str, length: usize, format: Option<&str>) {
 
 /// Takes the values out of a native trace.
 pub fn rewrite(bytes: &[u8]) {
-    let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
+    let output = Output { file: tempfile::tempfile().unwrap(), name: String::new(), origin: None };
     let reading = Reading::changed(Some("cipherline"), &[]).unwrap();
     let outcome =
         convert(saved(bytes), &reading, 0, Keep::default(), &output, &Progress::default());

@@ -1,7 +1,7 @@
 """The open workbench for secure memory: what the `cipherline` command does, from Python."""
 
+from ._audit import diff, verify
 from ._campaigns import attack, check, faults, weaknesses
-from ._catalog import list_of, show
 from ._choose import choose
 from ._compare import compare
 from ._explain import explain
@@ -9,12 +9,14 @@ from ._memory import SecureMemory
 from ._native import VERSION as __version__
 from ._native import InputError, IntegrityError, SimulationError
 from ._new import new
+from ._paper import figure, table
 from ._plugins.parts import CounterFormat, PadPredictor, Replacement, setting
 from ._program import Program
 from ._report import report
 from ._reproduce import reproduce
 from ._result import Result
 from ._run import run
+from ._shown import list_of, show
 from ._sweep import load, sweep
 from ._traces import convert, inspect, trace
 from ._vectors import vectors
@@ -40,8 +42,10 @@ __all__ = [
     "choose",
     "compare",
     "convert",
+    "diff",
     "explain",
     "faults",
+    "figure",
     "inspect",
     "load",
     "new",
@@ -51,7 +55,9 @@ __all__ = [
     "setting",
     "show",
     "sweep",
+    "table",
     "trace",
     "vectors",
+    "verify",
     "weaknesses",
 ]

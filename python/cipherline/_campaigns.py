@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ._catalog import list_of
-from ._choices import BASELINE, choices, optional_text, text
+from ._choices import BASELINE, choices, optional_text, scheme_of, text
 from ._jobs.executor import outcome_of
 from ._native import InputError
+from ._notebook import IN_NOTEBOOK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ._plugins.registry import Registry
-    from ._types import Document, Name, Plugins, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Scheme, Settings
 
 # Integers, pointers, single and double precision.
 ENTROPY_WORKLOADS = [
@@ -21,27 +22,27 @@ ENTROPY_WORKLOADS = [
 
 
 def check(
-    scheme: Name,
+    scheme: Scheme,
     *,
     settings: Settings | None = None,
     plugins: Plugins = None,
     seed: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Runs the conformance suite. Unless it `conforms`, some of its `cases` have a `violation`."""
     job = choices(scheme, settings=settings, plugins=plugins).campaign(seed).start_check()
-    document: Document = outcome_of(job, text(scheme) if progress else None)
+    document: Document = outcome_of(job, scheme_of(scheme) if progress else None)
     return document
 
 
 def attack(
-    scheme: Name | None = None,
+    scheme: Scheme | None = None,
     *,
     trials: Quantity | None = None,
     settings: Settings | None = None,
     plugins: Plugins | Registry = None,
     seed: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Runs every attack on one scheme or, without one, on all. `schemes` has an entry for each.
 
@@ -49,10 +50,10 @@ def attack(
     """
     chosen = choices(BASELINE, settings=settings, plugins=plugins)
     listed = [] if scheme is not None else list_of("schemes", plugins=chosen.registry)
-    names = [entry["name"] for entry in listed] or [scheme]
+    names = [entry["name"] for entry in listed] or [scheme_of(scheme or "")]
     campaigns, refused = [], {}
     for name in names:
-        job = chosen.of_scheme(text(name)).campaign(seed).start_attack(optional_text(trials))
+        job = chosen.of_scheme(name).campaign(seed).start_attack(optional_text(trials))
         try:
             campaigns.append(outcome_of(job, text(name) if progress else None))
         except InputError as error:
@@ -74,7 +75,7 @@ def weaknesses(
     settings: Settings | None = None,
     plugins: Plugins = None,
     seed: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Tries each known weakness on the published scheme and on the hardened one."""
     campaign = choices(BASELINE, settings=settings, plugins=plugins).campaign(seed)
@@ -84,14 +85,14 @@ def weaknesses(
 
 
 def faults(
-    scheme: Name,
+    scheme: Scheme,
     *,
     trials: Quantity | None = None,
     workloads: Iterable[Name] | str | None = None,
     settings: Settings | None = None,
     plugins: Plugins = None,
     seed: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Injects errors into data and metadata, and tests the scheme's pads for randomness.
 

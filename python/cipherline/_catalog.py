@@ -9,22 +9,20 @@ from ._plugins.registry import Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._types import Document, Name, Plugins, Settings
+    from ._types import Document, Name, Plugins, Scheme, Settings
 
 
 def list_of(kind: str, *, plugins: Plugins | Registry = None) -> list[Document]:
-    """The `schemes`, `systems`, `workloads`, `formats` or `settings`, with descriptions."""
     entries: list[Document] = json.loads(Registry.of(plugins).catalog.listing(text(kind)))
     return entries
 
 
 def show(
-    scheme: Name = "none",
+    scheme: Scheme = "none",
     *,
     system: Name = "default",
     settings: Settings | None = None,
     plugins: Plugins | Registry = None,
 ) -> Document:
-    """A scheme's resolved settings, tree shape, storage and demand for AES on a system."""
     document: Document = json.loads(choices(scheme, system, settings, plugins).simulation().show())
     return document

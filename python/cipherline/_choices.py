@@ -12,10 +12,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ._native import Campaign, Changes, Simulation
-    from ._types import Document, Name, Plugins, Settings
+    from ._native import Campaign, Catalog, Changes, Simulation
+    from ._types import Document, Name, Plugins, Scheme, Settings
 
 BASELINE = "none"
+ABOUT_A_FILE = ("extends", "description", "format_version")
+
+
+class Draft(str):
+    """The name of a scheme that was given as a mapping, with the text that its file would have."""
+
+    toml: str
+
+    def __eq__(self, other: object) -> bool:
+        return str.__eq__(self, other) is True and self.toml == getattr(other, "toml", None)
+
+    __hash__ = str.__hash__
 
 
 class Choices:
@@ -31,19 +43,20 @@ class Choices:
         return Choices(self.scheme, self.system, [*self.changes, (key, value)], self.registry)
 
     def simulation(self) -> Simulation:
-        core, catalog = self.registry.core, self.registry.catalog
-        made: Simulation = core.Simulation(catalog, self.scheme, self.system, self.changes)
+        core = self.registry.core
+        made: Simulation = core.Simulation(self._catalog(), self.scheme, self.system, self.changes)
         return made
 
     def campaign(self, seed: object) -> Campaign:
         """The scheme on its own, without a machine."""
-        core, catalog = self.registry.core, self.registry.catalog
-        made: Campaign = core.Campaign(catalog, self.scheme, self.changes, optional_text(seed))
+        chosen = self._catalog(), self.scheme, self.changes
+        made: Campaign = self.registry.core.Campaign(*chosen, optional_text(seed))
         return made
 
-    def plan(self, workload: str | None = None) -> Document:
-        """Refuses what a run would refuse before its first record, or says what it will need."""
-        facts: Document = json.loads(self.simulation().plan(workload))
+    def plan(self, *workloads: str) -> Document:
+        """Refuses what runs would refuse before their first record, or says what they will need."""
+        facts: Document = json.loads(self.simulation().plan([*workloads]))
+        facts["settings"] = self.registry.defaults | facts["departures"]
         return facts
 
     def files(self) -> list[str]:
@@ -62,9 +75,14 @@ class Choices:
             return self
         return lean
 
+    def _catalog(self) -> Catalog:
+        if isinstance(self.scheme, Draft):
+            return self.registry.catalog.with_draft(self.scheme, self.scheme.toml)
+        return self.registry.catalog
+
 
 def choices(
-    scheme: Name,
+    scheme: Scheme,
     system: Name = "default",
     settings: Settings | None = None,
     plugins: Plugins | Registry = None,
@@ -75,7 +93,23 @@ def choices(
         raise InputError('None is not a scheme: name one, or "none" for no protection')
     options = {f"run.{name}": value for name, value in run.items() if value is not None}
     changes = changes_of(settings) + changes_of(options)
-    return Choices(text(scheme), text(system), changes, Registry.of(plugins))
+    return Choices(scheme_of(scheme), text(system), changes, Registry.of(plugins))
+
+
+def scheme_of(given: Scheme) -> str:
+    """A mapping is called by its `name`, or else by all that it holds."""
+    if not hasattr(given, "items"):
+        return given if isinstance(given, Draft) else text(given)
+    values = dict(changes_of(given))  # type: ignore[arg-type]
+    own = [f"{k}={os.path.basename(v)}" for k, v in values.items() if k not in ABOUT_A_FILE]
+    base = os.path.basename(values.get("extends", "custom"))
+    name = values.pop("name", None) or f"{base} ({', '.join(own)})"
+    if name.strip().lower() == BASELINE:
+        raise InputError(f"only unprotected memory is called {BASELINE}; give another name")
+    draft = Draft(name.strip().removesuffix(" ()"))
+    pairs = ([json.dumps(it, ensure_ascii=False) for it in pair] for pair in values.items())
+    draft.toml = "".join(f"{key} = {value}\n" for key, value in pairs)
+    return draft
 
 
 def changes_of(settings: Settings | None) -> Changes:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import sys
 import time
-from functools import partial
+from collections.abc import Mapping
+from functools import cache, partial
 
-from ._choices import BASELINE, choices, numbered, text, with_baseline
+from ._choices import BASELINE, choices, numbered, scheme_of, text, with_baseline
 from ._host import Room, job_count, memory_need, note_host
 from ._jobs.executor import Task, execute
 from ._native import InputError, SimulationError
+from ._notebook import IN_NOTEBOOK
 from ._program import Program
-from ._progress import Tally
+from ._progress import Chore, Tally
 from ._run import simulate_apart
 from ._statistics import normalize, relate
 from ._variants import CHAINED, chosen, other_placements
@@ -27,14 +29,14 @@ if TYPE_CHECKING:
     from ._choices import Choices
     from ._group import Failure, Group
     from ._report.comparison import ComparisonFolder
-    from ._types import Document, Job, Name, Plugins, Quantity, Settings
+    from ._types import Document, Job, Name, Plugins, Quantity, Scheme, Settings
 
 
 def compare(
     workloads: Name | Program | Iterable[Name | Program],
-    schemes: Name | Iterable[Name],
+    schemes: Scheme | Iterable[Scheme],
     *,
-    baseline: Name | None = None,
+    baseline: Scheme | None = None,
     vary_placement: bool = False,
     system: Name = "default",
     settings: Settings | None = None,
@@ -50,7 +52,7 @@ def compare(
     out: Name | None = None,
     force: bool = False,
     jobs: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> DataFrame:
     """Runs `none` and each scheme on each workload, and returns a row for each run.
 
@@ -63,7 +65,8 @@ def compare(
     A run that fails raises its error once the others have run. Their rows are its `results`. If
     it is that of `none` or the baseline, its workload has no rows.
     """
-    from ._rows import frame_of
+    from ._frames import frame_of
+    from ._rows import row_of
 
     machine = choices(
         BASELINE,
@@ -85,10 +88,11 @@ def compare(
     if folder is not None and results:
         folder.write(results)
     issue_warnings(results)
+    frame = frame_of([*map(row_of, results)])
     if failure := comparison.failure():
-        vars(failure)["results"] = frame_of(results)
+        vars(failure)["results"] = frame
         raise failure
-    return frame_of(results)
+    return frame
 
 
 class Comparison:
@@ -97,28 +101,29 @@ class Comparison:
     def __init__(
         self,
         workloads: Name | Program | Iterable[Name | Program],
-        schemes: Name | Iterable[Name],
+        schemes: Scheme | Iterable[Scheme],
         machine: Choices,
         jobs: Quantity | None,
-        baseline: Name | None,
+        baseline: Scheme | None,
         vary_placement: bool,
     ) -> None:
         from ._group import Group
         from ._unused import unasked_warnings, unused_warnings
 
-        names = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
-        others = [name.strip() for name in names if name.strip()]
+        others = _distinct(schemes.split(",") if isinstance(schemes, str) else schemes)
         given = [workloads] if isinstance(workloads, str | os.PathLike | Program) else workloads
         self._workloads = [*dict.fromkeys(w if isinstance(w, Program) else text(w) for w in given)]
         if not others or not self._workloads:
             raise InputError("a comparison needs at least one workload and one scheme")
-        listed = with_baseline([n for n in _distinct(others) if n.lower() != BASELINE], machine)
+        listed = with_baseline([n for n in others if n.lower() != BASELINE], machine)
         self._jobs = job_count(jobs)
         self._files = {path for scheme in listed for path in scheme.files()}
         self._registry, self._schemes = machine.registry, listed
         # Files of settings are read here alone, so that an edit cannot reach half of the runs.
         self._plans = [scheme.plan() for scheme in listed]
-        self._baseline = None if baseline is None else self._enlist(text(baseline).strip(), machine)
+        self._baseline = (
+            None if baseline is None else self._enlist(_named_scheme(baseline), machine)
+        )
         self._unused = unused_warnings(self._schemes, self._plans)
         settings = self._plans[0]["settings"]
         if vary_placement and settings["run.mode"] != "timed":
@@ -127,10 +132,11 @@ class Comparison:
         essential = {0, self._baseline or 0}
         self._groups = {workload: Group(essential) for workload in self._workloads}
         self._facts: dict[str, Document] = {}
+        self._is_kept = False
         for workload in self._workloads:
             if isinstance(workload, str):
                 for _, _, scheme in self._runs([None, *self._placements]):
-                    self._facts[workload] = scheme.plan(workload)
+                    [self._facts[workload]] = scheme.plan(workload)["workloads"]
                 if self._is_pipe(workload) and workload != "-" and not os.path.exists(workload):
                     cause = "a pipe in a mix cannot be read once for each scheme"
                     raise InputError(f"{workload}: {cause}")
@@ -145,7 +151,10 @@ class Comparison:
 
         traces = [path for facts in self._facts.values() for path in facts["paths"]]
         pipes = [workload for workload in self._facts if self._is_pipe(workload)]
-        return ComparisonFolder(name, Sources([*self._files, *traces, *pipes]), force)
+        used = (self._registry.for_run(facts["settings"])[0] for facts in self._plans)
+        plugins = {name: data for registry in used for name, data in registry.copies().items()}
+        self._is_kept = True
+        return ComparisonFolder(name, Sources([*self._files, *traces, *pipes]), force, plugins)
 
     def run(self, progress: bool) -> list[list[Document]]:
         """For each workload that does not fail, the results of the schemes that do not."""
@@ -234,6 +243,9 @@ class Comparison:
             # Only a run shows whether a trace, perhaps from a pipe, has dependences.
             ranged = {w: source for w, source in sources.items() if self._groups[w].needs_range()}
             self._simulate(ranged, [CHAINED], progress)
+            if self._is_kept:
+                with Chore("taking the digests of the traces", progress):
+                    self._note_origins(sources)
         for workload, before in stamps.items():
             if self._groups[workload].wants(0) and self._stamps(workload) != before:
                 changed = SimulationError(f"{workload} changed while it was compared")
@@ -274,6 +286,20 @@ class Comparison:
             tally = Tally(len(tasks), progress)
             execute(tasks, tally, Room(self._jobs).admits)
 
+    def _note_origins(self, sources: dict[str, str]) -> None:
+        from . import _native
+        from ._study.identity import fingerprint, inputs_of, note_origin
+
+        known = cache(fingerprint)
+        for workload, source in sources.items():
+            if (group := self._groups[workload]).wants(0):
+                traces = self._facts[workload]["files_by_trace"]
+                inputs = inputs_of(
+                    source, traces if source == workload else {source: [source]}, known
+                )
+                for result in group.results().values():
+                    note_origin(result, inputs, known(_native.__file__))
+
     def _stamps(self, workload: str) -> list[list[int] | None]:
         from ._study.identity import stamp_of
 
@@ -299,6 +325,10 @@ def _saved(pipe: str, folder: str) -> str:
     return saved
 
 
-def _distinct(names: Name | Iterable[Name]) -> list[str]:
-    several = [names] if isinstance(names, str | os.PathLike) else names
-    return list(dict.fromkeys(map(text, several)))
+def _distinct(schemes: Scheme | Iterable[Scheme]) -> list[str]:
+    several = [schemes] if isinstance(schemes, str | os.PathLike | Mapping) else schemes
+    return [*filter(None, dict.fromkeys(map(_named_scheme, several)))]
+
+
+def _named_scheme(given: Scheme) -> str:
+    return scheme_of(given if isinstance(given, Mapping) else text(given).strip())

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
+from ._notebook import IN_NOTEBOOK
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -42,10 +44,14 @@ class Forecast:
             length = f"about {_roughly(left)}" if done > TELLING_SHARE else "a minute or more"
             self._say(f"this will take {length}; Ctrl-C stops it")
             self._said_at = now
-        elif self._said_at and now - self._said_at > LOG_SECONDS and not sys.stderr.isatty():
+        elif self._said_at and now - self._said_at > LOG_SECONDS and not has_bars():
             rest = f", about {_roughly(left)} left" if done > TELLING_SHARE else ""
             self._say(f"{done:.0%} done{rest}")
             self._said_at = now
+
+
+def has_bars() -> bool:
+    return IN_NOTEBOOK or sys.stderr.isatty()
 
 
 def _roughly(seconds: float) -> str:

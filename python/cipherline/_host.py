@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from ._types import Document, Quantity
 
+GROUPS, OWN_GROUPS = "/sys/fs/cgroup", "/proc/self/cgroup"
 MIB = 1 << 20
 # Caches, page tables and counters; and all of that for a trace, whose footprint is unknown.
 MODEL_BYTES, TRACE_BYTES = 256 * MIB, 1024 * MIB
@@ -59,30 +60,50 @@ def job_count(jobs: Quantity | None) -> int | None:
 
 
 def cores() -> int:
-    """Those that this process may use, within a container's quota."""
+    """Those that this process may use, within a container's quota and a Slurm job's share."""
     affinity = getattr(os, "sched_getaffinity", None)
     count = len(affinity(0)) if affinity else os.cpu_count() or 1
-    for quota, period in _limits("cpu.max"):
-        count = min(count, math.ceil(quota / period))
-    return count
+    quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    return min([count, *(math.ceil(quota / period) for quota, period in quotas), *_slurm_cores()])
 
 
 def free_memory() -> int:
     import psutil
 
-    limits = [*_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")]
-    return min([psutil.virtual_memory().available, *(limit for (limit,) in limits)])
+    limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
+    shares = _from_slurm("SLURM_MEM_PER_NODE") + [
+        mib * count for mib in _from_slurm("SLURM_MEM_PER_CPU") for count in _slurm_cores()
+    ]
+    free = psutil.virtual_memory().available
+    return min([free, *(limit for (limit,) in limits), *(mib * MIB for mib in shares)])
 
 
-def _limits(name: str) -> list[list[int]]:
-    """The numbers in one file of this process's control group and of those above it."""
+def _slurm_cores() -> list[int]:
+    return _from_slurm("SLURM_CPUS_PER_TASK") or _from_slurm("SLURM_CPUS_ON_NODE")
+
+
+def _from_slurm(name: str) -> list[int]:
+    """Some clusters state a job's share and do not enforce it. Zero means all."""
+    value = os.environ.get(name, "")
+    return [int(value)] if value.isdecimal() and int(value) else []
+
+
+def _limits(controller: str, *names: str) -> list[list[int]]:
+    """The numbers in some files of this process's control group, and of each above it.
+
+    Version 1 has a tree for each controller, and version 2 one without a name.
+    """
     group, found = "/", []
-    with contextlib.suppress(OSError), open("/proc/self/cgroup") as groups:
-        group = next((line[3:].strip() for line in groups if line.startswith("0::")), group)
+    with contextlib.suppress(OSError), open(OWN_GROUPS) as groups:
+        entries = (line.rstrip("\n").split(":", 2) for line in groups)
+        group = next((it[2] for it in entries if controller in it[1].split(",")), group)
     parts = group.rstrip("/").split("/")
     for depth in range(len(parts)):
-        path = os.path.join("/sys/fs/cgroup", *parts[: depth + 1], name)
-        # No limit reads "max".
-        with contextlib.suppress(OSError, ValueError), open(path) as file:
-            found.append([int(word) for word in file.read().split()])
+        with contextlib.suppress(OSError, ValueError):
+            numbers: list[int] = []
+            for name in names:
+                with open(os.path.join(GROUPS, controller, *parts[: depth + 1], name)) as file:
+                    numbers += map(int, file.read().split())
+            # No limit reads "max" or -1.
+            found += [numbers] * (min(numbers) > 0)
     return found

@@ -67,6 +67,11 @@ def written(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def printable(words: str) -> str:
+    """Control characters would steer a terminal, and make an SVG file invalid."""
+    return "".join(letter if letter.isprintable() else " " for letter in words)
+
+
 def _usual_settings(scheme: str, system: str) -> Document:
     try:
         # With a path's ending, a name could stand for a file that has changed since the run.

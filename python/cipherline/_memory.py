@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-    from ._types import Document, Name, Plugins, Quantity, Settings
+    from ._types import Document, Plugins, Quantity, Scheme, Settings
 
 
 class SecureMemory:
@@ -25,7 +25,7 @@ class SecureMemory:
 
     def __init__(
         self,
-        scheme: Name,
+        scheme: Scheme,
         size: Quantity = "1MiB",
         *,
         seed: int | None = None,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
-from ._forecast import Forecast
+from ._forecast import Forecast, has_bars
+from ._notebook import IN_NOTEBOOK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Tally:
         self._forecast = Forecast(is_shown, self._print)
 
     def __enter__(self) -> None:
-        if self._is_shown and sys.stderr.isatty():
+        if self._is_shown and has_bars():
             self._bar = _bar(auto_refresh=True)
             self._task = self._bar.add_task(self._title(), total=self._total, suffix="left")
             self._bar.start()
@@ -98,6 +99,9 @@ class Tally:
             # A bar that reached its end would stay finished through the next phase.
             done = min(fraction or 0, 0.99)
             self._bar.update(self._rows[label], description=words, completed=done)
+        if IN_NOTEBOOK:
+            # No thread redraws it there.
+            self._bar.refresh()
 
     def note(self, words: str) -> None:
         if words and words != self._note and self._bar is None:
@@ -123,21 +127,42 @@ class Tally:
             print(line, file=sys.stderr, flush=True)
 
 
-def _bar(auto_refresh: bool = False) -> Progress:
-    from rich import progress
-    from rich.console import Console
+class Chore:
+    """Work that is usually over at once, and says what it is when it is not."""
 
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("{task.fields[suffix]}"),
-        console=Console(file=sys.stderr),
-        transient=True,
-        auto_refresh=auto_refresh,
-        refresh_per_second=2,
-        # Runs end minutes apart, and the estimate needs several.
-        speed_estimate_period=24 * 3600 if auto_refresh else 30,
-    )
+    def __init__(self, label: str, is_shown: bool) -> None:
+        import threading
+
+        self._label, self._is_shown = label, is_shown
+        self._bar: Progress | None = None
+        self._timer = threading.Timer(QUIET_SECONDS, self._show)
+
+    def __enter__(self) -> Chore:
+        if self._is_shown:
+            self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_shown:
+            self._timer.cancel()
+            self._timer.join()
+        if self._bar is not None:
+            self._bar.stop()
+
+    def note(self, done: float) -> None:
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], total=1, completed=done, refresh=IN_NOTEBOOK)
+
+    def _show(self) -> None:
+        if has_bars():
+            (bar := _bar(auto_refresh=True)).start()
+            bar.add_task(self._label, total=None, suffix="")
+            self._bar = bar
+        else:
+            print(self._label, file=sys.stderr, flush=True)
+
+
+def _bar(auto_refresh: bool = False) -> Progress:
+    from ._bars import bars
+
+    return bars(auto_refresh)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from ._types import Document, Name, Plugins, Settings
+    from ._types import Document, Plugins, Scheme, Settings
 
     Bits: TypeAlias = NDArray[np.int64]
 
@@ -28,7 +28,7 @@ LONGEST_RUN_SHARES = (0.0882, 0.2092, 0.2483, 0.1933, 0.1208, 0.0675, 0.0727)
 
 
 def pad_randomness(
-    scheme: Name, settings: Settings | None, seed: int, plugins: Plugins = None
+    scheme: Scheme, settings: Settings | None, seed: int, plugins: Plugins = None
 ) -> list[Document]:
     """Tests ciphertext XOR plaintext for one plaintext: over addresses, and over rewrites."""
     lines = math.ceil(STREAM_BITS / 8 / LINE_BYTES)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ._notebook import Table, html_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -9,8 +11,26 @@ if TYPE_CHECKING:
     from ._types import Document
 
 
+class Keys(dict[str, "Any"]):
+    """A part of a document, whose keys are attributes too."""
+
+    def __getattr__(self, key: str) -> Any:
+        if key not in self:
+            raise AttributeError(f"there is no {key!r}, only {', '.join(self)}")
+        return self[key]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+
+def keyed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Keys({key: keyed(inner) for key, inner in value.items()})
+    return [*map(keyed, value)] if isinstance(value, list) else value
+
+
 class Result:
-    """The keys of `run --json`, as attributes or items: `result.ipc`, `result["traffic"]`."""
+    """The keys of `run --json`, as attributes or items: `result["ipc"]`, `result.traffic.data`."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -27,10 +47,18 @@ class Result:
     def __getattr__(self, key: str) -> Any:
         if key.startswith("_") or key not in self._document:
             raise AttributeError(f"a result has no {key!r}")
-        return self._document[key]
+        return keyed(self._document[key])
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._document]
 
     def __repr__(self) -> str:
         return f"<Result of {self.scheme['name']} on {self.workload['name']}: ipc={self.ipc}>"
+
+    def _repr_html_(self) -> str:
+        from ._summaries import tables_of_run
+
+        tables = [*tables_of_run(self._document)]
+        if warnings := self._document["warnings"]:
+            tables.append(Table((it["code"], it["message"]) for it in warnings))
+        return html_of(tables, self.settings.items())

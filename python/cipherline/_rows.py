@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 
 from ._choices import flatten
+from ._statistics import time_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from collections.abc import Iterable
 
     from ._types import Document
 
@@ -24,27 +25,34 @@ PATH_PARTS = {
 }
 
 
-def frame_of(results: list[Document]) -> DataFrame:
-    import pandas
-
-    return pandas.DataFrame([row_of(result) for result in results])
-
-
 def row_of(result: Document) -> Document:
-    """A result under dotted keys, led by its names. Lists become text."""
+    """A result under dotted keys, led by its names and the figures that are asked for most."""
     row = {"workload": result["workload"]["name"], "scheme": result["scheme"]["name"]}
+    time = result.get(time_key(result))
+    row["slowdown"] = None if time is None else time - 1
+    row |= {"normalized_time": result.get("normalized_time"), "ipc": result["ipc"]}
+    row["mpki"] = mpki_of(result)
     row |= {key: value for key, value in result.items() if key.startswith(RATIOS)}
-    for key, value in flatten(result):
-        row[key] = json.dumps(value) if isinstance(value, list) else value
+    row.update(flatten(result))
     row["scheme.protects_against"] = " ".join(result["scheme"]["protects_against"])
     row["scheme.trusts"] = " ".join(result["scheme"]["trusts"])
     row["warnings"] = " ".join(warning["code"] for warning in result["warnings"])
     return {key: value for key, value in row.items() if key not in PRIVATE}
 
 
+def mpki_of(result: Document) -> float | None:
+    """Demand misses of the last level in 1,000 instructions. A filtered trace lists only those."""
+    if not (result["instructions"] and any(core["instructions"] for core in result["cores"])):
+        return None
+    llc, reads = (result["caches"] or {}).get("llc"), sum(it["reads"] for it in result["cores"])
+    misses = llc["misses"] if llc and llc["accesses"] else reads
+    return float(1000 * misses / result["instructions"])
+
+
 def shareable(row: Document) -> Document:
-    """For a file, which should say nothing of the machine that made it."""
-    return {key: value for key, value in row.items() if not key.startswith("host.")}
+    """For a file, which should say nothing of the machine that made it. Lists become text."""
+    kept = ((key, value) for key, value in row.items() if not key.startswith("host."))
+    return {key: json.dumps(value) if isinstance(value, list) else value for key, value in kept}
 
 
 def traffic_shares(result: Document) -> dict[str, float | None]:
@@ -80,3 +88,9 @@ def size(count: float) -> str:
             return f"{count:.4g} {unit}"
         count /= 1024
     return f"{count:.4g} TiB"
+
+
+def some_of(names: Iterable[str], most: int, joint: str = ", ") -> str:
+    listed = [*names]
+    more = len(listed) - most
+    return joint.join(listed[:most]) + f" and {more:,} more" * (more > 0)

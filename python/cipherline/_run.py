@@ -7,6 +7,7 @@ import time
 from ._choices import BASELINE, Choices, choices, text
 from ._host import note_host
 from ._jobs.executor import outcome_of
+from ._notebook import IN_NOTEBOOK
 from ._plugins.registry import Registry
 from ._program import Program
 from ._result import Result
@@ -15,12 +16,12 @@ from ._warnings import issue_warnings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._native import Changes
-    from ._types import Document, Name, Plugins, Quantity, Settings
+    from ._types import Document, Name, Plugins, Quantity, Scheme, Settings
 
 
 def run(
     workload: Name | Program,
-    scheme: Name = "none",
+    scheme: Scheme = "none",
     *,
     system: Name = "default",
     settings: Settings | None = None,
@@ -33,7 +34,7 @@ def run(
     copies: int | None = None,
     format: str | None = None,
     seed: int | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Result:
     """Simulates one scheme on one workload.
 

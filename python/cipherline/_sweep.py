@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ._notebook import IN_NOTEBOOK
 from ._warnings import issue_warnings, one_of_each_kind
 
 TYPE_CHECKING = False
@@ -24,7 +25,7 @@ def sweep(
     slurm: Settings | None = None,
     checkpoint_cap: Quantity | None = None,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> DataFrame:
     """Runs what the folder `out` still lacks of a study, and returns a row for each run.
 
@@ -34,24 +35,30 @@ def sweep(
     """
     import warnings
 
-    from ._study.tables import frame_of, rows_of
-
-    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap, force, plugins)
-    job.run(progress)
+    job = Sweep(study, out, jobs, scheduler, slurm, checkpoint_cap, force, plugins, progress)
+    job.run()
     issue_warnings([job.warnings()])
     if failure := job.failure():
         warnings.warn(failure, RuntimeWarning, stacklevel=2)
-    return frame_of(rows_of(job.outcomes))
+    return _frame_of(job.outcomes, job.plan.reference)
 
 
 def load(folder: Name) -> DataFrame:
     """The results of a sweep, finished or not, or of a comparison: a row for each run."""
     from ._study.findings import document_in, read_findings
-    from ._study.tables import frame_of, rows_of
 
-    outcomes = read_findings(document_in(folder)).outcomes
-    issue_warnings([one_of_each_kind(outcome.result for outcome in outcomes)])
-    return frame_of(rows_of(outcomes))
+    findings = read_findings(document_in(folder))
+    issue_warnings([one_of_each_kind(outcome.result for outcome in findings.outcomes)])
+    return _frame_of(findings.outcomes, findings.reference)
+
+
+def _frame_of(outcomes: list[Outcome], reference: Document) -> DataFrame:
+    from ._frames import frame_of
+    from ._study.tables import rows_of
+
+    frame = frame_of(rows_of(outcomes))
+    frame.attrs["reference"] = reference
+    return frame
 
 
 class Sweep:
@@ -66,7 +73,8 @@ class Sweep:
         slurm: Settings | None,
         checkpoint_cap: Quantity | None,
         force: bool,
-        plugins: Plugins = None,
+        plugins: Plugins,
+        progress: bool,
     ) -> None:
         from pathlib import Path
 
@@ -80,7 +88,8 @@ class Sweep:
         from ._study.store import Store
 
         self._store, self._site = Store(Path(out)), Site(jobs, scheduler, slurm)
-        self.plan = plan_study(read_study(study), self._store, plugins)
+        self._progress = progress
+        self.plan = plan_study(read_study(study), self._store, plugins, progress)
         sources = Sources([*self.plan.files, *filter(None, [self.plan.study.file])])
         self.folder = Folder(out, STUDY, sources, force=force)
         self.folder.require_writable(*STUDY.globs)
@@ -92,7 +101,7 @@ class Sweep:
         self.is_in_place = False
         """Whether it is now the folder's study, with its tables."""
 
-    def run(self, progress: bool) -> None:
+    def run(self) -> None:
         from ._study.folder import Succession
         from ._study.outcomes import outcomes_of, relate_all
         from ._study.runner import fill
@@ -101,7 +110,7 @@ class Sweep:
         with store.writing(folder):
             succession = Succession(folder, plan)
             succession.begin()
-            counts = fill(store, folder, [plan], self._site, self._checkpoints, progress)
+            counts = fill(store, folder, plan.runs, self._site, self._checkpoints, self._progress)
             self.made, self.reused = counts
             self.outcomes = outcomes_of(plan.cells, store)
             relate_all(self.outcomes, plan.baseline)

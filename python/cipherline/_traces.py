@@ -8,6 +8,7 @@ import os
 from . import _native
 from ._choices import changes_of, text
 from ._jobs.executor import outcome_of
+from ._notebook import IN_NOTEBOOK
 from ._program import Program
 from ._warnings import issue_warnings
 
@@ -30,7 +31,7 @@ def trace(
     *,
     contents: bool = False,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
     **options: Any,
 ) -> Document:
     """Records a `Program` or a command as a native trace, and says what it wrote.
@@ -55,7 +56,7 @@ def inspect(
     format: str | None = None,
     settings: Settings | None = None,
     seed: int | str = 1,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Reads a trace or a built-in program to its end, and gives its format and counts.
 
@@ -76,7 +77,7 @@ def convert(
     contents: bool = False,
     keep_arguments: bool = False,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Writes a trace or a built-in program as a native trace, and says what it wrote.
 
@@ -94,7 +95,20 @@ def convert(
 def count(source: Source, *, progress: bool) -> Document:
     job = _native.start_inspect(source)
     document: Document = outcome_of(job, _label(source[0], progress))
-    return document
+    return document | {"read_with": _origin(source)}
+
+
+def _origin(source: Source) -> dict[str, str]:
+    """All that decides what is read from it. Only a plain file has a digest."""
+    workload, format, seed, changes = source
+    origin = {"version": _native.VERSION, "source": os.path.basename(workload.rstrip("/"))}
+    if os.path.isfile(workload):
+        from ._study.identity import fingerprint
+
+        origin["digest"] = fingerprint(workload)["digest"]
+    elif workload != "-" and not os.path.exists(workload):
+        origin["seed"] = seed
+    return origin | ({"format": format} if format else {}) | dict(changes)
 
 
 def rewrite(
@@ -116,7 +130,8 @@ def rewrite(
     sources = Sources([*names, *(file for files in folders for file in glob.glob(files))])
     target = OutputFile(output, sources, is_ours=_is_trace, force=force)
     with target.writing(private=contents or keep_arguments) as file:
-        job = _native.start_convert(source, _destination(file, output), contents, keep_arguments)
+        keeps = contents, keep_arguments, _origin(source)
+        job = _native.start_convert(source, _destination(file, output), *keeps)
         summary: Document = outcome_of(job, _label(source[0], progress))
     return summary
 
@@ -149,11 +164,12 @@ def record(
             environment=environment,
         ) as run:
             job = _native.start_convert(
-                source_of(run.paths[0], None, 1, None), destination, contents, False
+                source_of(run.paths[0], None, 1, None), destination, contents, False, None
             )
             summary: Document = outcome_of(job, label)
             summary["warnings"] = run.conclude()
         notes = {
+            "origin": {"version": _native.VERSION},
             "program": program._facts(),
             "command": program._kept_command(),
             "warnings": summary["warnings"],

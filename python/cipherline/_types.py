@@ -8,6 +8,8 @@ Name: TypeAlias = str | PathLike[str]
 Plugins: TypeAlias = Name | Iterable[Name] | None
 Quantity: TypeAlias = int | float | str
 Settings: TypeAlias = Mapping[str, Any]
+Scheme: TypeAlias = Name | Settings
+"""A name, a file, or what a file would hold."""
 Document: TypeAlias = dict[str, Any]
 
 

@@ -12,6 +12,8 @@ use crate::{Contents, EXACT, PAGE_LINES, Target};
 /// The nominal time between two lines: schemes that react to bandwidth find memory idle.
 const ACCESS_TIME: Picos = Picos(1_000_000);
 
+const LINES_BETWEEN_QUESTIONS: u64 = 1 << 15;
+
 /// Why an access to a [`SecureMemory`] failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -22,6 +24,9 @@ pub enum MemoryError {
     /// A counter ran out before a rekeying. The memory is locked for good.
     #[error("{0}; the memory is locked")]
     Exhausted(Fault),
+    /// [`SecureMemory::is_interrupted`] said so. A write has stored its lines up to there.
+    #[error("interrupted")]
+    Interrupted,
     /// The request was refused, and nothing was changed.
     #[error(transparent)]
     Refused(#[from] Error),
@@ -56,6 +61,8 @@ impl From<Fault> for MemoryError {
 /// # Ok::<(), MemoryError>(())
 /// ```
 pub struct SecureMemory {
+    /// It is asked now and then during long work, which ends if it says yes.
+    pub is_interrupted: fn() -> bool,
     pub(crate) engine: Engine,
     /// What has crossed the bus and has left the engine's log, while the user is recording.
     pub(crate) recording: Option<Vec<Transfer>>,
@@ -136,6 +143,7 @@ impl SecureMemory {
         let secret = if self.is_seeded { blueprint.keys.bytes("rekey") } else { random_secret()? };
         set_secret(&mut blueprint, secret);
         let mut next = Self::of(blueprint, self.is_seeded)?;
+        next.is_interrupted = self.is_interrupted;
         next.engine.record_bus(self.recording.is_some());
         for (page, lines) in self.written.clone() {
             for offset in (0..PAGE_LINES).filter(|offset| lines >> offset & 1 == 1) {
@@ -157,6 +165,7 @@ impl SecureMemory {
 
     fn of(blueprint: Blueprint, is_seeded: bool) -> cipherline_base::Result<Self> {
         Ok(Self {
+            is_interrupted: || false,
             engine: Engine::new(&blueprint, EXACT)?,
             recording: None,
             blueprint,
@@ -173,6 +182,11 @@ impl SecureMemory {
         operation: impl FnOnce(&mut Engine) -> Result<T, Fault>,
     ) -> Result<T, MemoryError> {
         self.now += ACCESS_TIME;
+        if self.now.0.is_multiple_of(LINES_BETWEEN_QUESTIONS * ACCESS_TIME.0)
+            && (self.is_interrupted)()
+        {
+            return Err(MemoryError::Interrupted);
+        }
         self.engine.advance(self.now);
         Ok(operation(&mut self.engine).inspect_err(|&fault| self.locked = Some(fault))?)
     }

@@ -31,13 +31,16 @@ macro_rules! slots {
             pub settings: Vec<&'static [Declaration]>,
             /// Named schemes, each with the text of its TOML file.
             pub presets: Vec<(&'static str, &'static str)>,
+            /// Scheme files of the user's that are on no disk, each with its name and its text.
+            pub drafts: Vec<(String, String)>,
         }
 
         impl Catalog {
             const SLOTS: &[Declaration] = &[$(<$type>::SETTING),+];
 
             pub(crate) fn empty() -> Self {
-                Self { $($field: Parts::default(),)+ settings: Vec::new(), presets: Vec::new() }
+                let (settings, presets, drafts) = Default::default();
+                Self { $($field: Parts::default(),)+ settings, presets, drafts }
             }
 
             fn parts(&self) -> impl Iterator<Item = &Registered> {
@@ -115,7 +118,14 @@ impl Catalog {
 
     /// The files that define a scheme, given its name or the path of its own file.
     pub fn scheme_files(&self, scheme: &str) -> Result<Vec<SettingsFile>> {
-        SettingsFile::chain("scheme", scheme, &self.presets)
+        let chain = |name| SettingsFile::chain("scheme", name, &self.presets);
+        let Some((name, text)) = self.drafts.iter().find(|draft| draft.0 == scheme) else {
+            return chain(scheme);
+        };
+        let draft = SettingsFile::parse(name, text)?;
+        let mut files = draft.extends.as_deref().map_or(Ok(Vec::new()), chain)?;
+        files.push(draft);
+        Ok(files)
     }
 
     /// A blueprint for so many `lines`, whose keys follow from the `seed`.

@@ -42,6 +42,21 @@ impl Catalog {
         Ok(Self { all: Arc::new(all), has_python, plugins })
     }
 
+    /// The same, in which `name` stands for a scheme file with this `text`.
+    fn with_draft(&self, name: String, text: String) -> Self {
+        let mut all = cipherline_engine::Catalog::clone(&self.all);
+        all.drafts.push((name, text));
+        Self { all: Arc::new(all), ..self.clone() }
+    }
+
+    fn defaults(&self) -> PyResult<String> {
+        self.answer(cipherline_sim::defaults)
+    }
+
+    fn canonical(&self, key: &str, values: Vec<String>) -> PyResult<String> {
+        self.answer(|all| cipherline_sim::canonical(all, key, &values))
+    }
+
     fn listing(&self, kind: &str) -> PyResult<String> {
         self.answer(|all| cipherline_sim::list(all, kind))
     }

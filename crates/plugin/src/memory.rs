@@ -32,7 +32,9 @@ type Transfer = (u64, &'static str, bool, Vec<u8>, Vec<u8>);
 impl Memory {
     pub fn new(py: Python<'_>, catalog: &Catalog, target: &Target, size: Size) -> PyResult<Self> {
         let build = || {
-            let memory = SecureMemory::new(catalog, target, size)?;
+            let mut memory = SecureMemory::new(catalog, target, size)?;
+            memory.is_interrupted =
+                || Python::attach(|py| py.check_signals().map_err(|it| it.restore(py)).is_err());
             Ok(Self(Mutex::new(Confined { memory, snapshots: HashMap::new(), taken: 0 })))
         };
         py.detach(|| guarded(build)).map_err(exception)
@@ -48,6 +50,7 @@ impl Memory {
         let work = || Ok(work(&mut *self.0.lock().map_err(broken)?));
         py.detach(|| guarded(work)).map_err(exception)?.map_err(|error| match error {
             MemoryError::Refused(error) => exception(error),
+            MemoryError::Interrupted => PyErr::fetch(py),
             MemoryError::Integrity(_) => IntegrityError::new_err(error.to_string()),
             _ => exception(Error::Failed(error.to_string())),
         })

@@ -43,8 +43,9 @@ impl Simulation {
         })
     }
 
-    fn plan(&self, workload: Option<&str>) -> PyResult<String> {
-        self.0.answer(|all| cipherline_sim::plan(all, &self.1, workload))
+    fn plan(&self, workloads: Vec<String>) -> PyResult<String> {
+        let workloads = Vec::from_iter(workloads.iter().map(String::as_str));
+        self.0.answer(|all| cipherline_sim::plan(all, &self.1, &workloads))
     }
 
     fn unused(&self, keys: Vec<String>) -> PyResult<String> {

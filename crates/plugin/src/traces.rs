@@ -1,5 +1,6 @@
 //! Inspecting, converting and recording traces.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 
 use cipherline_base::bad_input;
@@ -19,7 +20,7 @@ type Destination = (u32, String);
 /// A handle of its own, which a stopping job may still use when Python has closed the first.
 fn reopened((descriptor, name): Destination) -> PyResult<Output> {
     let file = File::options().read(true).write(true).open(format!("/dev/fd/{descriptor}"))?;
-    Ok(Output { file, name })
+    Ok(Output { file, name, origin: None })
 }
 
 #[pyfunction]
@@ -37,9 +38,10 @@ fn start_convert(
     output: Destination,
     values: bool,
     arguments: bool,
+    origin: Option<BTreeMap<String, String>>,
 ) -> PyResult<Job> {
     let (workload, format, seed) = (source.0, source.1, parsed("--seed", &source.2)?);
-    let (output, keep) = (reopened(output)?, Keep { values, arguments });
+    let (output, keep) = (Output { origin, ..reopened(output)? }, Keep { values, arguments });
     Job::start(move |progress| {
         let reading = Reading::changed(format.as_deref(), &source.3)?;
         cipherline_workload::convert(&workload, &reading, seed, keep, &output, progress)

@@ -59,12 +59,12 @@ pub(crate) fn is_of_timing(key: &str) -> bool {
     TIMING_SETTINGS.iter().any(|timing| key.starts_with(timing))
 }
 
-/// The settings that shape warmed state, if there is a warm-up. One that has timed windows in it
+/// The changed settings that shape warmed state, if there is a warm-up. One that has timed windows in it
 /// depends on every setting, and so would serve no other run.
 pub(crate) fn warmup_settings(settings: &Settings, machine: &Machine) -> Option<Json> {
     let warmup = settings.section::<RunSettings>().warmup.0;
     let follows_window = warmup.is_none() || is_lived(settings) || machine.run.repeat;
-    let mut shaping = settings.resolved();
+    let mut shaping = settings.departures();
     shaping.retain(|key, _| follows_window && key == "run.instructions" || !is_of_timing(key));
     (warmup != Some(0) && !machine.is_paced()).then(|| shaping.into())
 }

@@ -22,6 +22,7 @@ mod meter;
 mod miss_curve;
 mod opener;
 mod paging;
+mod planning;
 mod plans;
 mod prefetchers;
 mod refusal;
@@ -43,6 +44,7 @@ mod untimed;
 pub use embedded::Embedded;
 pub use explain::explain;
 pub use listing::list;
+pub use planning::{canonical, defaults, plan, unused};
 pub use sampling::student_t;
 pub use shelf::Shelf;
 pub use show::show;
@@ -50,17 +52,15 @@ pub use spec::Spec;
 
 use std::path::Path;
 
-use cipherline_base::settings::{Json, Origin};
+use cipherline_base::settings::Json;
 use cipherline_base::{Progress, Result};
 use cipherline_engine::Catalog;
-use cipherline_workload::Plan;
-use serde_json::json;
 
 use crate::checkpoint::Checkpoint;
 use crate::driver::Driver;
 use crate::machine::Machine;
 use crate::measure::measure;
-use crate::memory::protects_nothing;
+
 use crate::plans::Plans;
 use crate::regions::Regions;
 use crate::spec::Resolved;
@@ -106,56 +106,6 @@ fn run_once(
     driver.shelf = shelf;
     let prepared = steady::prepare(&mut driver, (catalog, &resolved.settings, &plans), checkpoint)?;
     result_of(resolved, &plans, driver, &prepared)
-}
-
-/// Refuses at once what [`run`] would refuse before its first record, without building inputs.
-/// Otherwise says what the run depends on. A policy that this scheme lacks is only listed as
-/// `unused`, since another scheme beside it may have one. A key is true there if it comes from the
-/// scheme's own file.
-pub fn plan(catalog: &Catalog, spec: &Spec, workload: Option<&str>) -> Result<Json> {
-    let resolved = spec.read(catalog)?.reviewed(catalog, |key| key.starts_with("scheme."))?;
-    let regions = workload.map(|it| Regions::of(&resolved, it)).transpose()?.flatten();
-    let Resolved { scheme, system, settings, .. } = resolved;
-    let machine = Machine::unaged(catalog, &settings)?;
-    let is_bare = protects_nothing(&settings);
-    let of_engine = catalog.defaults()?;
-    // The start of the counters also decides which instructions are measured.
-    let is_idle = |key: &&str| is_bare && of_engine.has(key) && *key != "counters.start";
-    let unread = Vec::from_iter(settings.unread().filter(is_idle));
-    let unused = settings.given_in_vain().map(|(key, origin)| (key, origin == Origin::SchemeFile));
-    let unused: Json = unused.collect();
-    let (mut plans, mut is_filtered) = (Plans::default(), true);
-    let mut workloads =
-        regions.as_ref().map_or(Vec::from_iter(workload), |it| it.workloads().collect());
-    workloads.dedup();
-    for workload in workloads {
-        let own = Plans::new(workload, &settings)?;
-        is_filtered &= machine.check_traces(&own)?;
-        plans.members.extend(own.members);
-        plans.reading = own.reading;
-    }
-    let held = plans.members.iter().map(|plan| Some(plan.host_memory(machine.run.copies)?.0));
-    Ok(json!({
-        "scheme": scheme,
-        "system": system,
-        "settings": settings.resolved(),
-        "unused": unused,
-        "is_filtered": is_filtered,
-        "if_filtered": caches::Caches::bypassed(&settings),
-        "asked_by_traces": plans.reading.asked(),
-        "if_unasked": cipherline_workload::Reading::new(None, &settings).unused(),
-        "unread_without_protection": unread,
-        "warmup_settings": checkpoint::warmup_settings(&settings, &machine),
-        "paths": plans.paths(),
-        "files_by_trace": plans.files_by_trace(),
-        "is_stream": plans.members.iter().any(Plan::is_stream),
-        "data_bytes": held.sum::<Option<u64>>(),
-    }))
-}
-
-/// Why these `keys`, which [`plan`] listed as `unused`, have no effect.
-pub fn unused(catalog: &Catalog, spec: &Spec, keys: &[String]) -> Result<Json> {
-    Ok(json!(spec.read(catalog)?.unused_among(catalog, |key| keys.iter().any(|it| it == key))?))
 }
 
 fn result_of(

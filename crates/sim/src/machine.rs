@@ -71,12 +71,12 @@ impl Machine {
         Ok(machine)
     }
 
-    /// The hardware, quickly, for whoever does not care about the first counters.
+    /// The hardware, quickly, to be asked about and never run.
     pub fn unaged(catalog: &Catalog, settings: &Settings) -> Result<Self> {
         let mut settings = settings.clone();
         settings.set("counters.aged_region", "4KiB")?;
         settings.set("counters.aged_writes", "1")?;
-        Self::idle(catalog, &settings, 1, 1, &Progress::default())
+        Self::with_caches(Caches::hollow, catalog, &settings, (1, 1), &Progress::default())
     }
 
     /// The hardware, with nothing to run.
@@ -85,6 +85,16 @@ impl Machine {
         settings: &Settings,
         cores: usize,
         programs: usize,
+        progress: &Progress,
+    ) -> Result<Self> {
+        Self::with_caches(Caches::new, catalog, settings, (cores, programs), progress)
+    }
+
+    fn with_caches(
+        caches: fn(&Settings, usize, Paging, Hosting) -> Result<Caches>,
+        catalog: &Catalog,
+        settings: &Settings,
+        (cores, programs): (usize, usize),
         progress: &Progress,
     ) -> Result<Self> {
         let (run, dram): (RunSettings, DramSettings) = (settings.section(), settings.section());
@@ -112,7 +122,7 @@ impl Machine {
             openers: Vec::new(),
             streams: Vec::new(),
             branches: Vec::new(),
-            caches: Caches::new(settings, cores, paging, Hosting::asked(|is| memory.any(is)))?,
+            caches: caches(settings, cores, paging, Hosting::asked(|is| memory.any(is)))?,
             compressibility: Compressibility::new(memory.find_profile(|it| it.needs_contents)),
             fabric: settings.section(),
             memory,

@@ -111,7 +111,9 @@ impl Spec {
 
 impl Resolved {
     pub fn new(catalog: &Catalog, scheme: &str, system: &str, settings: Settings) -> Self {
-        let mut scheme = short_name(scheme, &catalog.presets);
+        let draft = catalog.drafts.iter().find(|draft| draft.0 == scheme);
+        let mut scheme =
+            draft.map_or_else(|| short_name(scheme, &catalog.presets), |it| it.0.clone());
         // Settings alone can make a scheme, which must not pass for the baseline.
         if scheme == "none" && !protects_nothing(&settings) {
             "custom".clone_into(&mut scheme);

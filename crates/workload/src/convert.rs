@@ -1,5 +1,6 @@
 //! Writes any workload as a native trace.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 
@@ -29,6 +30,8 @@ pub struct Output {
     pub file: File,
     /// What errors call it.
     pub name: String,
+    /// What its notes will say that it was made from, unless the source has such notes.
+    pub origin: Option<BTreeMap<String, String>>,
 }
 
 impl Output {
@@ -88,6 +91,7 @@ pub fn convert(
         return Err(bad_input!("{workload}: no records"));
     }
     writer.finish().map_err(|error| output.unwritten(error))?;
+    notes.origin = notes.origin.or_else(|| output.origin.clone());
     notes.command.take_if(|_| !keep.arguments);
     Ok(json!({
         "format_version": FORMAT_VERSION,

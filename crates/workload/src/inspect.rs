@@ -48,6 +48,7 @@ pub fn inspect(workload: &str, reading: &Reading, seed: u64, progress: &Progress
         "has_values": description.contents == Contents::Values,
         "program": description.notes.program,
         "command": description.notes.command,
+        "origin": description.notes.origin,
         "warnings": ([workload.warnings(), reading.unused()].concat()),
     }))
 }

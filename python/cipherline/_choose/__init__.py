@@ -7,13 +7,14 @@ them, since every command loads it.
 
 from __future__ import annotations
 
+from .._notebook import IN_NOTEBOOK
 from .._warnings import issue_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from .._types import Document, Name, Plugins, Quantity, Settings
+    from .._types import Document, Name, Plugins, Quantity, Scheme, Settings
 
 DEFAULT_FOLDER = "cipherline-choice"
 
@@ -27,7 +28,7 @@ def choose(
     on_chip: Quantity | None = None,
     ecc_bits: Quantity | None = None,
     capacity_loss: Quantity | None = None,
-    schemes: Name | Iterable[Name] | None = None,
+    schemes: Scheme | Iterable[Scheme] | None = None,
     vary: Settings | None = None,
     whole: bool = False,
     system: Name = "default",
@@ -45,7 +46,7 @@ def choose(
     slurm: Settings | None = None,
     checkpoint_cap: Quantity | None = None,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Finds the designs that no other beats in time, storage and trust, fastest first in `front`.
 

@@ -7,12 +7,13 @@ import itertools
 import json
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._campaigns import attack
 from .._catalog import list_of
-from .._choices import BASELINE, flatten, text, with_baseline
+from .._choices import BASELINE, Draft, flatten, scheme_of, text, with_baseline
 from .._native import InputError, bytes_in
 from .._plugins.registry import Registry
 from .._study.file import values_in
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .._choices import Choices
-    from .._types import Document, Name, Settings
+    from .._types import Document, Scheme, Settings
     from .demand import Demand
 
     Changes = dict[str, str]
@@ -100,7 +101,7 @@ class Space:
         self,
         machine: Choices,
         demand: Demand,
-        schemes: Name | Iterable[Name] | None,
+        schemes: Scheme | Iterable[Scheme] | None,
         vary: Settings | None,
     ) -> None:
         self.machine, self.demand = machine, demand
@@ -230,15 +231,15 @@ class Space:
             return "no scheme can be built with these settings"
         return "no design meets this demand. To relax it:\n  " + "\n  or ".join(ways)
 
-    def _named(self, schemes: Name | Iterable[Name], listed: Document) -> list[str]:
-        given = [schemes] if isinstance(schemes, str | os.PathLike) else schemes
-        names = [name.strip() for it in given for name in text(it).split(",") if name.strip()]
+    def _named(self, schemes: Scheme | Iterable[Scheme], listed: Document) -> list[str]:
+        given = [schemes] if isinstance(schemes, str | os.PathLike | Mapping) else schemes
+        names = [name for it in given for name in _names_in(it) if name]
         if not names:
             raise InputError("schemes: name at least one")
         for name in names:
             self.machine.of_scheme(name).plan()
-        places = (it.lower() if it.lower() in listed else os.path.abspath(it) for it in names)
-        return [*dict.fromkeys(places)]
+        places = {it: it.lower() if it.lower() in listed else os.path.abspath(it) for it in names}
+        return [*dict.fromkeys(it if isinstance(it, Draft) else places[it] for it in names)]
 
     def _require_valid(self, key: str, value: str) -> None:
         """Only some schemes take any one value. If none does, the last one says why."""
@@ -272,6 +273,12 @@ class Space:
             for value in values:
                 self._require_valid(key, value)
         return axes
+
+
+def _names_in(given: Scheme) -> Iterable[str]:
+    if isinstance(given, Mapping):
+        return [scheme_of(given)]
+    return map(str.strip, text(given).split(","))
 
 
 def _rounded(count: int, grain: int) -> int:

@@ -20,7 +20,7 @@ from .._study.checkpoints import Checkpoints
 from .._study.file import read_study
 from .._study.outcomes import outcomes_of
 from .._study.plan import plan_study
-from .._study.runner import fill
+from .._study.runner import fill, runs_of
 from .._study.store import Store
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ class Trials:
 
     def _fill(self, plans: list[Plan]) -> list[list[Outcome]]:
         places = self._site, self._checkpoints, self._progress
-        self.made += fill(self._store, self.folder, plans, *places)[0]
+        self.made += fill(self._store, self.folder, runs_of(plans), *places)[0]
         found = [outcomes_of(plan.cells, self._store) for plan in plans]
         for baseline, *_ in found:
             if baseline.error:

@@ -26,6 +26,7 @@ COMMANDS = [
     "sweep",
     "choose",
     "report",
+    "audit",
     "explain",
     "listing",
     "show",

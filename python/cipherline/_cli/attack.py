@@ -7,8 +7,9 @@ import sys
 from .._campaigns import attack, weaknesses
 from .._guarantees import details, exponent
 from .._native import InputError, SimulationError
+from .._summaries import figure
 from . import options as shared
-from .printing import figure, print_json, print_table, print_warnings
+from .printing import print_json, print_table, print_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

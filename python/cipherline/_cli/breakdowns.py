@@ -5,7 +5,8 @@ from __future__ import annotations
 from .._choices import BASELINE
 from .._rows import TIERS, size
 from .._statistics import core_ratios
-from .printing import figure, print_table
+from .._summaries import figure
+from .printing import print_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,19 +10,18 @@ from .._course import course_of, state_of
 from .._guarantees import guarantee_of
 from .._machine import machine_of, placement_of
 from .._rows import traffic_shares
+from .._summaries import figure, provenance
 from .._variants import PLACEMENTS, time_ratio
 from . import options as shared
 from . import program
 from .breakdowns import print_breakdowns
 from .printing import (
-    figure,
     interval,
     print_claims,
     print_json,
     print_range_note,
     print_table,
     print_warnings,
-    provenance,
     slowdown_heading,
 )
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from rich.console import JustifyMethod
 
+    from .._notebook import Table
     from .._types import Document
 
 # Piped output is for files and grep, so its rows are never wrapped.
@@ -34,12 +35,12 @@ def print_table(
     rows: Iterable[Sequence[object]], header: Sequence[str] = (), numbers: range = range(0)
 ) -> None:
     """The columns in `numbers` align to the right."""
+    from rich import table as rich_table
     from rich.console import Console
-    from rich.table import Table
     from rich.text import Text
 
     cells = [[Text(str(cell)) for cell in row] for row in rows]
-    table = Table(box=None, show_header=bool(header), pad_edge=False)
+    table = rich_table.Table(box=None, show_header=bool(header), pad_edge=False)
     for column in range(len(cells[0]) if cells else len(header)):
         name = Text(header[column] if header else "")
         is_number = column in numbers
@@ -51,6 +52,12 @@ def print_table(
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    for number, table in enumerate(tables):
+        print(end="\n" * bool(number))
+        print_table(table.rows, table.header, table.numbers)
 
 
 def print_claims(schemes: list[Document]) -> None:
@@ -65,10 +72,6 @@ def print_claims(schemes: list[Document]) -> None:
     for row, it in zip(rows, schemes, strict=True):
         row |= {"trusts": trusted(it), "reach": reach_of(it), "protects against": summary(it)}
     print_table(([*row.values()] for row in rows), [*rows[0]], range(1, len(rows[0]) - 3))
-
-
-def figure(value: float | None, form: str) -> str:
-    return "-" if value is None else form.format(value)
 
 
 def interval(row: Document) -> str:
@@ -90,13 +93,3 @@ def slowdown_heading(row: Document) -> str:
 def print_range_note(rows: Iterable[Document]) -> None:
     if any(row["normalized_time_chained"] for row in rows):
         print("(for a trace without dependences: with all loads independent, to all chained)")
-
-
-def provenance(document: Document) -> str:
-    """The format that was read, whether caches were applied, and what the records lack."""
-    members = []
-    for member in document["workload"]["members"]:
-        caches = "caches applied" if member["caches_applied"] else "no caches applied"
-        lacks = [f"no {what}" for what in member["lacks"]]
-        members.append(", ".join([member["format"], caches, *lacks]))
-    return "; ".join(dict.fromkeys(members))

@@ -45,9 +45,16 @@ def execute(options: Namespace) -> None:
     import shlex
 
     places = shared.cluster_of(options)
-    sweep = Sweep(options.study, options.out, force=options.force, plugins=options.plugin, **places)
+    sweep = Sweep(
+        options.study,
+        options.out,
+        force=options.force,
+        plugins=options.plugin,
+        progress=True,
+        **places,
+    )
     try:
-        sweep.run(progress=True)
+        sweep.run()
     except KeyboardInterrupt:
         print("finished runs are kept; the same command resumes", file=sys.stderr)
         raise

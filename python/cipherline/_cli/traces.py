@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import sys
 
+from .._machine import printable
 from .._native import InputError
 from .._rows import size
+from .._summaries import figure
 from .._traces import count, record, rewrite, source_of
 from . import options as shared
 from . import program
-from .printing import figure, print_json, print_table, print_warnings
+from .printing import print_json, print_table, print_warnings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
+    from collections.abc import Iterator
 
     from .._native import Source
     from .._types import Document
@@ -123,5 +126,13 @@ def _inspect(options: Namespace) -> None:
             ("caches", "already applied" if found["filtered"] else "applied when it is run"),
             ("lacks", ", ".join(found["lacks"]) or "nothing"),
             ("private data", ", ".join(what for what in private if private[what]) or "none"),
+            *_made(found),
         ]
     )
+
+
+def _made(found: Document) -> Iterator[tuple[str, str]]:
+    stages = {"written with": "origin", "program": "program", "read with": "read_with"}
+    for heading, key in stages.items():
+        if found[key]:
+            yield heading, printable(", ".join(f"{name} {it}" for name, it in found[key].items()))

@@ -16,7 +16,7 @@ DEFAULT_FOLDER = "cipherline-vectors"
 
 
 def declare(commands: shared.Commands) -> None:
-    about = "write keys, operations and expected memory images, as JSON and for $readmemh"
+    about = "write keys, operations, stored bytes and tampering, as JSON and for $readmemh"
     parser = commands.add_parser("vectors", help=about, description=about)
     parser.add_argument("--scheme", required=True, metavar="NAME|FILE.toml")
     parser.add_argument(
@@ -44,5 +44,8 @@ def execute(options: Namespace) -> None:
     if options.json:
         print_json(document)
     else:
-        counts = (f"{len(document[key]):,}" for key in ("keys", "operations", "memory"))
-        print("{} keys, {} operations and {} stored lines are in {}".format(*counts, out))
+        summary = (
+            "{keys:,} keys, {operations:,} operations of which {overflows:,} overflow a counter,"
+            " {memory:,} stored lines and {tampering:,} cases of tampering are in {0}"
+        )
+        print(summary.format(out, **document["counts"]))

@@ -7,6 +7,7 @@ import json
 from .._choices import choices, text
 from .._jobs.executor import outcome_of
 from .._native import InputError
+from .._notebook import IN_NOTEBOOK
 from .._result import Result
 from .._warnings import issue_warnings
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from .._choices import Choices
-    from .._types import Document, Name, Plugins, Quantity, Settings
+    from .._types import Document, Name, Plugins, Quantity, Scheme, Settings
 
 DEFAULT_PICKS = ("typical", "slowest")
 MOST_PICKS = 32
@@ -36,7 +37,7 @@ class Explanation(Result):
 
 def explain(
     workload: Name,
-    scheme: Name = "none",
+    scheme: Scheme = "none",
     *,
     misses: Quantity | Iterable[Quantity] | None = None,
     system: Name = "default",
@@ -51,7 +52,7 @@ def explain(
     seed: int | None = None,
     out: Name | None = None,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Explanation:
     """Runs one scheme on one workload, and gives the steps of some last-level misses.
 
@@ -81,7 +82,7 @@ def explained(
         from .._output.folder import Folder
         from .._output.kinds import EXPLANATION
 
-        inputs = [*chosen.plan(text(workload))["paths"], *chosen.files()]
+        inputs = [*chosen.plan(text(workload))["workloads"][0]["paths"], *chosen.files()]
         folder = Folder(out, EXPLANATION, Sources(inputs), force=force)
         folder.require_writable(*EXPLANATION.globs)
     job = chosen.without_idle_plugins().simulation().start_explain(text(workload), picks)

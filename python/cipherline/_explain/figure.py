@@ -10,11 +10,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from .._machine import machine_of
+from .._machine import machine_of, printable
 from .._report import marks
 from .._report.canvas import LINE, SMALL_POINTS, fitted, inches, plain_ticks, render
 from .._report.style import DRAM_STEP, INK, PATH
-from .._report.view import printable
 from .._rows import PATH_PARTS
 from .steps import breakdown_of, horizon_of, slowest_fetch_of, spans_of, title_of
 

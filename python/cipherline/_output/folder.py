@@ -18,7 +18,7 @@ from .. import _native
 from .._native import InputError
 from .cache import NO_SPACE, with_room
 from .files import Partial, Sources, naming, partial_name, require_writable
-from .kinds import NEXT, kind_of, recognised
+from .kinds import NEXT, PLUGIN_FILES, kind_of, recognised
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Mapping
@@ -103,13 +103,20 @@ class Folder:
 
         with_room(self.path, write)
 
+    def keep(self, files: Mapping[str, bytes]) -> None:
+        """The same for those of `files` that are not there yet."""
+        for name, contents in files.items():
+            if not self.place(name).is_file():
+                self.put(name, contents)
+
     def copy_aside(self, more: Collection[str] = ()) -> Path:
         """Copies our files, and those in `more`, to the next folder in `earlier`."""
         with self.locked():
             earlier = self.subfolder(EARLIER)
             numbers = (int(it.name) for it in earlier.iterdir() if it.name.isdecimal())
             kept = earlier / str(max(numbers, default=0) + 1)
-            names = {self._kind.document, *self._ledger(), *more} - {NEXT}
+            plugins = (str(it.relative_to(self.path)) for it in self.path.glob(PLUGIN_FILES))
+            names = {self._kind.document, *self._ledger(), *plugins, *more} - {NEXT}
             with naming(kept):
                 with_room(self.path, lambda: self._copy(names, kept))
         return kept
@@ -155,15 +162,13 @@ class Folder:
     def _is_ours(self, name: str, ledger: Ledger) -> bool:
         if name == self._kind.document and name.endswith(".json") and self._kind.is_in(self.path):
             return True
-        return name in ledger and _digest(self.place(name)) in ledger[name]
+        return name in ledger and digest_of(self.place(name)) in ledger[name]
 
     def _ledger(self) -> Ledger:
         """The digests that each of our files may have."""
-        path = self.path / LEDGER
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            files = json.loads(_native.upgraded("ledger", path.read_text()))["files"]
-            return {name: [*digests] for name, digests in files.items()}
-        digests = {name: _digest(self.path / name) for name in recognised(self.path, self._kind)}
+        if (ledger := ledger_in(self.path)) is not None:
+            return ledger
+        digests = {name: digest_of(self.path / name) for name in recognised(self.path, self._kind)}
         return {name: [digest] for name, digest in digests.items() if digest}
 
     def _record(self, ledger: Ledger) -> None:
@@ -177,6 +182,18 @@ class Folder:
         with Partial(self.place(name), self._sources) as partial:
             partial.finish(contents)
             yield partial
+
+
+def ledger_in(folder: Path) -> Ledger | None:
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        files = json.loads(_native.upgraded("ledger", (folder / LEDGER).read_text()))["files"]
+        return {name: [*digests] for name, digests in files.items()}
+    return None
+
+
+def require_readable_ledger(folder: Path) -> None:
+    if (folder / LEDGER).exists() and ledger_in(folder) is None:
+        raise InputError(f"{folder / LEDGER}: damaged, or written by a later release")
 
 
 @contextlib.contextmanager
@@ -196,7 +213,7 @@ def lock(folder: Path, how: int) -> Iterator[None]:
         os.close(number)
 
 
-def _digest(path: Path) -> str | None:
+def digest_of(path: Path) -> str | None:
     if path.is_symlink() or not path.is_file():
         return None
     with path.open("rb") as file:

@@ -16,6 +16,7 @@ TABLE, ANY = rb"workload,scheme,", rb""
 NEXT = "next.json"
 """A study that will replace the one in its folder once it is whole."""
 PAGE = "report.html"
+PLUGIN_FILES = f"plugins/{'[0-9a-f]' * 12}/**/*"
 REPORT_FILES = (PAGE, "figures/*")
 
 
@@ -60,8 +61,12 @@ VECTORS = Kind(
     "vectors.json",
     DOCUMENT,
     {
-        f"{name}.hex": b"// Cipherline vectors"
-        for name in ("keys", "operations", "initial", "final", "root")
+        name if "." in name else f"{name}.hex": b"// Cipherline vectors"
+        for names in (
+            ("keys", "operations", "initial", "final", "root", "initial_root"),
+            ("stored", "tampering", "alarms", "vectors.svh"),
+        )
+        for name in names
     },
 )
 EXPLANATION = Kind(

@@ -11,6 +11,7 @@ import os
 import re
 import sys
 import types
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._native import VERSION, InputError
@@ -47,6 +48,11 @@ class Plugin:
             if not isinstance(part.name, str) or not NAME.fullmatch(part.name):
                 raise InputError(f"{self.name}: the name of {part.__name__} must be {NAME_RULE}")
 
+    def copies(self) -> dict[str, bytes]:
+        top = os.path.commonpath([os.path.dirname(path) for path in self.files])
+        folder = folder_of(self.digest)
+        return {f"{folder}/{os.path.relpath(it, top)}": Path(it).read_bytes() for it in self.files}
+
     def schemes(self) -> list[tuple[str, str]]:
         """Each name with the text of its scheme file."""
         return [(part.name, _scheme_of(part)) for part in self.parts if part.extends is not None]
@@ -57,6 +63,11 @@ class Plugin:
             (f"{prefix}.{key.lower()}", type(it.default).__name__, _written(it.default), it.about)
             for key, it in part._settings().items()
         ]
+
+
+def folder_of(digest: str) -> str:
+    """Where a results folder keeps its copy of a plug-in."""
+    return f"plugins/{digest[:12]}"
 
 
 def load(source: str) -> Plugin:

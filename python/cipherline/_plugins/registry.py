@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 import sys
 
@@ -40,6 +41,16 @@ class Registry:
             )
         self.catalog = _catalogs[key]
 
+    @functools.cached_property
+    def defaults(self) -> Document:
+        """Every setting, as it is declared."""
+        declared: Document = json.loads(self.catalog.defaults())
+        return declared
+
+    def copies(self) -> dict[str, bytes]:
+        """The plug-ins' files, each under its place in a results folder."""
+        return {name: data for plugin in self._plugins for name, data in plugin.copies().items()}
+
     @classmethod
     def of(cls, plugins: Plugins | Registry) -> Registry:
         """What is built in, what installed packages add, and these files."""
@@ -49,6 +60,13 @@ class Registry:
         loaded = _load([*_installed(*sys.path), *paths])
         # One that is installed may be named too.
         return cls([*{plugin.digest: plugin for plugin in loaded}.values()])
+
+    @classmethod
+    def named(cls, plugins: Plugins) -> list[Plugin]:
+        """Only these files, or these modules of installed packages, and nothing else."""
+        names = [os.path.expanduser(path) for path in several(plugins)]
+        installed = _installed(*sys.path) if names else []
+        return _load(name if name in installed else os.path.abspath(name) for name in names)
 
     @classmethod
     def again(cls, sources: list[tuple[str, str]]) -> Registry:
@@ -61,6 +79,8 @@ class Registry:
 
     def for_run(self, settings: Document) -> tuple[Registry, Document]:
         """Without the plug-ins that these resolved settings do not use, and their keys."""
+        if not self._plugins:
+            return self, settings
         used = [
             plugin
             for plugin in self._plugins

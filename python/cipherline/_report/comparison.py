@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 
 class ComparisonFolder:
-    def __init__(self, name: Name, sources: Sources, force: bool) -> None:
+    def __init__(
+        self, name: Name, sources: Sources, force: bool, plugins: dict[str, bytes]
+    ) -> None:
         self._folder = Folder(name, COMPARISON, sources, force=force)
         self._folder.require_writable(*COMPARISON.globs, "report.html")
         self._folder.place("figures/*")
         self._folder.place("earlier/*")
-        self.path = self._folder.path
+        self.path, self._plugins = self._folder.path, plugins
 
     def write(self, results: list[Document]) -> Path | None:
         """Gives the folder to which the comparison before has gone, if there was one."""
@@ -36,6 +38,7 @@ class ComparisonFolder:
             earlier = folder.copy_aside() if COMPARISON.is_in(folder.path) else None
             # The results go first, since they are what cannot be drawn again.
             folder.write(tables, outdating=[*COMPARISON.globs, *REPORT_FILES])
+            folder.keep(self._plugins)
             folder.write(_drawings(results))
         return earlier
 

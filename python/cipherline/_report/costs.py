@@ -7,6 +7,7 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -14,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from .._rows import PATH_PARTS, TIERS, traffic_shares
 from . import marks
 from .canvas import SMALL_POINTS, Chart, brief, inches
-from .style import FURTHER_TRAFFIC, INK, LIMITS, PATH, TIER_COLOURS, TRAFFIC
+from .style import FURTHER_TRAFFIC, INK, LIMITS, PATH, TIER_COLOURS, TRAFFIC, fill_of
 from .view import FEWEST_EVENTS
 
 if TYPE_CHECKING:
@@ -65,8 +66,8 @@ def critical_path(view: View) -> Iterator[Chart]:
         _draw_stacks(column, view, panels, colours, names, label, lambda _, total: f"{total:.0f}")
 
     caption = (
-        "What a sample of misses waited for, along the chain of steps that decided when each was"
-        " released. Work hidden behind that chain does not count."
+        "DRAM is the fetch of the line itself. The other parts are what a miss waited for beyond"
+        " that fetch, so work that it hides does not count."
     )
     return _by_scheme(view, "critical-path", "Miss latency", caption, measure, draw, _misses)
 
@@ -226,19 +227,30 @@ def _draw_stacks(
     whole: float | None = None,
 ) -> None:
     """A lone panel has a `note` for each scheme and its total. Shares of a `whole` end there."""
-    column.legend([(Patch(color=c), names.get(part, part)) for part, c in colours.items()])
+    words = {part: names.get(part, part) for part in colours}
+    fills = {part: fill_of(view.colours.get(words[part], c), c) for part, c in colours.items()}
+    entries = [(Patch(**fills[part]), view.label(words[part])) for part in colours]
+    column.legend(entries, handle_ems=1.6)
     grid, left = marks.rows(column, [*panels], view.schemes)
     for axes, row in zip(grid, panels.values(), strict=True):
         longest = max((sum(parts.values()) for parts in row if parts), default=0) or 1
-        widest = 0.0
+        ends, widest = [0.0] * len(row), 0.0
+        for part, fill in fills.items():
+            starts, ends = (
+                ends,
+                [end + (p or {}).get(part, 0) for end, p in zip(ends, row, strict=True)],
+            )
+            bars = [
+                [(a, y - 0.38), (b, y - 0.38), (b, y + 0.38), (a, y + 0.38)]
+                for y, (a, b) in enumerate(zip(starts, ends, strict=True))
+                if b > a
+            ]
+            axes.add_collection(PolyCollection(bars, **fill), autolim=False)
         for y, (scheme, parts) in enumerate(zip(view.schemes, row, strict=True)):
-            widths = [(parts or {}).get(part, 0) for part in colours]
-            spans = [*zip(itertools.accumulate(widths, initial=0), widths, strict=False)]
-            axes.broken_barh(spans, (y - 0.38, 0.76), facecolors=[*colours.values()], linewidth=0)
             if len(grid) == 1:
-                words = note(scheme, sum(widths)) if parts else "no result"
-                marks.note(axes, whole or sum(widths), y, words)
-                widest = max(widest, inches(words, SMALL_POINTS) + 0.05)
+                total = note(scheme, ends[y]) if parts else "no result"
+                marks.note(axes, whole or ends[y], y, total)
+                widest = max(widest, inches(total, SMALL_POINTS) + 0.05)
         axes.set_xlim(0, longest * (1.02 + widest / (column.width - left - 0.06 - widest)))
         if whole:
             axes.set_xticks([whole * part for part in (0, 0.5, 1)])

@@ -6,7 +6,7 @@ import itertools
 import math
 from typing import TYPE_CHECKING
 
-from .._machine import written
+from .._machine import printable, written
 from .._rows import size
 from .._study.summary import MEAN
 from . import marks
@@ -14,7 +14,6 @@ from .canvas import Chart, plain_ticks
 from .costs import traffic_parts
 from .marks import Curve
 from .slowdown import against, slowdown_columns, slowdown_label
-from .view import printable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
@@ -153,7 +152,7 @@ def _sensitivity(view: View, key: str, values: list[object]) -> Iterator[Chart]:
             for at in points
         ]
 
-    labels = key, slowdown_label(view) if is_timed else "Extra traffic per byte of data"
+    labels = view.label(key), slowdown_label(view) if is_timed else "Extra traffic per byte of data"
     axis = _Axis(key, values, [*map(written, values)], y, labels)
     name, title = f"sensitivity-{key}", f"Sensitivity to {key}"
     caption = "Values are evenly spaced, in the study's order."

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.lines import Line2D
 
+from .._machine import printable
 from .canvas import (
     LINE,
     SMALL_POINTS,
@@ -20,7 +21,6 @@ from .canvas import (
     plain_ticks,
 )
 from .style import FAINT, INK
-from .view import printable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -132,15 +132,14 @@ def labelled_curves(
     names, right = names_of([curve.name for curve in curves])
     width = column.width - TICKS_WIDTH - right - 0.18
     height = max(1.6, 1.8 * LABEL_ROW * len(curves))
-    column.text(0, column.y, labels[1], va="top")
+    column.vertical_label(labels[1])
     axes = column.axes(TICKS_WIDTH, column.y + LINE + 0.04, width, height)
     _plot(axes, curves, 3.5)
     plain_ticks(axes.yaxis, 6)
     column.y += LINE + height + 0.22 + scale(axes, width)
     ends = [_end(curve) for curve in curves]
     name_points(axes, [(n, *end) for n, end in zip(names, ends, strict=True) if end], height)
-    column.text(TICKS_WIDTH + width / 2, column.y, labels[0], ha="center", va="top")
-    column.y += LINE
+    column.label(labels[0], TICKS_WIDTH, right + 0.18)
 
 
 def curve_panels(
@@ -154,7 +153,7 @@ def curve_panels(
     looks = {c.name: c.look for curves in panels.values() for c in curves if not c.is_faint}
     handles = [Line2D([], [], **look.line) for look in looks.values()]
     column.legend([*zip(handles, names_of([*looks])[0], strict=True)], handle_ems=2.6)
-    column.text(0, column.y, labels[1], va="top")
+    column.vertical_label(labels[1])
     column.y += LINE
     across = panels_across(len(panels))
     height = {1: max(1.5, 0.15 * len(looks)), 2: 1.05, 3: 0.95}[across]

@@ -12,13 +12,14 @@ from markupsafe import Markup
 from .._machine import written
 from .._native import VERSION
 from .._output.tables import csv_of
-from .._rows import RATIOS
+from .._rows import RATIOS, some_of
+from .._study.identity import origin_of, short
 from .._study.plan import describe
 from .._study.summary import summary_rows
 from .placement import placement_note
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
     from typing import TypeAlias
 
     from .._types import Document
@@ -42,6 +43,7 @@ def page_of(view: View, drawn: list[Drawn]) -> str:
     )
     pages.filters.update(address=_address, cell=_cell, csv=csv_of, inline=_inline)
     outcomes = view.findings.outcomes
+    results = [outcome.result for outcome in outcomes if outcome.result]
     return pages.get_template("page.html.jinja").render(
         findings=view.findings,
         facts=_facts(view),
@@ -52,6 +54,7 @@ def page_of(view: View, drawn: list[Drawn]) -> str:
         limits=[*_limits(view)],
         warnings=[*_warnings(view)],
         settings=[*_settings(view)],
+        traces=[{"trace": name, "SHA-256": it} for name, it in origin_of(results)["traces"]],
         version=VERSION,
     )
 
@@ -59,7 +62,10 @@ def page_of(view: View, drawn: list[Drawn]) -> str:
 def _facts(view: View) -> Iterator[tuple[str, str]]:
     results = [o.result for o in view.findings.outcomes if o.result]
     yield "Runs", view.conditions()
-    yield "Measured by", ", ".join({f"Cipherline {result['version']}": None for result in results})
+    origin = origin_of(results)
+    yield "Measured by", "; ".join(origin["builds"])
+    yield "Plug-ins", ", ".join(f"{name} ({short(it)})" for name, it in origin["plugins"])
+    yield "Traces", some_of((f"{name} ({short(it)})" for name, it in origin["traces"]), MOST_NAMES)
     yield "Workloads", ", ".join(view.workloads)
     yield "Schemes", ", ".join(view.schemes)
     yield "Baseline", view.baseline
@@ -93,8 +99,8 @@ def _inline(svg: bytes, chart: Chart) -> Markup:
             element.set("id", f"{chart.name}-{name}")
         if target := element.attrib.pop(XLINK, None):
             element.set("href", target.replace("#", f"#{chart.name}-"))
-        if clip := element.get("clip-path"):
-            element.set("clip-path", clip.replace("#", f"#{chart.name}-"))
+        for key, value in element.items():
+            element.set(key, value.replace("url(#", f"url(#{chart.name}-"))
         element[:] = [c for c in element if not c.tag.endswith(("}metadata", "}style"))]
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": chart.title}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
@@ -106,7 +112,11 @@ def _warnings(view: View) -> Iterator[Document]:
         for warning in outcome.result["warnings"] if outcome.result else []:
             warned.setdefault(warning["code"], (warning["message"], {}))[1][outcome.scheme] = None
     for code, (message, schemes) in warned.items():
-        yield {"warning": code, "schemes": _some(schemes), "the first of them says": message}
+        yield {
+            "warning": code,
+            "schemes": some_of(schemes, MOST_NAMES),
+            "the first of them says": message,
+        }
 
 
 def _limits(view: View) -> Iterator[Document]:
@@ -132,9 +142,3 @@ def _cell(value: object, key: str) -> str:
     if key.startswith(RATIOS) and isinstance(value, float):
         return "<0.0001" if (figure := f"{value:.4f}") == "0.0000" else figure
     return "" if value is None else written(value)
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = [*names]
-    more = len(listed) - MOST_NAMES
-    return ", ".join(listed[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

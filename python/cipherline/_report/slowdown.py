@@ -8,11 +8,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from .._choices import BASELINE
+from .._machine import printable
 from .._study.summary import MEAN
 from . import marks
 from .canvas import SMALL_POINTS, Chart, fitted, inches, plain_ticks
 from .style import FAINT, INK
-from .view import printable
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -57,6 +57,24 @@ LIMITS = {
 }
 
 
+# What tells those colours apart in grey print.
+HATCHES = {
+    "#E69F00": "//////",
+    "#0072B2": "\\" * 6,
+    "#D55E00": "xxxxxx",
+    "#009E73": "......",
+    "#CC79A7": "||||||",
+    "#F0E442": "------",
+    "#BBBBBB": "......",
+}
+
+
+def fill_of(colour: str, usual: str) -> Document:
+    """For a part of a whole, which has the hatching of its `usual` colour."""
+    ink = FAINT if usual == PATH["queueing"] else "white"
+    return {"facecolor": colour, "hatch": HATCHES.get(usual), "edgecolor": ink, "linewidth": 0}
+
+
 @dataclass(frozen=True)
 class Look:
     colour: str
@@ -73,7 +91,7 @@ class Look:
 
 
 def looks_of(schemes: Iterable[str]) -> dict[str, Look]:
-    """No two share a colour. Each has the one that follows from its name, unless that is taken."""
+    """No two share a colour or a marker. Each has those that follow from its name, if free."""
     wishes = {name: _preferred(name) for name in schemes}
     looks: dict[str, Look] = {}
     for name in sorted(wishes, key=lambda name: (wishes[name].variant, name)):
@@ -81,6 +99,12 @@ def looks_of(schemes: Iterable[str]) -> dict[str, Look]:
             looks[name] = wishes[name]
     for name in sorted(wishes.keys() - looks.keys()):
         looks[name] = Look(_free_colour({it.colour for it in looks.values()}), wishes[name].variant)
+    # In grey, only markers and dashes tell curves apart.
+    free = [*range(len(looks) + len(MARKERS))]
+    for name, look in looks.items():
+        variant = look.variant if look.variant in free else free[0]
+        looks[name] = Look(look.colour, variant)
+        free.remove(variant)
     return looks
 
 

@@ -153,7 +153,7 @@ def pareto(view: View) -> Iterator[Chart]:
             row["on_front"] = not any(_beats(other, row) for other in rivals)
 
     def draw(column: Column) -> None:
-        column.text(0, column.y, slowdown_label(view), va="top")
+        column.vertical_label(slowdown_label(view))
         column.y += LINE + 0.04
         right = 1.15 * marks.names_of(view.protected)[1] + 0.18
         width = column.width - marks.TICKS_WIDTH - right
@@ -174,10 +174,7 @@ def pareto(view: View) -> Iterator[Chart]:
             storage_scale(axes, [row[X] for row in rows])
             _draw_class(axes, view, rivals, height)
             column.y += LINE + height + 0.22
-        column.text(
-            marks.TICKS_WIDTH + width / 2, column.y, "On-chip storage (KiB)", ha="center", va="top"
-        )
-        column.y += LINE
+        column.label("On-chip storage (KiB)", marks.TICKS_WIDTH, right)
 
     caption = (
         "Only schemes with the same guarantee and trust compete, and storage includes any share of"

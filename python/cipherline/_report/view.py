@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .._choices import BASELINE, flatten
 from .._course import state_of
 from .._guarantees import proviso
-from .._machine import machine_of, written
+from .._machine import machine_of, printable, written
 from .._native import InputError
 from .._statistics import time_key
 from .._study.summary import estimate, grouped
@@ -40,16 +41,31 @@ CONDITIONS = {
 class View:
     """Workloads and schemes without a single result are left out of every figure."""
 
-    def __init__(self, findings: Findings, at: Settings) -> None:
-        self.findings, outcomes = findings, findings.outcomes
+    def __init__(
+        self,
+        findings: Findings,
+        at: Settings,
+        labels: Settings | None = None,
+        colours: Settings | None = None,
+    ) -> None:
+        self._labels, self.colours = labels or {}, colours or {}
+        looks = looks_of(_distinct(outcome.scheme for outcome in findings.outcomes))
+        self.looks = {
+            self.label(name): replace(look, colour=self.colours.get(name, look.colour))
+            for name, look in looks.items()
+        }
+        if len(self.looks) < len(looks):
+            raise InputError("labels: two schemes would have the same one")
+        outcomes = [replace(it, scheme=self.label(it.scheme)) for it in findings.outcomes]
+        self.findings = replace(findings, outcomes=outcomes)
         done = [outcome for outcome in outcomes if outcome.result]
         if not done:
             raise InputError("no run has finished, so there is nothing to report")
         self.workloads = _distinct(outcome.workload for outcome in done)
         finished = {outcome.scheme for outcome in done}
         self.schemes = [s for s in _distinct(o.scheme for o in outcomes) if s in finished]
-        self.protected = [s for s in self.schemes if s != BASELINE] or self.schemes
-        self.baseline = findings.baseline
+        self.protected = [s for s in self.schemes if s != self.label(BASELINE)] or self.schemes
+        self.baseline = self.label(findings.baseline)
         self.rivals = [s for s in self.schemes if s != self.baseline] or self.schemes
         """The schemes that have a slowdown to show."""
         self._time_key = time_key(done[0].result or {})
@@ -59,8 +75,11 @@ class View:
             for key in findings.reference
         }
         self.reference = findings.reference | {k: self._value(k, v) for k, v in flatten(at)}
-        self.looks = looks_of(self.schemes)
         self._cells = grouped(outcomes, lambda o: (o.scheme, o.workload, *o.varied.values()))
+
+    def label(self, name: str) -> str:
+        """The user's own word for a scheme, a workload, a setting or a part of a whole."""
+        return str(self._labels.get(name, name))
 
     def select(
         self, scheme: str, workload: str | None, at: Settings | None = None
@@ -116,9 +135,10 @@ class View:
 
     def name(self, workload: str) -> str:
         """For a figure: a built-in goes without its parameters, unless they tell it apart."""
-        short = [_without_parameters(name) for name in self.workloads]
-        mine = _without_parameters(workload)
-        return printable(mine if short.count(mine) == 1 else workload)
+        short = [without_parameters(name) for name in self.workloads]
+        mine = without_parameters(workload)
+        is_own = short.count(mine) == 1 and workload not in self._labels
+        return printable(self.label(mine if is_own else workload))
 
     def conditions(self) -> str:
         """What all runs have in common, and a reader needs to weigh them."""
@@ -150,16 +170,11 @@ class View:
         raise InputError(f"{key}: the study has no {given}, only {known}")
 
 
-def printable(words: str) -> str:
-    """Control characters would make an SVG file invalid."""
-    return "".join(letter if letter.isprintable() else " " for letter in words)
-
-
 def _distinct(names: Iterable[str]) -> list[str]:
     return [*dict.fromkeys(names)]
 
 
-def _without_parameters(workload: str) -> str:
+def without_parameters(workload: str) -> str:
     return "+".join(member.partition(":")[0] or member for member in workload.split("+"))
 
 

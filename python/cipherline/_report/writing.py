@@ -7,14 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from .._machine import placement_of
+from .._machine import placement_of, printable
 from .._output.kinds import PAGE
 from .._output.tables import csv_of
 from . import costs, curves, placement, slowdown, trade_offs
 from .canvas import LINE, render
 from .page import page_of
 from .style import FAINT
-from .view import printable
 
 if TYPE_CHECKING:
     from .canvas import Chart, Column
@@ -49,7 +48,7 @@ CONDITIONS_LETTERS = 58
 def report_files(view: View) -> dict[str, bytes]:
     drawn = [
         (c, render([c.draw], ["pdf", "svg", "png"]) | {"csv": csv_of(c.rows)})
-        for c in _charts(view)
+        for c in charts_of(view)
     ]
     files = {f"figures/{c.name}.{end}": data for c, forms in drawn for end, data in forms.items()}
     return files | {PAGE: page_of(view, drawn).encode()}
@@ -57,7 +56,7 @@ def report_files(view: View) -> dict[str, bytes]:
 
 def overview_files(view: View) -> dict[str, bytes]:
     """The main charts on one sheet."""
-    charts = {chart.name: chart for chart in _charts(view)}
+    charts = {chart.name: chart for chart in charts_of(view)}
     columns = [[charts[name] for name in names if name in charts] for names in OVERVIEW]
     columns = [stacked for stacked in columns if stacked] or [[]]
     about = view.name(view.workloads[0]) if len(view.workloads) == 1 else "mean"
@@ -81,7 +80,7 @@ def overview_files(view: View) -> dict[str, bytes]:
     return {f"comparison.{end}": image for end, image in render(drawings, ["png", "pdf"]).items()}
 
 
-def _charts(view: View) -> list[Chart]:
+def charts_of(view: View, has_notes: bool = True) -> list[Chart]:
     """A figure that ranks schemes says itself what they trust, since it may be shown alone."""
     charts = [chart for make in CHARTS for chart in make(view)]
     provisos = view.provisos()
@@ -93,5 +92,6 @@ def _charts(view: View) -> list[Chart]:
         column.paragraph(note, FAINT)
 
     return [
-        replace(it, draw=partial(draw, it)) if it.name.startswith(RANKINGS) else it for it in charts
+        replace(it, draw=partial(draw, it)) if has_notes and it.name.startswith(RANKINGS) else it
+        for it in charts
     ]

@@ -7,6 +7,8 @@ none of them, since every command loads it.
 
 from __future__ import annotations
 
+from .._notebook import IN_NOTEBOOK
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._types import Document, Name, Quantity
@@ -21,7 +23,7 @@ def reproduce(
     out: Name = DEFAULT_FOLDER,
     jobs: Quantity | None = None,
     force: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Runs one paper's experiments, or `"comparison"`, or all, and returns the scorecard.
 

@@ -71,7 +71,7 @@ class Backlog:
         self._groups.setdefault(group, deque()).append(task)
 
     def _start(self, run: Run) -> Job:
-        fields = ("workload", "settings", "traces", "build", "plugins")
+        fields = ("workload", "settings", "traces", "inputs", "build", "plugins")
         order = {name: getattr(run, name) for name in fields}
         order["shelf"] = self._checkpoints.shelf()
         return self._start_job(order | {"checkpoint": self._checkpoints.claim(run.warmup_key)})

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import _native
-from .._choices import flatten, text
+from .._choices import flatten, scheme_of, text
 from .._native import InputError
 
 if TYPE_CHECKING:
@@ -112,13 +112,26 @@ def _study(given: Settings, origin: str, path: Path) -> Study:
         description=_one("description", table.get("description", "")),
         plugins=values_in("plugins", table["plugins"]) if table.get("plugins", []) != [] else [],
         workloads=values_in("workloads", table["workloads"]),
-        schemes=values_in("schemes", table["schemes"]),
-        baseline=_one("baseline", table["baseline"]) if "baseline" in table else None,
+        schemes=_schemes_in("schemes", table["schemes"], path.parent),
+        baseline=_scheme("baseline", table["baseline"], path.parent)
+        if "baseline" in table
+        else None,
         system=_one("system", table.get("system", "default")),
         seeds=values_in("seeds", table["seeds"]) if "seeds" in table else vary.pop(SEED, []),
         settings=settings,
         vary=vary,
     )
+
+
+def _schemes_in(key: str, value: object, folder: Path) -> list[str]:
+    return [*dict.fromkeys(_scheme(key, item, folder) for item in _items(key, value))]
+
+
+def _scheme(key: str, value: object, folder: Path) -> str:
+    if not isinstance(value, Mapping):
+        return _one(key, value)
+    base = os.path.expanduser(_one("extends", value.get("extends", "")))
+    return scheme_of({**value, "extends": folder / base} if "." in base else value)
 
 
 def _leaves(table: Document, name: str) -> Document:
@@ -141,11 +154,15 @@ def _lowered(items: Iterable[tuple[object, object]]) -> Document:
 
 
 def values_in(key: str, value: object) -> list[str]:
+    return list(dict.fromkeys(_one(key, item) for item in _items(key, value)))
+
+
+def _items(key: str, value: object) -> list[object]:
     is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
     items = list(value) if is_list and isinstance(value, Iterable) else [value]
     if not items:
         raise InputError(f"{key} is empty")
-    return list(dict.fromkeys(_one(key, item) for item in items))
+    return items
 
 
 def _one(key: str, value: object) -> str:

@@ -60,12 +60,12 @@ def document_in(name: Name) -> Path:
     raise InputError(f"{folder}: {cause}; name the --out of a sweep or a comparison")
 
 
-def read_findings(path: Path) -> Findings:
+def read_findings(path: Path, store: Store | None = None) -> Findings:
     try:
         document = json.loads(path.read_bytes())
         if isinstance(document, list):
             return findings_of_comparison([*map(result_from, document)])
-        return _of_study(upgraded("study", document, MANIFEST), Store(path.parent))
+        return _of_study(upgraded("study", document, MANIFEST), store or Store(path.parent))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:

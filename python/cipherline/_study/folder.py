@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from .. import _native
@@ -27,7 +26,7 @@ class Succession:
     """From the study that a folder holds, if any, to the planned one."""
 
     def __init__(self, folder: Folder, plan: Plan) -> None:
-        self._folder, self._manifest = folder, _manifest_of(plan)
+        self._folder, self._manifest, self._plugins = folder, _manifest_of(plan), plan.plugins
         self._finished: dict[str, str] = {}
         """The key of each stored result, by its cell."""
         self._keys: tuple[str, ...] = ()
@@ -47,6 +46,7 @@ class Succession:
         """The list of cells comes before the runs, so that an unfinished sweep can be read."""
         name = NEXT if self._displaces else STUDY.document
         self._folder.write({name: self._manifest}, outdating=[NEXT])
+        self._folder.keep(self._plugins)
 
     def falls_short(self, outcomes: list[Outcome]) -> bool:
         """Whether it failed where the stored study has a result."""
@@ -75,6 +75,6 @@ def _manifest_of(plan: Plan) -> bytes:
         "description": plan.study.description,
         "baseline": plan.baseline,
         "reference": plan.reference,
-        "cells": [asdict(cell) for cell in plan.cells],
+        "cells": [vars(cell) for cell in plan.cells],
     }
     return json.dumps(manifest, indent=1).encode() + b"\n"

@@ -11,7 +11,7 @@ from .._jobs.executor import outcome_of
 from .._native import InputError, SimulationError
 from .._plugins.registry import Registry
 from .._variants import CHAINED, chosen, needs_range, note_variant
-from .identity import fingerprint
+from .identity import fingerprint, note_origin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def _simulate(order: Document) -> Document:
     if needs_range(result):
         note_variant(result, CHAINED, run(CHAINED))
     note_host(result, started)
+    note_origin(result, order["inputs"], order["build"])
     _unchanged(traces)
     return result
 

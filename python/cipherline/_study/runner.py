@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._jobs.executor import execute
-from .._progress import Tally
+from .._progress import Chore, Tally
 from .checkpoints import Checkpoints
 from .dispatch import Backlog
 from .file import read_study
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .._output.folder import Folder
     from .._types import Name, Quantity, Settings
     from .outcomes import Outcome
-    from .plan import Plan
+    from .plan import Plan, Run
 
 
 def run_studies(
@@ -46,23 +46,27 @@ def run_studies(
     """
     store, site = Store(folder.path), Site(jobs, scheduler, slurm)
     checkpoints = Checkpoints(folder, checkpoint_cap)
-    plans = [plan_study(read_study(study), store) for study in studies]
+    plans = [plan_study(read_study(study), store, progress=progress) for study in studies]
     with store.writing(folder):
-        fill(store, folder, plans, site, checkpoints, progress)
+        fill(store, folder, runs_of(plans), site, checkpoints, progress)
         return [outcomes_of(plan.cells, store) for plan in plans]
+
+
+def runs_of(plans: list[Plan]) -> dict[str, Run]:
+    return {key: run for plan in plans for key, run in plan.runs.items()}
 
 
 def fill(
     store: Store,
     folder: Folder,
-    plans: list[Plan],
+    runs: dict[str, Run],
     site: Site,
     checkpoints: Checkpoints,
     progress: bool,
 ) -> tuple[int, int]:
     """Makes the runs that have no result yet, and counts them and those that had one."""
-    runs = {key: run for plan in plans for key, run in plan.runs.items()}
-    missing = [run for key, run in runs.items() if "result" not in store.get(key)]
+    with Chore("reading the runs that are stored", progress):
+        missing = [run for key, run in runs.items() if "result" not in store.get(key)]
     checkpoints.discard_unfinished()
     checkpoints.trim({run.warmup_key for run in missing})
     if missing:

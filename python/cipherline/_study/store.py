@@ -49,15 +49,30 @@ class Store:
     def get(self, key: str) -> Document:
         """A run's `result` or its `error`, or neither if it has not run."""
         try:
-            record = _verified(json.loads((self._path / name_of(key)).read_bytes()), key)
+            record, is_intact = self.held(key)
+            if is_intact:
+                return record
+            cause = f"{name_of(key)} cannot be used (damaged: its checksum is wrong)"
+        except InputError as error:
+            cause = str(error)
+        return {"error": f"{cause}; a sweep makes it again"}
+
+    def held(self, key: str) -> tuple[Document, bool]:
+        """The record as it is stored, and whether that is as it was written."""
+        try:
+            stored = json.loads((self._path / name_of(key)).read_bytes())
+            record = upgraded("run", stored, {"key": str, "checksum": str | None})
+            if record["key"] != key:
+                raise InputError("it belongs to another run")
             if "result" in record:
                 record["result"] = result_from(record["result"])
         except (FileNotFoundError, NotADirectoryError):
-            return {}
+            return {}, True
         except (OSError, ValueError, RecursionError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            return {"error": f"{name_of(key)} cannot be used ({cause}); a sweep makes it again"}
-        return record
+            raise InputError(f"{name_of(key)} cannot be used ({cause})") from None
+        contents = {name: value for name, value in stored.items() if name != "checksum"}
+        return record, "checksum" not in stored or stored["checksum"] == key_of(contents)
 
     @contextlib.contextmanager
     def writing(self, folder: Folder) -> Iterator[None]:
@@ -82,14 +97,3 @@ def name_of(key: str) -> str:
 def put(folder: Folder, key: str, contents: Document) -> None:
     record = {"format_version": _native.version_of("run"), "key": key, **contents}
     folder.put(name_of(key), json.dumps(record | {"checksum": key_of(record)}).encode())
-
-
-def _verified(stored: object, key: str) -> Document:
-    if isinstance(stored, dict) and "checksum" in stored:
-        contents = {name: value for name, value in stored.items() if name != "checksum"}
-        if stored["checksum"] != key_of(contents):
-            raise InputError("damaged: its checksum is wrong")
-    record = upgraded("run", stored, {"key": str, "checksum": str | None})
-    if record["key"] != key:
-        raise InputError("it belongs to another run")
-    return record

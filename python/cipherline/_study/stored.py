@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .. import _native
 from .._catalog import show
 from .._native import VERSION, InputError
+from .._plugins.registry import Registry
 
 if TYPE_CHECKING:
     from .._types import Document
@@ -43,6 +44,14 @@ RESULT: Document = {
 }
 
 
+SOME_RESULTS: Document = {
+    "inputs": {"workload": str, "files": [{"path": str, "digest": str, "bytes": int}]},
+    "plugins": [{"name": str, "digest": str}],
+    "simulated_ns_if": {"*": FIGURE},
+    "host": dict,
+}
+
+
 def upgraded(format_name: str, document: object, shape: Document) -> Document:
     current: Document = json.loads(_native.upgraded(format_name, json.dumps(document)))
     _require(current, shape, format_name)
@@ -52,7 +61,10 @@ def upgraded(format_name: str, document: object, shape: Document) -> Document:
 def result_from(stored: object) -> Document:
     """Its figures are those that were measured. Its guarantees are those that we know today."""
     result = upgraded("result", stored, RESULT)
-    if result["version"] != VERSION or "trusts" not in result["scheme"]:
+    _require(result, {key: SOME_RESULTS[key] for key in SOME_RESULTS if key in result}, "result")
+    # Reading runs no plug-in, so a result that used one keeps what that claimed.
+    is_dated = result["version"] != VERSION and "plugins" not in result
+    if is_dated or "trusts" not in result["scheme"]:
         result["scheme"] |= json.loads(_claims(json.dumps(result["settings"])))
     return result
 
@@ -60,10 +72,10 @@ def result_from(stored: object) -> Document:
 @functools.lru_cache(256)
 def _claims(settings: str) -> str:
     try:
-        scheme = show(settings=json.loads(settings))["scheme"]
+        scheme = show(settings=json.loads(settings), plugins=Registry([]))["scheme"]
     except InputError:
         # Nothing can be claimed for settings that are now refused.
-        scheme = show()["scheme"]
+        scheme = show(plugins=Registry([]))["scheme"]
     return json.dumps({key: scheme[key] for key in scheme if key not in ("name", "storage")})
 
 

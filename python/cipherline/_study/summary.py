@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .outcomes import Outcome
 
     Key = TypeVar("Key", bound=Hashable)
+    Item = TypeVar("Item")
 
 MEAN = "geometric mean"
 
@@ -32,10 +33,10 @@ class Estimate:
     """The other end of its range, if a workload lacks dependences."""
 
 
-def grouped(outcomes: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[Key, list[Outcome]]:
-    groups: dict[Key, list[Outcome]] = {}
-    for outcome in outcomes:
-        groups.setdefault(key(outcome), []).append(outcome)
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import io
 from typing import TYPE_CHECKING
 
+from .._frames import frame_of
 from .._output.tables import csv_of
 from .._rows import row_of, shareable
 from .summary import summary_rows
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
-
     from .._types import Document
     from .outcomes import Outcome
 
@@ -31,20 +30,8 @@ def rows_of(outcomes: list[Outcome]) -> list[Document]:
     for outcome in outcomes:
         row = {"workload": outcome.workload, "scheme": outcome.scheme, **outcome.varied}
         row |= {"seed": outcome.seed, "status": outcome.status, "error": outcome.error}
-        row |= dict.fromkeys(("normalized_time", "normalized_time_ci95", "normalized_time_chained"))
+        row |= dict.fromkeys(("slowdown", "normalized_time", "ipc", "mpki"))
+        row |= dict.fromkeys(("normalized_time_ci95", "normalized_time_chained"))
         figures = row_of(outcome.result) if outcome.result else {}
         rows.append(row | figures | {"workload": outcome.workload, "scheme": outcome.scheme})
     return rows
-
-
-def frame_of(rows: list[Document]) -> DataFrame:
-    import pandas
-
-    frame = pandas.DataFrame(rows).astype({"error": "string"})
-    for name in frame.columns[frame.dtypes == "object"]:
-        if frame[name].isna().all():
-            frame[name] = frame[name].astype(float)
-        elif not all(isinstance(value, bool) for value in frame[name].dropna()):
-            # A Parquet column has one type, and a setting may be "auto" here and 4 there.
-            frame[name] = frame[name].astype("string")
-    return frame

@@ -1,8 +1,10 @@
 //! Every setting of a run.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::{Assignment, Declaration, Origin, names_a_file};
@@ -21,6 +23,8 @@ pub trait Section {
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub(super) entries: Vec<Entry>,
+    /// The place of each key among the entries.
+    places: Arc<FxHashMap<&'static str, usize>>,
     /// Values that a file of an earlier release gave, and that this release must go on ignoring.
     pub(super) ignored: Vec<Assignment>,
 }
@@ -28,7 +32,7 @@ pub struct Settings {
 #[derive(Debug, Clone)]
 pub(super) struct Entry {
     pub declaration: Declaration,
-    pub text: String,
+    pub text: Cow<'static, str>,
     pub origin: Origin,
     /// What is registered for it, if it chooses a part.
     pub parts: Vec<&'static str>,
@@ -49,10 +53,11 @@ impl Settings {
     /// Adds settings at their defaults.
     pub fn declare(&mut self, declarations: &[Declaration]) -> Result<()> {
         for &declaration in declarations {
-            if self.has(declaration.key) {
+            let place = self.entries.len();
+            if *Arc::make_mut(&mut self.places).entry(declaration.key).or_insert(place) != place {
                 return Err(bad_input!("{} is declared twice; rename one part", declaration.key));
             }
-            let (text, origin) = (declaration.default.to_owned(), Origin::Preset);
+            let (text, origin) = (declaration.default.into(), Origin::Preset);
             let (parts, is_read) = Default::default();
             self.entries.push(Entry { declaration, text, origin, parts, is_read });
         }
@@ -88,7 +93,7 @@ impl Settings {
             }
             // A file is read once, so a change to it cannot reach a run that has begun.
             let held = value.as_str().filter(|_| names_a_file(text)).unwrap_or(text);
-            (entry.text, entry.origin) = (held.to_owned(), *origin);
+            (entry.text, entry.origin) = (held.to_owned().into(), *origin);
             Ok(())
         });
         outcome.map_err(|error| place.iter().fold(error, |error, place| error.at(place)))
@@ -107,8 +112,7 @@ impl Settings {
     /// The same, for what decides by itself which keys to [`note_read`](Self::note_read).
     pub fn peek<S: Section>(&self) -> S {
         let wanted = S::DECLARATIONS.iter().filter_map(|it| self.entry(it.key));
-        let entries = wanted.map(|entry| Entry { is_read: Arc::default(), ..entry.clone() });
-        Self { entries: entries.collect(), ignored: Vec::new() }.section()
+        Self::of(wanted.map(|entry| Entry { is_read: Arc::default(), ..entry.clone() })).section()
     }
 
     /// Counts the keys that start with `prefix` as read.
@@ -144,18 +148,32 @@ impl Settings {
         self.entries.iter().map(|it| (it.declaration.key.to_owned(), it.value())).collect()
     }
 
+    /// The same for only those whose value is not the declared default.
+    pub fn departures(&self) -> serde_json::Map<String, Json> {
+        let written = self.entries.iter().filter(|it| it.text != it.declaration.default);
+        let values = written.map(|it| (&it.declaration, it.value()));
+        let departing = values.filter(|(it, value)| (it.check)(it.default).as_ref() != Ok(value));
+        departing.map(|(it, value)| (it.key.to_owned(), value)).collect()
+    }
+
     /// The keys that nothing has read.
     pub fn unread(&self) -> impl Iterator<Item = &'static str> {
         let unread = self.entries.iter().filter(|entry| !entry.is_read.load(Ordering::Relaxed));
         unread.map(|entry| entry.declaration.key)
     }
 
+    pub(super) fn of(entries: impl Iterator<Item = Entry>) -> Self {
+        let entries = Vec::from_iter(entries);
+        let places = entries.iter().enumerate().map(|(at, it)| (it.declaration.key, at)).collect();
+        Self { entries, places: Arc::new(places), ignored: Vec::new() }
+    }
+
     pub(super) fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.declaration.key == key)
+        self.places.get(key).map(|&at| &self.entries[at])
     }
 
     fn entry_mut(&mut self, key: &str) -> Result<&mut Entry> {
-        match self.entries.iter().position(|entry| entry.declaration.key == key) {
+        match self.places.get(key).copied() {
             Some(at) => Ok(&mut self.entries[at]),
             None => Err(unknown_name("setting", key, self.declarations().map(|it| it.0.key))),
         }

@@ -125,12 +125,11 @@ impl Settings {
 
     /// Sizes go back to their defaults, so that no trial is slow to build.
     fn choices_alone(&self) -> Self {
-        let entries = self.entries.iter().map(|entry| {
-            let kept = entry.choices().next().map(|_| entry.text.as_str());
-            let text = kept.unwrap_or(entry.declaration.default).to_owned();
+        Self::of(self.entries.iter().map(|entry| {
+            let kept = entry.choices().next().map(|_| entry.text.clone());
+            let text = kept.unwrap_or(entry.declaration.default.into());
             Entry { text, origin: Origin::Preset, is_read: Arc::default(), ..entry.clone() }
-        });
-        Self { entries: entries.collect(), ignored: Vec::new() }
+        }))
     }
 }
 

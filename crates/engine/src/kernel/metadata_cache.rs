@@ -41,6 +41,8 @@ pub(crate) struct Entry {
     pub is_dirty: bool,
     /// The line whose prefetch brought it in, until another request uses it.
     pub prefetched_for: Option<Line>,
+    /// Whether an early fetch brought it in, for a request that is still to come.
+    pub is_early: bool,
     pub counters: Node,
     /// Its arrival, with its bytes unless `counters` stands for them.
     pub contents: Held,
@@ -50,7 +52,17 @@ pub(crate) struct Entry {
     pub standing: Standing,
 }
 
-saved!(Entry { node, is_dirty, prefetched_for, counters, contents, checked, sealed, standing });
+saved!(Entry {
+    node,
+    is_dirty,
+    prefetched_for,
+    is_early,
+    counters,
+    contents,
+    checked,
+    sealed,
+    standing
+});
 
 /// Where an entry is, until the next insertion or write-back.
 #[derive(Debug, Clone, Copy)]

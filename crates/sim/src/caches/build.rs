@@ -25,6 +25,26 @@ impl Caches {
         paging: Paging,
         hosting: Hosting,
     ) -> Result<Self> {
+        Self::with_sets(usize::MAX, settings, cores, paging, hosting)
+    }
+
+    /// Refused as the real ones would be, but with one set each, which takes no time to fill.
+    pub fn hollow(
+        settings: &Settings,
+        cores: usize,
+        paging: Paging,
+        hosting: Hosting,
+    ) -> Result<Self> {
+        Self::with_sets(1, settings, cores, paging, hosting)
+    }
+
+    fn with_sets(
+        most_sets: usize,
+        settings: &Settings,
+        cores: usize,
+        paging: Paging,
+        hosting: Hosting,
+    ) -> Result<Self> {
         let (l1, l2, llc): (L1Settings, L2Settings, LlcSettings) =
             (settings.section(), settings.section(), settings.section());
         let tlb: TlbSettings = settings.section();
@@ -74,12 +94,12 @@ impl Caches {
                 caches.prefetchers[core].push(Prefetchers::new(made));
                 if rank < 2 {
                     caches.private[core].push(
-                        Level::new(size, llc.line_size, ways, latency, rank)
+                        Level::new(size, llc.line_size, (most_sets, ways), latency, rank)
                             .map_err(in_setting("size"))?,
                     );
                 } else if core == 0 {
                     caches.shared = Some(
-                        Level::new(size, llc.line_size, ways, latency, rank)
+                        Level::new(size, llc.line_size, (most_sets, ways), latency, rank)
                             .map_err(in_setting("size"))?,
                     );
                 }
@@ -107,10 +127,22 @@ fn host_page_bits(size: Size, paging: &Paging) -> Result<Option<u32>> {
 }
 
 impl<T: Default> Level<T> {
-    fn new(size: Size, line: Size, ways: usize, latency: Picos, rank: usize) -> Result<Self> {
+    fn new(
+        size: Size,
+        line: Size,
+        (most_sets, ways): (usize, usize),
+        latency: Picos,
+        rank: usize,
+    ) -> Result<Self> {
         if !size.0.is_multiple_of(line.0) {
             return Err(bad_input!("{size} is not a whole number of {line} lines"));
         }
-        Ok(Self { lines: SetAssociative::new((size.0 / line.0) as usize, ways)?, latency, rank })
+        let lines = (size.0 / line.0) as usize;
+        let kept = if lines.is_multiple_of(ways) {
+            lines.min(most_sets.saturating_mul(ways))
+        } else {
+            lines
+        };
+        Ok(Self { lines: SetAssociative::new(kept, ways)?, latency, rank })
     }
 }

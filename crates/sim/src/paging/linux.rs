@@ -10,7 +10,7 @@
 //! are spread evenly over their zone.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cipherline_base::{Size, WordMap, saved};
 use cipherline_engine::AddressSpace;
@@ -44,7 +44,9 @@ pub(super) struct Linux {
     /// they keep small pages from breaking up every region.
     zones: [Zone; 3],
     /// For each pattern, the offsets of a region's frames in the order in which they are used.
-    patterns: Arc<[u16]>,
+    /// A machine that is only being checked never draws them.
+    patterns: OnceLock<Arc<[u16]>>,
+    runs: usize,
     /// The physical region of each piece.
     homes: WordMap,
     /// For each physical region, a bit for each lane that a piece has.
@@ -52,7 +54,7 @@ pub(super) struct Linux {
     huge_pages: FxHashSet<u64>,
 }
 
-saved!(Linux { homes, lanes, huge_pages; skip region_shift, seed, zones, patterns });
+saved!(Linux { homes, lanes, huge_pages; skip region_shift, seed, zones, patterns, runs });
 
 #[derive(Clone)]
 struct Zone {
@@ -78,7 +80,8 @@ impl Linux {
                 Zone { regions: finer..small, lanes: lanes as u64, is_huge: false },
                 Zone { regions: small..regions, lanes: 1, is_huge: true },
             ],
-            patterns: (0..PATTERNS).flat_map(|at| pattern(pages as u16, runs, seed, at)).collect(),
+            patterns: OnceLock::new(),
+            runs,
             homes: WordMap::default(),
             lanes: FxHashMap::default(),
             huge_pages: FxHashSet::default(),
@@ -114,7 +117,9 @@ impl Linux {
             return Some(region * pages + offset);
         }
         let draw: u64 = generator(!self.seed, region).random();
-        let in_pattern = self.patterns[(draw % PATTERNS * pages + offset) as usize];
+        let drawn = |at| pattern(pages as u16, self.runs, self.seed, at);
+        let patterns = self.patterns.get_or_init(|| (0..PATTERNS).flat_map(drawn).collect());
+        let in_pattern = patterns[(draw % PATTERNS * pages + offset) as usize];
         let frame = region * pages + (u64::from(in_pattern) + draw / PATTERNS) % pages;
         frames.take(frame).then_some(frame)
     }

@@ -45,6 +45,12 @@ fn an_early_fetch_hides_a_counter_behind_the_caches() {
         let loads = chain((0..2000).map(|page| 64 * page));
         nanoseconds(&play(&[PLAIN, FIXED, tree, predictor], &[loads])) / 2000.0
     };
+    let loads = chain((0..2000).map(|page| 64 * page));
+    let early = play(&[PLAIN, FIXED, tree, "scheme.miss_predictor=by-instruction"], &[loads]);
+    assert_eq!(
+        early["scheme"]["stats"]["counter_hit_rate"], 0.0,
+        "each page has a leaf of its own"
+    );
     assert_near(each("scheme.miss_predictor=none"), 30.0 + 2.0 + 100.0 + 10.25, 0.5);
     assert_near(each("scheme.miss_predictor=by-instruction"), 30.0 + 100.0 + 1.0, 0.5);
 }

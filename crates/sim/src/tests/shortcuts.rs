@@ -54,7 +54,7 @@ fn a_run_resumed_from_one_with_other_timing_equals_the_uninterrupted_run() {
         assert_eq!(resumed, (run(&spec, MIX, None).0, "resumed".into()), "{scheme} {variant}");
     }
     let shaping = |changes| {
-        crate::plan(&catalog, &spec("sgx1", changes), Some(MIX)).unwrap()["warmup_settings"].take()
+        crate::plan(&catalog, &spec("sgx1", changes), &[MIX]).unwrap()["warmup_settings"].take()
     };
     assert_ne!(shaping(&[SMALL]), shaping(&[SMALL, "dram.device=ddr4-3200"]));
 }

@@ -27,13 +27,21 @@ pub(crate) struct Misses {
     probes: [u64; 2],
     paths: u64,
     draw: u64,
-    /// Time on critical paths by cause, each probe weighted by the misses that it stands for.
-    critical: [f64; 4],
+    /// By the power of two of the latency, so that a rare slow probe speaks only for its like.
+    classes: Vec<Class>,
     /// Only for `explain`, which probes every miss.
     pub examples: Option<Examples>,
     /// Lines that a prefetch has on their way, each with the moment at which an access needs it.
     pub(super) awaited_prefetches: FxHashMap<u64, Ready>,
     pub limits: Limits,
+}
+
+#[derive(Default, Clone)]
+struct Class {
+    /// Of all its misses.
+    picos: u128,
+    /// Of its probes by cause, each weighted by the misses that it stands for.
+    probed: [f64; 4],
 }
 
 /// A probed miss.
@@ -117,8 +125,18 @@ impl Misses {
     #[inline]
     pub fn record(&mut self, tier: usize, latency: Picos) {
         self.latencies.record(latency);
+        self.class_of(latency).picos += u128::from(latency.0);
         let (count, sum) = &mut self.by_tier[tier];
         (*count, *sum) = (*count + 1, *sum + u128::from(latency.0));
+    }
+
+    #[inline]
+    fn class_of(&mut self, latency: Picos) -> &mut Class {
+        let power = (latency.0 | 1).ilog2() as usize;
+        if power >= self.classes.len() {
+            self.classes.resize(power + 1, Class::default());
+        }
+        &mut self.classes[power]
     }
 
     pub fn mean_ns_in(&self, tier: usize) -> Option<f64> {
@@ -130,7 +148,7 @@ impl Misses {
     #[cold]
     pub fn record_path(&mut self, mut miss: Miss, halvings: u8) {
         miss.number = self.latencies.count();
-        for (sum, part) in self.critical.iter_mut().zip(miss.path.critical) {
+        for (sum, part) in self.class_of(miss.latency).probed.iter_mut().zip(miss.path.critical) {
             *sum += part.0 as f64 * 2f64.powi(halvings.into());
         }
         self.paths += 1;
@@ -150,13 +168,20 @@ impl Misses {
         self.examples.as_ref()?.by_latency.get(&median)
     }
 
-    /// The exact mean, split in the proportions of the probes.
+    /// The exact mean. Each class is split as its probes are, or those of the next faster one.
     pub fn critical_path(&self) -> Json {
-        let whole = self.critical.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let is_probed = |class: &&Class| class.probed != [0.0; 4];
+        let (mut model, mut parts) = (self.classes.iter().find(is_probed), [0.0; 4]);
+        for class in &self.classes {
+            model = Some(class).filter(is_probed).or(model);
+            let Some(Class { probed, .. }) = model else { break };
+            let scale = class.picos as f64 / probed.iter().sum::<f64>();
+            parts.iter_mut().zip(probed).for_each(|(part, probed)| *part += scale * probed);
+        }
+        let whole = parts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let mean_ns = self.latencies.mean_ns().filter(|_| self.paths > 0);
         let part = |cause: &Cause| {
-            let ns = mean_ns.map(|mean| mean * self.critical[*cause as usize] / whole);
-            (cause.name(), Json::from(ns))
+            (cause.name(), Json::from(mean_ns.map(|mean| mean * parts[*cause as usize] / whole)))
         };
         let probes = ("misses", mean_ns.map(|_| self.paths).into());
         [probes].into_iter().chain(Cause::ALL.iter().map(part)).collect()

@@ -16,6 +16,8 @@ pub struct Notes {
     pub program: Option<BTreeMap<String, String>>,
     /// The whole command, if the user chose to keep it.
     pub command: Option<Vec<String>>,
+    /// The release that wrote it, and what it was made from.
+    pub origin: Option<BTreeMap<String, String>>,
     #[serde(default)]
     warnings: Vec<StoredWarning>,
 }

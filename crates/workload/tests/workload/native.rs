@@ -13,7 +13,7 @@ use crate::common::*;
 
 fn converted(workload: &str, values: bool, folder: &Path) -> String {
     let (file, path) = tempfile::NamedTempFile::new_in(folder).unwrap().keep().unwrap();
-    let output = Output { file, name: path.to_str().unwrap().to_owned() };
+    let output = Output { file, name: path.to_str().unwrap().to_owned(), origin: None };
     let keep = Keep { values, arguments: false };
     convert(workload, &lenient(None), 1, keep, &output, &Progress::default()).unwrap();
     output.name
@@ -295,7 +295,7 @@ proptest! {
         let folder = tempfile::tempdir().unwrap();
         let bytes = [payload(sections.each_ref().map(Vec::as_slice)), words(&[marks, weight])];
         let path = saved(file_of([3, 0, 1, 0, 0, flags & !32], vec![(0, bytes.concat())]), folder.path());
-        let output = Output { file: tempfile::tempfile().unwrap(), name: String::new() };
+        let output = Output { file: tempfile::tempfile().unwrap(), name: String::new(), origin: None };
         let outcome = convert(&path, &Reading::default(), 1, Keep::default(), &output, &Progress::default());
         prop_assert!(matches!(outcome, Ok(_) | Err(Error::BadInput(_))));
     }

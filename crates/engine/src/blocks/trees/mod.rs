@@ -307,16 +307,36 @@ impl Tree {
     /// Brings a node on chip. All missing ancestors are fetched at once, from `start`.
     #[inline]
     fn load(&mut self, cx: &mut Cx, start: Value, node: NodeId) -> Result<Place, Fault> {
+        self.bring(cx, start, node, false)
+    }
+
+    /// An early fetch is no look-up of its own: the request that it runs ahead of has the miss.
+    #[inline]
+    fn bring(
+        &mut self,
+        cx: &mut Cx,
+        start: Value,
+        node: NodeId,
+        is_early: bool,
+    ) -> Result<Place, Fault> {
         if node.level == self.shape.levels.len() - 1 {
             return Ok(Place::Pinned(node.index as usize));
         }
         let line = self.shape.layout.line_of(node);
         let found = self.cache.find(line);
         let held = found.map_or_else(|| self.cache.ask_last_level(cx, start, line), Ok);
-        self.stats.count_lookup(node.level, held.is_ok(), found.is_none());
+        self.stats.count_source(node.level, held.is_ok(), found.is_none());
+        if !is_early {
+            let hit = held.is_ok_and(|place| !std::mem::take(&mut self.cache[place].is_early));
+            self.stats.count_lookup(node.level, hit);
+        }
         let place = match held {
             Ok(place) => place,
-            Err(missed) => return self.fetch(cx, [start, missed], node, line),
+            Err(missed) => {
+                let place = self.fetch(cx, [start, missed], node, line)?;
+                self.cache[place].is_early = is_early;
+                return Ok(place);
+            }
         };
         if cx.prefetching.is_none()
             && let Some(prefetched) = self.cache[place].prefetched_for.take()

@@ -74,7 +74,7 @@ impl Tree {
         let level = level.min(self.shape.levels.len() - 1);
         let node = (0..level).fold(self.leaf_of(line), |node, _| self.shape.parent_of(node).0);
         let start = self.look_up(cx, start, line);
-        self.load(cx, start, node).map(drop)
+        self.bring(cx, start, node, cx.prefetching.is_none()).map(drop)
     }
 
     /// Counts a read that has fetched nodes from `lowest` up since there were so many `fetches`,

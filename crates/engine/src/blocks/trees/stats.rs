@@ -11,7 +11,8 @@ pub(super) struct TreeStats {
     pub untracked: u64,
     lookups: Vec<u64>,
     llc_hits: Vec<u64>,
-    misses: Vec<u64>,
+    hits: Vec<u64>,
+    fetched: Vec<u64>,
     writes: Vec<u64>,
     overflows: Vec<u64>,
     reads_by_nodes_fetched: Vec<u64>,
@@ -26,7 +27,8 @@ impl TreeStats {
             untracked: 0,
             lookups: vec![0; levels - 1],
             llc_hits: vec![0; levels - 1],
-            misses: vec![0; levels - 1],
+            hits: vec![0; levels - 1],
+            fetched: vec![0; levels - 1],
             writes: vec![0; levels - 1],
             overflows: vec![0; levels],
             reads_by_nodes_fetched: vec![0; levels],
@@ -36,11 +38,16 @@ impl TreeStats {
     }
 
     #[inline]
-    pub fn count_lookup(&mut self, level: usize, hit: bool, has_missed_cache: bool) {
+    pub fn count_lookup(&mut self, level: usize, hit: bool) {
         self.lookups[level] += 1;
-        self.llc_hits[level] += u64::from(hit & has_missed_cache);
-        self.misses[level] += u64::from(!hit);
-        self.fetches += u64::from(!hit);
+        self.hits[level] += u64::from(hit);
+    }
+
+    #[inline]
+    pub fn count_source(&mut self, level: usize, is_on_chip: bool, has_missed_cache: bool) {
+        self.llc_hits[level] += u64::from(is_on_chip & has_missed_cache);
+        self.fetched[level] += u64::from(!is_on_chip);
+        self.fetches += u64::from(!is_on_chip);
     }
 
     #[inline]
@@ -63,12 +70,12 @@ impl TreeStats {
     }
 
     pub fn report(&self, lodges: bool) -> Stats {
-        let hit_rate = |(&lookups, &misses): (&u64, &u64)| crate::share(lookups - misses, lookups);
-        let hit_rates: Vec<_> = self.lookups.iter().zip(&self.misses).map(hit_rate).collect();
+        let hit_rate = |(&lookups, &hits): (&u64, &u64)| crate::share(hits, lookups);
+        let hit_rates: Vec<_> = self.lookups.iter().zip(&self.hits).map(hit_rate).collect();
         let mut stats = crate::stats_of(json!({
             "counter_hit_rate": hit_rates.first(),
             "hit_rate_by_level": hit_rates,
-            "fetches_by_level": self.misses,
+            "fetches_by_level": self.fetched,
             "writes_by_level": self.writes,
             "reads_by_nodes_fetched": self.reads_by_nodes_fetched,
             "channel_collisions": self.collisions_by_nodes_fetched.iter().sum::<u64>(),

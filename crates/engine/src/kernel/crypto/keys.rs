@@ -23,9 +23,14 @@ impl Keys {
 
     /// Keys that are not secret at all, for runs that must repeat.
     pub fn from_seed(seed: u64, bits: KeyBits) -> Self {
+        Self::new(Self::secret_of(seed), bits)
+    }
+
+    /// The secret that a `seed` stands for.
+    pub fn secret_of(seed: u64) -> [u8; 32] {
         let mut secret = [0; 32];
         secret[..8].copy_from_slice(&seed.to_le_bytes());
-        Self::new(secret, bits)
+        secret
     }
 
     /// The same keys, which with their clones keep a list of [`names`](Self::names).

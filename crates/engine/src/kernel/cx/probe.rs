@@ -3,6 +3,8 @@
 //! A probe only notes what the scheme asked for and looks the times up at the release, so it never
 //! changes a run.
 
+use std::ops::Range;
+
 use cipherline_base::{Address, Picos, Ready, Timeline, choice};
 
 use crate::Traffic;
@@ -28,7 +30,7 @@ pub struct Path {
     pub admitted: Picos,
     /// Its steps, in the order in which the scheme asked for them.
     pub steps: Vec<PathStep>,
-    /// The time on its critical path for each [`Cause`].
+    /// Its time by [`Cause`]: the line's own fetch, and what of the critical path lies outside that.
     pub critical: [Picos; 4],
 }
 
@@ -112,18 +114,37 @@ impl Probe {
             })
             .collect();
         let (mut critical, mut until) = ([Picos::ZERO; 4], timeline.now());
+        let fetching = self.own_fetch(&steps).unwrap_or(until..until);
+        let mut spend = |cause: Cause, from: Picos, to: Picos| {
+            let hidden = to.min(fetching.end).0.saturating_sub(from.max(fetching.start).0);
+            critical[Cause::Dram as usize] += Picos(hidden);
+            critical[cause as usize] += to - from - Picos(hidden);
+        };
         let mut next = self.noted.len().checked_sub(1);
         while let Some(note) = next {
             if let Some(step) = steps[note].as_mut().filter(|step| step.start < until) {
-                let queued = step.queued.min(until - step.start);
-                critical[Cause::Queueing as usize] += queued;
-                critical[step.cause as usize] += until - step.start - queued;
+                let begun = until.min(step.start + step.queued);
+                spend(Cause::Queueing, step.start, begun);
+                spend(step.cause, begun, until);
                 (step.is_critical, until) = (true, step.start);
             }
             next = self.noted[note].inputs.into_iter().rev().flatten().max_by_key(|&at| end_of(at));
         }
-        critical[Cause::Queueing as usize] += until - self.admitted;
+        spend(Cause::Queueing, self.admitted, until);
         Path { admitted: self.admitted, steps: steps.into_iter().flatten().collect(), critical }
+    }
+
+    /// While the data that the release needs was on its way, which it is without protection too.
+    fn own_fetch(&self, steps: &[Option<PathStep>]) -> Option<Range<Picos>> {
+        let mut is_needed = vec![false; self.noted.len()];
+        *is_needed.last_mut()? = true;
+        for (note, noted) in self.noted.iter().enumerate().rev() {
+            noted.inputs.iter().flatten().for_each(|&input| is_needed[input] |= is_needed[note]);
+        }
+        let needed = steps.iter().zip(is_needed).filter_map(|(step, is)| step.filter(|_| is));
+        let fetches = needed.filter(|step| step.cause == Cause::Dram);
+        let spans = fetches.filter_map(|step| Some(step.start..step.end?));
+        spans.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end))
     }
 
     fn push(&mut self, operation: Operation, inputs: [Option<usize>; 2], output: Ready) -> usize {
