@@ -22,6 +22,10 @@ pub struct SetAssociative<T> {
     sets: u64,
     ways: usize,
     groups_per_set: usize,
+    /// Zero unless keys are hashed.
+    salt: u64,
+    /// Whether a key's low bits are its set.
+    is_masked: bool,
 }
 
 /// A place in a [`SetAssociative`]. It names the same key until the next insertion.
@@ -38,7 +42,7 @@ struct Group {
     order: u64,
 }
 
-saved!(SetAssociative<T> { uses; each groups, slots, last_used; skip sets, ways, groups_per_set });
+saved!(SetAssociative<T> { uses; each groups, slots, last_used; skip sets, ways, groups_per_set, salt, is_masked });
 saved!(Group { prints, order });
 
 fn filled<T>(len: usize, value: impl FnMut() -> T) -> Result<Vec<T>> {
@@ -63,7 +67,19 @@ impl<T: Default> SetAssociative<T> {
             sets: sets as u64,
             ways,
             groups_per_set,
+            salt: 0,
+            is_masked: sets.is_power_of_two(),
         })
+    }
+
+    /// The same empty table, in which a hash of all of a key's bits may choose its set.
+    #[must_use]
+    pub fn hashed(self, is_hashed: bool) -> Self {
+        if is_hashed {
+            Self { salt: 0x9e37_79b9_7f4a_7c15, is_masked: false, ..self }
+        } else {
+            self
+        }
     }
 
     /// How many keys fit.
@@ -170,8 +186,10 @@ impl<T: Default> SetAssociative<T> {
 
     #[inline(always)]
     fn set_of(&self, key: u64) -> usize {
-        let mask = self.sets - 1;
-        (if self.sets & mask == 0 { key & mask } else { key % self.sets }) as usize
+        if self.is_masked {
+            return (key & (self.sets - 1)) as usize;
+        }
+        ((key ^ key.wrapping_mul(self.salt) >> 32) % self.sets) as usize
     }
 
     #[inline(always)]

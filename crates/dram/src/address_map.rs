@@ -120,6 +120,18 @@ impl Mapper {
         channel * self.ranks() + bank.rank()
     }
 
+    /// How many a rank has.
+    pub fn banks(&self) -> usize {
+        let last = |bits: &Bits| bits.take(&mut { u64::MAX }) as usize;
+        (last(&self.groups) + 1) * (last(&self.banks) + 1)
+    }
+
+    /// The bank's number in its rank.
+    pub fn bank_of(&self, address: Address) -> usize {
+        let position = self.locate(address).bank.index() % 32;
+        (position >> 2) * (self.banks.take(&mut { u64::MAX }) as usize + 1) + position % 4
+    }
+
     #[inline]
     pub fn locate(&self, address: Address) -> Location {
         let (channel, within) = self.channels.split(address);

@@ -1,4 +1,7 @@
 //! A memory of fixed latency behind one data bus, which buffers writes and serves reads first.
+//!
+//! With banks it is the SDRAM of a PC: requests go in order, and a bank changes its row while others
+//! use the bus.
 
 use std::collections::VecDeque;
 
@@ -9,8 +12,19 @@ use crate::drain::Drain;
 use crate::stats::Ledger;
 use crate::{Access, DramSettings, Stats};
 
+const ROW_BYTES: u64 = 4096;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Bank {
+    row: Option<u64>,
+    /// When its latest burst has left it.
+    free: Picos,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Bus {
+    banks: Vec<Bank>,
+    row_latency: Picos,
     pub latency: Picos,
     pub width: u64,
     beat: Picos,
@@ -27,6 +41,8 @@ pub(crate) struct Bus {
 impl Bus {
     pub fn new(settings: &DramSettings, extra_write_beats: u64) -> Self {
         Self {
+            banks: vec![Bank::default(); settings.bus_banks],
+            row_latency: settings.bus_row_latency,
             extra_write_beats,
             latency: settings.bus_latency,
             width: settings.bus_width.0,
@@ -60,7 +76,9 @@ impl Bus {
         let direction = self.direction();
         let entry = if direction == Read { Picos::ZERO } else { self.beat };
         let first = self.waiting[direction].front();
-        first.map_or(Picos::NEVER, |&(_, arrival)| (arrival + entry).max(self.next_start))
+        first.map_or(Picos::NEVER, |(access, arrival)| {
+            self.opened(access, *arrival + entry).max(self.next_start)
+        })
     }
 
     pub fn offer(&mut self, now: Picos, access: Access, ledger: &mut Ledger) -> bool {
@@ -85,6 +103,9 @@ impl Bus {
             self.beats += beats;
             self.next_start =
                 start + self.beat * (beats + self.extra_write_beats * u64::from(access.is_write));
+            if let Some((bank, row)) = self.place_of(&access) {
+                self.banks[bank] = Bank { row: Some(row), free: self.next_start };
+            }
             ledger.finish(&access, arrival, start + self.latency + self.beat * (beats - 1));
             self.drain.count(direction, self.waiting[Read].len());
             self.watch_writes();
@@ -97,6 +118,19 @@ impl Bus {
 
     pub fn stats(&self, ledger: &Ledger) -> Stats {
         Stats { bytes: self.beats * self.width, ..ledger.stats(self.beat) }
+    }
+
+    /// When the row of an access that was `asked` for then is open.
+    fn opened(&self, access: &Access, asked: Picos) -> Picos {
+        let Some((bank, row)) = self.place_of(access) else { return asked };
+        let Bank { row: open, free } = self.banks[bank];
+        let steps = open.map_or(1, |open| 2 * u64::from(open != row));
+        asked.max(free) + self.row_latency * steps
+    }
+
+    fn place_of(&self, access: &Access) -> Option<(usize, u64)> {
+        let row = access.address.0 / ROW_BYTES;
+        Some((row.checked_rem(self.banks.len() as u64)? as usize, row))
     }
 
     fn direction(&self) -> Direction {

@@ -3,6 +3,7 @@
 use cipherline_base::{Address, Picos, Result};
 
 use crate::access::Direction;
+use crate::address_map::Mapper;
 use crate::bus::Bus;
 use crate::ddr::Ddr;
 use crate::device::{BURST_BYTES, Spec};
@@ -78,12 +79,23 @@ impl Memory {
     /// How many ranks all channels have together, and the function that numbers an address's rank,
     /// channel by channel. The bus has one.
     pub fn ranks(&self) -> (usize, impl Fn(Address) -> usize + use<>) {
-        let mapper = match &self.kind {
-            Kind::Ddr(ddr) => Some(ddr.mapper.clone()),
-            Kind::Bus(_) => None,
-        };
+        let mapper = self.mapper();
         let count = mapper.as_ref().map_or(1, |mapper| self.channels() * mapper.ranks());
         (count, move |address| mapper.as_ref().map_or(0, |mapper| mapper.rank_of(address)))
+    }
+
+    /// The banks in a rank, and which of them holds an address. Behind a bus, memory counts as one.
+    pub fn banks(&self) -> (usize, impl Fn(Address) -> usize + use<>) {
+        let mapper = self.mapper();
+        let count = mapper.as_ref().map_or(1, Mapper::banks);
+        (count, move |address| mapper.as_ref().map_or(0, |mapper| mapper.bank_of(address)))
+    }
+
+    fn mapper(&self) -> Option<Mapper> {
+        match &self.kind {
+            Kind::Ddr(ddr) => Some(ddr.mapper.clone()),
+            Kind::Bus(_) => None,
+        }
     }
 
     /// Whether a channel is sure to accept one more read or write.

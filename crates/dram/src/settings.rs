@@ -105,6 +105,10 @@ section! {
         bus_width: Size = "8B", "1B" ..= "4KiB", if "dram.device" is "bus";
         /// For `bus`: beats in a second.
         bus_clock: Hertz = "200MHz", "1MHz" ..= "100GHz", if "dram.device" is "bus";
+        /// For `bus`: banks that each keep a row of 4 KiB open. With 0, every access finds its row open.
+        bus_banks: usize = "0", "0" ..= "1024", if "dram.device" is "bus";
+        /// For `bus` with banks: time to close a row, and as much again to open another.
+        bus_row_latency: Picos = "20ns", "0" ..= "1ms", if "dram.device" is "bus";
     }
 }
 

@@ -20,6 +20,7 @@ pub(crate) const SYSTEMS: &[(&str, &str)] = systems![
     "server-slice",
     "suh-2003",
     "shi-2005",
+    "morphable-2018",
     "pcpt-2021",
     "pcpt-2021-1tb",
     "rmcc-2022",

@@ -24,7 +24,7 @@ macro_rules! devices {
         const NAMES: &[&str] = &[$($name,)+ BUS];
     };
 }
-devices!("ddr4-3200", "ddr5-4800", "ddr5-5600", "ddr5-6400", "ddr4-800");
+devices!("ddr4-3200", "ddr5-4800", "ddr5-5600", "ddr5-6400", "ddr4-800", "ddr3-1600");
 
 static BUILT_IN: LazyLock<Vec<Device>> = LazyLock::new(|| {
     let device = |&name: &&str| {

@@ -31,6 +31,10 @@ pub struct MemoryShape {
     pub ranks: usize,
     /// Which of them holds a line.
     pub rank_of: Rc<dyn Fn(Line) -> usize>,
+    /// Banks in a rank.
+    pub banks: usize,
+    /// Which of its rank's banks holds a line.
+    pub bank_of: Rc<dyn Fn(Line) -> usize>,
 }
 
 impl MemoryShape {
@@ -53,6 +57,8 @@ impl Default for MemoryShape {
             hashes_channels: false,
             ranks: 2,
             rank_of: Rc::new(|line| (line.0 / 128 % 2) as usize),
+            banks: 16,
+            bank_of: Rc::new(|line| (line.0 / 256 % 16) as usize),
         }
     }
 }

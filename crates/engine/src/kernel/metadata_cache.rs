@@ -21,6 +21,8 @@ section! {
         ways: usize = "8", "1" ..= "4194304";
         /// Time to look up a line's whole path in it, before a hit is used or a miss is fetched.
         latency: Picos = "2ns", "0" ..= "100us";
+        /// Whether a hash of a line's address chooses its set, in place of the low bits.
+        hashed: bool = "false";
     }
 }
 
@@ -133,10 +135,11 @@ impl MetadataCache {
         partitioning: Partitioning,
         pinned: Vec<Entry>,
     ) -> Result<Self> {
-        let CacheSettings { size, ways, latency } = blueprint.section();
+        let CacheSettings { size, ways, latency, hashed } = blueprint.section();
+        let partitions = partitions_of("metadata_cache.size", (size, ways), partitioning.count)?;
         let LodgingSettings { in_llc, llc_latency } = blueprint.section();
         Ok(Self {
-            partitions: partitions_of("metadata_cache.size", (size, ways), partitioning.count)?,
+            partitions: partitions.into_iter().map(|it| it.hashed(hashed)).collect(),
             partitioning,
             leaving: Vec::new(),
             lodged: FxHashMap::default(),

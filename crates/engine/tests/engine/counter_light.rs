@@ -123,7 +123,8 @@ fn two_failed_chips_are_detected() {
 
 #[test]
 fn a_line_can_still_be_corrected_after_its_neighbour_overflowed() {
-    let mut engine = written(&[("scheme.counters", "split")], false, &[3; 64]);
+    let mut engine =
+        written(&[("scheme.counters", "split"), ("tree.updates", "lazy")], false, &[3; 64]);
     spoil(&mut engine, 6, 1, 0xff);
     (0..64).for_each(|_| engine.write(line(7), &[0; 64]).unwrap());
     assert_eq!(moved(&engine, Traffic::Overflow), (63, 63));
@@ -141,6 +142,18 @@ fn a_faulty_rank_is_counterless_and_corrected_without_the_tree() {
         assert_eq!(engine.read(line(number), 0), Ok(Some(&[byte; 64][..])));
     }
     assert_eq!(engine.traffic().total(), 3);
+}
+
+#[test]
+fn a_faulty_bank_is_counterless_and_the_rest_of_its_rank_is_not() {
+    // Lines 128 to 255 are in bank 0 of rank 1, and 384 to 511 in its bank 1.
+    let transfers = |number| {
+        let mut engine = engine("counter-light", &[("counter_light.faulty_banks", "1:1")], EXACT);
+        engine.write(line(number), &[9; 64]).unwrap();
+        engine.traffic().total()
+    };
+    assert_eq!(transfers(384), 1);
+    assert!(transfers(128) > 1 && transfers(256) > 1);
 }
 
 #[test]

@@ -28,6 +28,7 @@ impl Caches {
                     core: origin.core,
                     request,
                     pc: record.pc,
+                    offset: (record.address - (virtual_line << self.line_shift)) as u8,
                     is_store: record.kind != Kind::Load,
                 };
                 return self.lookup(0, access, start, below);

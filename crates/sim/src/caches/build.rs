@@ -58,6 +58,13 @@ impl Caches {
                 "llc.size is 0, so l1.size and l2.size must be too: it holds their dirty lines"
             ));
         }
+        let first_line = l1.line_size.0.unwrap_or(llc.line_size);
+        if !first_line.0.is_power_of_two() || first_line > llc.line_size {
+            return Err(bad_input!(
+                "l1.line_size: must be a power of two up to llc.line_size, {}, got {first_line}",
+                llc.line_size
+            ));
+        }
         let cycle_ps = 1e12 / settings.section::<CoreSettings>().frequency.0 as f64;
         let flush_period = (llc.flush_period > 0)
             .then_some(Picos((llc.flush_period as f64 * cycle_ps).min(1e18) as u64));
@@ -85,6 +92,7 @@ impl Caches {
         {
             let in_setting =
                 |field| move |error: cipherline_base::Error| error.at(format!("{name}.{field}"));
+            let lines = [if rank == 0 { first_line } else { llc.line_size }, llc.line_size];
             for core in 0..cores {
                 let made = prefetchers::make(names, degree, settings)
                     .map_err(in_setting("prefetchers"))?;
@@ -94,12 +102,12 @@ impl Caches {
                 caches.prefetchers[core].push(Prefetchers::new(made));
                 if rank < 2 {
                     caches.private[core].push(
-                        Level::new(size, llc.line_size, (most_sets, ways), latency, rank)
+                        Level::new(size, lines, (most_sets, ways), latency, rank)
                             .map_err(in_setting("size"))?,
                     );
                 } else if core == 0 {
                     caches.shared = Some(
-                        Level::new(size, llc.line_size, (most_sets, ways), latency, rank)
+                        Level::new(size, lines, (most_sets, ways), latency, rank)
                             .map_err(in_setting("size"))?,
                     );
                 }
@@ -129,7 +137,7 @@ fn host_page_bits(size: Size, paging: &Paging) -> Result<Option<u32>> {
 impl<T: Default> Level<T> {
     fn new(
         size: Size,
-        line: Size,
+        [line, longest]: [Size; 2],
         (most_sets, ways): (usize, usize),
         latency: Picos,
         rank: usize,
@@ -143,6 +151,12 @@ impl<T: Default> Level<T> {
         } else {
             lines
         };
-        Ok(Self { lines: SetAssociative::new(kept, ways)?, latency, rank })
+        Ok(Self {
+            lines: SetAssociative::new(kept, ways)?,
+            latency,
+            rank,
+            part_bits: (longest.0 / line.0).ilog2(),
+            line_shift: line.0.ilog2(),
+        })
     }
 }

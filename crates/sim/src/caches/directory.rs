@@ -53,11 +53,11 @@ impl Caches {
     #[inline(always)]
     pub(super) fn release_copies(&mut self, key: u64, sharers: u64) -> bool {
         if self.is_inclusive {
-            self.for_each_copy(sharers, |lines| _ = lines.remove(key));
+            self.drop_copies(key, sharers);
             return false;
         }
         let mut is_held = false;
-        self.for_each_copy(sharers, |lines| {
+        self.for_each_copy(key, sharers, |lines, key| {
             if let Some(way) = lines.peek(key) {
                 (lines[way].is_orphan, is_held) = (true, true);
             }

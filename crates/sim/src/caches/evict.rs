@@ -36,7 +36,7 @@ impl Caches {
         start: Ready,
         below: &mut impl Below,
     ) -> Result<()> {
-        self.for_each_copy(victim.sharers, |lines| _ = lines.remove(key));
+        self.drop_copies(key, victim.sharers);
         self.send_off(core, key, victim, start, below)
     }
 

@@ -25,8 +25,8 @@ impl Caches {
             tlb: self.tlbs.get_mut(origin.core)?,
             lines: &mut level.lines,
             accesses: &mut self.stats[origin.core].accesses[level.rank],
-            line_shift: self.line_shift,
-            page_shift: self.paging.page_shift(),
+            line_shift: level.line_shift,
+            page_shift: self.paging.page_shift() + level.part_bits,
         })
     }
 }

@@ -21,7 +21,7 @@ impl Caches {
         };
         let (rank, answered) = (level.rank, below.after(start, Ready::NOW, level.latency));
         self.stats[core].accesses[rank] += u64::from(access.is_demand());
-        let (filled, is_new) = match level.lines.touch(request.line.0) {
+        let (filled, is_new) = match level.lines.touch(level.key(request.line.0, access.offset)) {
             Some(way) => {
                 let line = &mut level.lines[way];
                 let hit = (
@@ -61,7 +61,8 @@ impl Caches {
         below: &mut impl Below,
     ) -> Result<Ready> {
         let Access { core, request, is_store, .. } = access;
-        self.private[core][depth].lines.foresee_insertion(request.line.0);
+        let own_key = self.private[core][depth].key(request.line.0, access.offset);
+        self.private[core][depth].lines.foresee_insertion(own_key);
         let filled = self.lookup(depth + 1, access, start, below)?;
         // In a tiny last level, the prefetches that followed may have pushed the line out again.
         // They may even have fetched it anew, clean.
@@ -71,9 +72,10 @@ impl Caches {
         if let Some(line) = held.or_else(|| self.orphans.get(&key)) {
             let (is_owned, is_orphan) = (is_store && line.is_dirty, held.is_none());
             let line = PrivateLine { filled, is_owned, is_unused_prefetch, is_orphan };
-            if let (_, Some((key, victim))) = self.private[core][depth].lines.insert(key, line)
+            if let (_, Some((key, victim))) = self.private[core][depth].lines.insert(own_key, line)
                 && victim.is_orphan
             {
+                let key = key >> self.private[core][depth].part_bits;
                 self.lose_copy(core, key, start, below)?;
             }
         }
@@ -160,27 +162,35 @@ impl Caches {
         let held = self.on_chip(line.0).expect("the directory has every cached line");
         let others = std::mem::replace(&mut held.sharers, 1 << core) & !(1 << core);
         held.is_dirty = true;
-        self.for_each_copy(others, |lines| _ = lines.remove(line.0));
+        self.drop_copies(line.0, others);
     }
 
     /// The next store by any of these `cores` must tell the directory again.
     #[inline]
     pub(super) fn disown(&mut self, key: u64, cores: u64) {
-        self.for_each_copy(cores, |lines| {
+        self.for_each_copy(key, cores, |lines, key| {
             lines.peek(key).into_iter().for_each(|way| lines[way].is_owned = false)
         });
     }
 
     #[inline]
+    pub(super) fn drop_copies(&mut self, key: u64, cores: u64) {
+        self.for_each_copy(key, cores, |lines, key| _ = lines.remove(key));
+    }
+
+    /// `visit` gets each private cache of these `cores`, with each key that a part of the line has there.
+    #[inline]
     pub(super) fn for_each_copy(
         &mut self,
+        key: u64,
         mut cores: u64,
-        mut visit: impl FnMut(&mut SetAssociative<PrivateLine>),
+        mut visit: impl FnMut(&mut SetAssociative<PrivateLine>, u64),
     ) {
         while cores != 0 {
-            self.private[cores.trailing_zeros() as usize]
-                .iter_mut()
-                .for_each(|level| visit(&mut level.lines));
+            for level in &mut self.private[cores.trailing_zeros() as usize] {
+                let parts = key << level.part_bits..(key + 1) << level.part_bits;
+                parts.for_each(|part| visit(&mut level.lines, part));
+            }
             cores &= cores - 1;
         }
     }

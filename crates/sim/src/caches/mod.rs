@@ -103,6 +103,17 @@ struct Level<T> {
     latency: Picos,
     /// 0 for the L1, 1 for the L2, 2 for the last level.
     rank: usize,
+    /// Its lines in one of the last level's, and bytes in each, as powers of two.
+    part_bits: u32,
+    line_shift: u32,
+}
+
+impl<T> Level<T> {
+    /// Of its own line that holds the byte at `offset` in a `line` of the last level.
+    #[inline(always)]
+    fn key(&self, line: u64, offset: u8) -> u64 {
+        line << self.part_bits | u64::from(offset >> self.line_shift)
+    }
 }
 
 #[derive(Default)]
@@ -148,6 +159,8 @@ struct Access {
     core: usize,
     request: Request,
     pc: u32,
+    /// In its line.
+    offset: u8,
     is_store: bool,
 }
 

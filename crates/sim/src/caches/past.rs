@@ -56,7 +56,7 @@ impl Caches {
         self.for_each_leaving(origin, record, |caches, line, leaving| {
             match leaving {
                 Leaving::Cached(held) => {
-                    caches.for_each_copy(held.sharers, |lines| _ = lines.remove(line.0));
+                    caches.drop_copies(line.0, held.sharers);
                     caches.count_leaving(origin, true, held.is_dirty);
                     left(held.virtual_line);
                 }

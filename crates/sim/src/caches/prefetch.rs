@@ -84,7 +84,8 @@ impl Caches {
             let private = self.private[trigger.core].get(depth);
             let is_private = private.is_some();
             if !self.paging.share_a_page(trigger.request.line, Line(key))
-                || private.is_some_and(|level| level.lines.peek(key).is_some())
+                || private
+                    .is_some_and(|level| level.lines.peek(level.key(key, trigger.offset)).is_some())
             {
                 continue;
             }

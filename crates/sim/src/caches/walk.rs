@@ -98,7 +98,8 @@ impl Caches {
             self.stats[origin.core].walk_reads += 1;
             ready = if self.has_caches() {
                 request.is_tracked = self.hosting.is_tracked;
-                let access = Access { core: origin.core, request, pc: 0, is_store: false };
+                let access =
+                    Access { core: origin.core, request, pc: 0, offset: 0, is_store: false };
                 self.lookup(0, access, ready, below)?
             } else {
                 self.stats[origin.core].reads += 1;

@@ -130,6 +130,9 @@ fn shape_of(memory: &Memory, settings: &DramSettings, cxl: Option<&Cxl>) -> Memo
         let both_ways = (link.down_gb_per_s + link.up_gb_per_s) * 1e9;
         shape.peak_bytes_per_second = shape.peak_bytes_per_second.min(both_ways);
     }
+    let (banks, bank_of) = memory.banks();
+    shape.banks = banks;
+    shape.bank_of = Rc::new(move |line| bank_of(line.address()));
     shape.rank_of = Rc::new(move |line| rank_of(line.address()));
     shape
 }

@@ -129,3 +129,17 @@ fn prefetchers_leave_only_the_misses_that_train_them_in_each_page() {
         assert_eq!(result["caches"]["l2"]["misses"], 10 * misses_per_page, "{prefetcher}");
     }
 }
+
+#[test]
+fn a_first_cache_with_half_lines_misses_on_each_half_and_loses_both() {
+    let half =
+        |line: u64, at: u64| Record { address: 64 * line + 32 * at, ..access(Kind::Load, 0) };
+    let misses = |settings: &str, records: Vec<Record>| {
+        let result = play(&[PLAIN, "l2.size=0 l1.line_size=32B", settings], &[records]);
+        ["l1", "llc"].map(|level| result["caches"][level]["misses"].as_u64().unwrap())
+    };
+    let twice = || (0..200).flat_map(|line| [half(line % 100, 0), half(line % 100, 1)]).collect();
+    assert_eq!(misses("", twice()), [200, 100]);
+    assert_eq!(misses("l1.line_size=auto", twice()), [100, 100]);
+    assert_eq!(misses("llc.size=1KiB llc.inclusive=true", twice()), [400, 200]);
+}

@@ -129,3 +129,36 @@ fn parts_that_need_caches_say_so_where_there_are_none() {
         );
     }
 }
+
+#[test]
+fn serial_fetches_add_a_latency_for_each_missing_level() {
+    // Leaves and two levels above them are stored, and the root is on the chip.
+    let tree =
+        "scheme.encryption=counter-mode scheme.counters=split scheme.mac=ecc dram.capacity=1GiB";
+    let time = |more| nanoseconds(&play(&[PLAIN, FIXED, tree, more], &[chain([0])]));
+    assert_near(time("tree.serial_fetches=true") - time(""), 2.0 * 100.0, 1.0);
+}
+
+#[test]
+fn a_hashed_index_spreads_nodes_that_would_share_a_set() {
+    // The cache has 256 sets of 8, and these 64 leaves lie 256 apart.
+    let tree =
+        "scheme.encryption=counter-mode scheme.counters=split scheme.mac=ecc dram.capacity=1GiB";
+    let leaves = |more| {
+        let loads = chain((0..640).map(|step| step % 64 * 256 * 64));
+        let result = play(&[PLAIN, FIXED, super::NO_CACHES, tree, more], &[loads]);
+        result["scheme"]["stats"]["fetches_by_level"][0].as_u64().unwrap()
+    };
+    assert_eq!([leaves(""), leaves("metadata_cache.hashed=true")], [640, 64]);
+}
+
+#[test]
+fn a_bus_with_banks_charges_for_opening_and_for_closing_a_row() {
+    let added = |lines: [u64; 4]| {
+        let time = |more| nanoseconds(&play(&[PLAIN, FIXED, more], &[chain(lines)]));
+        time("dram.bus_banks=4") - time("")
+    };
+    assert_near(added([0, 1, 2, 3]), 20.0, 0.1);
+    assert_near(added([0, 64, 128, 192]), 4.0 * 20.0, 0.1);
+    assert_near(added([0, 256, 1, 257]), 20.0 + 3.0 * 40.0, 0.1);
+}

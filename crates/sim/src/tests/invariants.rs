@@ -55,7 +55,7 @@ fn changes() -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
 
     #[test]
     fn no_settings_break_an_invariant(

@@ -28,7 +28,8 @@ fn on_suhs_bus_the_last_word_takes_115_160_and_135_cycles() {
 
 #[test]
 fn on_shis_bus_a_pad_waits_for_its_number_unless_that_was_guessed() {
-    let latency = |scheme, settings| chase_latency("shi-2005", scheme, settings);
+    let latency =
+        |scheme, more| chase_latency("shi-2005", scheme, &format!("dram.bus_banks=0 {more}"));
     // The number takes the first beat at 80 ns and the line the next four; a pad is two blocks.
     assert_eq!(latency("none", ""), 95.0);
     assert_eq!(latency("ctr", ""), 80.0 + 96.0 + 1.0);

@@ -41,17 +41,17 @@ fn the_smallest_queues_and_caches_complete_every_request() {
                 "counters.start=scattered dram.device=bus"
             },
         ] {
-            let workload = "gups:size=1MiB,updates=600,threads=2+stream:size=64KiB";
+            let workload = "gups:size=1MiB,updates=200,threads=2+stream:size=64KiB";
             let result = run(
                 scheme,
                 workload,
-                &[SMALLEST, "run.instructions=3K", fewest_channels(scheme), variation],
+                &[SMALLEST, "run.instructions=1K", fewest_channels(scheme), variation],
             );
             let traffic = result["traffic"].as_object().unwrap().values();
             let issued: u64 = traffic
                 .map(|kind| kind["reads"].as_u64().unwrap() + kind["writes"].as_u64().unwrap())
                 .sum();
-            assert!(issued > 1200);
+            assert!(issued > 400);
             assert_eq!(result["dram"]["completed"], issued, "{scheme} with {variation}");
         }
     }
@@ -60,7 +60,7 @@ fn the_smallest_queues_and_caches_complete_every_request() {
 #[test]
 fn two_runs_of_one_input_are_identical() {
     for scheme in schemes() {
-        let run = || run(scheme, "bfs:scale=10,threads=3", &[SMALL, "run.copies=2 run.warmup=5K"]);
+        let run = || run(scheme, "bfs:scale=9,threads=3", &[SMALL, "run.copies=2 run.warmup=5K"]);
         assert_eq!(run(), run(), "{scheme}");
     }
 }

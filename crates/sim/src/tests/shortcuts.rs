@@ -46,7 +46,10 @@ fn a_run_resumed_from_one_with_other_timing_equals_the_uninterrupted_run() {
         fabric.latency=1ns core.mispredict_penalty=1";
     let variants = "protection.addresses=virtual otp.guesses=2 otp.timer_bits=9 tree.updates=eager \
                     log_hash.check_period=5000 run.miss_curve=1KiB sequence.root_history=1";
-    for ((scheme, _), variant) in catalog.presets.iter().flat_map(|it| [(it, ""), (it, variants)]) {
+    // The variants add state to what a scheme has without them.
+    for ((scheme, _), variant) in
+        catalog.presets.iter().map(|it| (it, variants)).chain([(&catalog.presets[0], "")])
+    {
         let folder = tempfile::tempdir().unwrap();
         let (path, spec) = (folder.path().join("warm"), spec(scheme, &[SMALL, variant]));
         assert_eq!(run(&with_settings(spec.clone(), &[retimed]), MIX, Some(&path)).1, "saved");
@@ -147,8 +150,9 @@ fn critical_paths_follow_the_formulas_of_an_idle_machine() {
     }
     // The counter comes after the line, since its cache takes 2 ns to miss, and the pad needs it.
     let [dram, metadata, cipher, _] = first_miss("sc64");
-    assert!(dram == 0.0 && cipher >= 10.25);
-    assert_near(metadata, 2.0 + 100.0, 0.2);
+    assert!(cipher >= 10.25);
+    assert_near(dram, 100.0, 0.05);
+    assert_near(metadata, 2.0, 0.2);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn lived_counters_give_the_traffic_of_hundreds_of_writes_a_line_from_fresh() {
 fn every_scheme_is_measured_on_the_same_instructions_and_whole_passes() {
     let bfs = "bfs:scale=12";
     let pass = run("none", bfs, COLD)["instructions"].as_u64().unwrap();
-    let results = ["none", "sgx1", "counter-light"].map(|it| run(it, bfs, "run.mode=lifetime"));
+    let results = ["none", "sc64"].map(|it| run(it, bfs, "run.mode=lifetime"));
     for result in &results {
         assert_eq!(result["traffic"]["data"], results[0]["traffic"]["data"]);
         assert_eq!(result["epochs"]["instructions"], results[0]["epochs"]["instructions"]);

@@ -46,6 +46,7 @@ pub struct Tree {
     trusts: Option<&'static str>,
     /// Levels, from the leaves up, whose nodes are sealed on every write and not on eviction.
     eager_levels: usize,
+    fetches_serially: bool,
     /// The leaves whose counters the latest overflow above them changed.
     relevelled_leaves: Option<Range<u64>>,
     /// Nodes that this request fetched, and whose counters the pad source wants raised.
@@ -119,6 +120,7 @@ impl Tree {
             )?,
             pads,
             eager_levels: blueprint.part::<Updates>()?.eager_levels.min(shape.untrusted_levels()),
+            fetches_serially: settings.serial_fetches,
             relevelled_leaves: None,
             rewrites: Vec::new(),
             channels: blueprint.memory.interleaving(),
@@ -304,7 +306,7 @@ impl Tree {
         }
     }
 
-    /// Brings a node on chip. All missing ancestors are fetched at once, from `start`.
+    /// Brings a node on chip. Its missing ancestors are fetched with it, from `start`.
     #[inline]
     fn load(&mut self, cx: &mut Cx, start: Value, node: NodeId) -> Result<Place, Fault> {
         self.bring(cx, start, node, false)
@@ -361,6 +363,10 @@ impl Tree {
         }
         let stored = cx.fetch_after(missed, line, traffic_of(node));
         let (parent, slot) = self.shape.parent_of(node);
+        let waits = self.fetches_serially
+            && parent.level < self.shape.levels.len() - 1
+            && self.cache.peek(self.shape.layout.line_of(parent)).is_none();
+        let start = if waits { stored.moment().into() } else { start };
         let anchor = self.anchor(cx, start, parent, slot, line)?;
         let Shape { levels, .. } = self.shape.as_ref();
         let (opened, checked) = self.shape.open(cx, self.pads.as_mut(), node, stored, &anchor)?;

@@ -75,6 +75,8 @@ section! {
     pub(crate) struct TreeSettings in "tree" {
         /// On-chip room for the top of the tree. The first level that fits is the root.
         root_size: Size = "64B", "64B" ..= "16MiB";
+                /// Whether a missing node is fetched only once its child has arrived, and not beside it.
+        serial_fetches: bool = "false";
         /// Whether each virtual machine has a tree and a share of the caches of metadata of its own.
         per_vm: bool = "false";
         /// With such trees, the cache of the table that gives each page's place in them. With 0, a

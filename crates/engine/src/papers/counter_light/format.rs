@@ -1,12 +1,15 @@
 //! A Counter-light line: ciphertext, a MAC, and parity with the mode and counter folded into it.
 
 use super::counterless::Counterless;
+use cipherline_base::Picos;
+
+use super::faulty::Faulty;
 use super::owners::HOST;
 use super::settings::LightSettings;
 use crate::blocks::macs::{MAC_WORD, PARITY_WORD, Tagger, chipkill, dot_product};
 use crate::blocks::per_space::PerSpace;
 use crate::blocks::trees::Shape;
-use crate::{AddressSpace, Bytes, Cx, Keys, Line, MemoryShape, Nonce, Value, Work};
+use crate::{AddressSpace, Bytes, Cx, Keys, Line, Nonce, Value, Work};
 
 pub(super) struct Format {
     pub tagger: Tagger,
@@ -14,18 +17,12 @@ pub(super) struct Format {
     pub flag: u64,
     counterless: PerSpace<Counterless>,
     has_per_vm_pads: bool,
-    faulty_ranks: Vec<usize>,
-    memory: MemoryShape,
+    pub faulty: Faulty,
+    burst: Picos,
 }
 
 impl Format {
-    pub fn new(
-        keys: &Keys,
-        mac_bits: u32,
-        settings: &LightSettings,
-        faulty_ranks: Vec<usize>,
-        memory: &MemoryShape,
-    ) -> Self {
+    pub fn new(keys: &Keys, mac_bits: u32, settings: &LightSettings, faulty: Faulty, burst: Picos) -> Self {
         let own = keys.clone();
         Self {
             tagger: Tagger::new(dot_product::keyed(keys), mac_bits, MAC_WORD, false),
@@ -34,8 +31,8 @@ impl Format {
                 Counterless::new(&own, &format!("xts-{space}"), mac_bits)
             }),
             has_per_vm_pads: settings.per_vm_pads,
-            faulty_ranks,
-            memory: memory.clone(),
+            faulty,
+            burst,
         }
     }
 
@@ -50,11 +47,6 @@ impl Format {
         if self.has_per_vm_pads { Nonce { space, ..nonce } } else { nonce }
     }
 
-    #[inline]
-    pub fn is_in_faulty_rank(&self, line: Line) -> bool {
-        !self.faulty_ranks.is_empty() && self.faulty_ranks.contains(&(self.memory.rank_of)(line))
-    }
-
     /// Adds the parity to a line that has its MAC.
     #[inline]
     pub fn fold(&self, cx: &mut Cx, line: Line, tagged: Value, metadata: u64) -> Value {
@@ -65,14 +57,14 @@ impl Format {
     /// The metadata, from the first half of the burst alone.
     #[inline]
     pub fn decode(&self, cx: &mut Cx, stored: Value) -> Value {
-        let half = cx.first_half(stored, self.memory.burst);
+        let half = cx.first_half(stored, self.burst);
         cx.compute(Work::Wires, [half], |[half]| Bytes::from_word(metadata_of(half)))
     }
 
     /// The metadata of an untouched line.
     #[inline]
     pub fn first_metadata(&self, shape: &Shape, line: Line) -> u64 {
-        if self.is_in_faulty_rank(line) {
+        if self.faulty.has(line) {
             self.flag
         } else {
             shape.first_data_nonce(line).counter.min(self.flag)

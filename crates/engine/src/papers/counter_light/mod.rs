@@ -3,6 +3,7 @@
 
 mod correction;
 mod counterless;
+mod faulty;
 mod format;
 mod modes;
 mod owners;

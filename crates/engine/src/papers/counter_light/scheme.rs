@@ -6,10 +6,11 @@
 
 use std::rc::Rc;
 
-use cipherline_base::settings::{Section, Setting};
+use cipherline_base::settings::Section;
 use cipherline_base::{Archive, Saved, Warning, bad_input, saved};
 use serde_json::json;
 
+use super::faulty::Faulty;
 use super::format::{Format, metadata_of};
 use super::modes::Modes;
 use super::owners::Owners;
@@ -68,9 +69,9 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
             "counter_light.per_vm_pads needs scheme.pads = memoized, whose address half it keys"
         ));
     }
-    let faulty = faulty_ranks(&settings.faulty_ranks, blueprint.memory.ranks)?;
+    let faulty = Faulty::new(&settings, &blueprint.memory)?;
     let MacSettings { mac_bits } = blueprint.section();
-    let format = Format::new(&blueprint.keys, mac_bits, &settings, faulty, &blueprint.memory);
+    let format = Format::new(&blueprint.keys, mac_bits, &settings, faulty, blueprint.memory.burst);
     let mut pads: Box<dyn PadSource> = blueprint.part()?;
     pads.embed_counters(format.flag - 1);
     let peak =
@@ -87,20 +88,6 @@ fn build(blueprint: &Blueprint) -> cipherline_base::Result<Box<dyn Scheme>> {
         modes: Modes::default(),
         counts: Counts::default(),
     }))
-}
-
-fn faulty_ranks(list: &str, ranks: usize) -> cipherline_base::Result<Vec<usize>> {
-    let numbers =
-        list.split(['+', ',']).map(str::trim).filter(|rank| !rank.eq_ignore_ascii_case("none"));
-    numbers
-        .map(|text| match usize::parse(text) {
-            Ok(rank) if rank < ranks => Ok(rank),
-            _ => Err(bad_input!(
-                "counter_light.faulty_ranks: {text:?} is not a rank from 0 to {}",
-                ranks - 1
-            )),
-        })
-        .collect()
 }
 
 impl Scheme for CounterLight {
@@ -127,7 +114,7 @@ impl Scheme for CounterLight {
                 opened
             }
             Err(_) => {
-                let counter = (!self.format.is_in_faulty_rank(line))
+                let counter = (!self.format.faulty.has(line))
                     .then(|| self.tree.counter_after(cx, stored, line));
                 let opened = self.correct(cx, line, space, stored, counter.transpose()?)?;
                 self.tree.settle(cx)?;
@@ -144,7 +131,7 @@ impl Scheme for CounterLight {
         self.owners.note_write(request);
         self.counts.writes += 1;
         let is_counterless =
-            self.switch.is_busy(cx.now(), cx.transfers()) || self.format.is_in_faulty_rank(line);
+            self.switch.is_busy(cx.now(), cx.transfers()) || self.format.faulty.has(line);
         self.modes.note_write(line, is_counterless);
         if is_counterless {
             self.counts.counterless_writes += 1;
@@ -272,7 +259,7 @@ impl CounterLight {
         let is_whole = |stored: &Bytes| metadata_of(stored) == metadata.min(format.flag);
         let whole = cx.verify(line, Work::Wires, [stored], |[stored]| is_whole(stored))?;
         let (plain, checked, counter) = if is_counterless {
-            if !format.is_in_faulty_rank(line) {
+            if !format.faulty.has(line) {
                 cx.compute(Work::Aes(5), [asked], |_| Bytes::ZERO);
             }
             (cipher.decrypt(cx, stored, tweak), cipher.check(cx, line, stored)?, None)
@@ -292,7 +279,7 @@ impl CounterLight {
     /// no longer help to correct it.
     fn rewrite(&mut self, cx: &mut Cx, sibling: &Sibling, turn: Value) -> Result<Value, Fault> {
         let (line, space) = (sibling.line, self.owners.of(sibling.line));
-        if self.format.is_in_faulty_rank(line) {
+        if self.format.faulty.has(line) {
             return Ok(turn);
         }
         let [old, new] = sibling.counters_from(cx, turn);

@@ -20,5 +20,7 @@ section! {
         entropy_limit: f64 = "5.5", "0" ..= "6";
         /// Ranks with a permanent fault, which are always counterless: numbers joined by +, or none.
         faulty_ranks: String = "none";
+        /// The same for single banks, each as its rank and its number there, such as 0:3+1:12.
+        faulty_banks: String = "none";
     }
 }

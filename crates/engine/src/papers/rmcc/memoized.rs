@@ -35,12 +35,16 @@ struct Memoized {
     has_new_groups: bool,
     /// When the counter's half of the latest pad is ready.
     computed: Moment,
+    /// Whether the counter of the latest leaf to be fetched was neither cached nor memoized.
+    is_leaf_slow: bool,
+    /// Fetched counters that were memoized, and whose leaf was not slow.
+    accelerated: u64,
 }
 
 saved!(Memoized {
     epoch, accesses, has_new_groups, computed;
     each policies;
-    skip settings, pads
+    skip settings, pads, is_leaf_slow, accelerated
 });
 
 fn build(blueprint: &Blueprint) -> Result<Box<dyn PadSource>> {
@@ -62,6 +66,8 @@ fn build(blueprint: &Blueprint) -> Result<Box<dyn PadSource>> {
         accesses: 0,
         has_new_groups: false,
         computed: Moment::default(),
+        is_leaf_slow: false,
+        accelerated: 0,
     }))
 }
 
@@ -236,6 +242,7 @@ impl PadSource for Memoized {
         stats.extend(stats_of(json!({
             "memo_hit_rate_by_level": by_level(&|policy| share(policy.counts.hits, policy.counts.reads).into()),
             "memo_hit_rate_on_miss_by_level": by_level(&|policy| share(policy.counts.hits_on_miss, policy.counts.reads_on_miss).into()),
+            "memo_joint_hit_rate_on_miss": share(self.accelerated, self.policies[0].counts.reads_on_miss).filter(|_| self.policies.len() > 1),
             "memo_lines_per_value": self.policies[0].coverage(),
             "memo_budget_spent_by_level": by_level(&|policy| share(policy.counts.spent, accesses).into()),
             "memo_rewrites_by_level": by_level(&|policy| policy.counts.rewrites.into()),
@@ -245,6 +252,7 @@ impl PadSource for Memoized {
     }
 
     fn reset_stats(&mut self) {
+        self.accelerated = 0;
         for policy in &mut self.policies {
             (policy.counts, policy.table.insertions) = (Counts::default(), 0);
         }
@@ -261,13 +269,19 @@ impl Memoized {
     #[inline]
     fn read(&mut self, level: usize, value: u64, was_fetched: bool, may_rewrite: bool) -> bool {
         let Some(policy) = self.policies.get_mut(level) else { return false };
-        let insertions = policy.table.insertions;
+        let (insertions, hits) = (policy.table.insertions, policy.counts.hits_on_miss);
         let rewrites = policy.read(
             value,
             was_fetched,
             self.computed,
             may_rewrite && self.settings.update_on_read,
         );
+        let is_saved = policy.counts.hits_on_miss > hits;
+        match level {
+            0 => self.accelerated += u64::from(is_saved && !self.is_leaf_slow),
+            1 => self.is_leaf_slow = was_fetched && !is_saved,
+            _ => {}
+        }
         self.has_new_groups |= policy.table.insertions != insertions;
         if level == 0 && self.is_epoch_over() {
             self.end_epoch();

@@ -167,7 +167,9 @@ impl Table {
         let chosen = (0..MONITORED.len())
             .find(|&at| covered_by(at) as f64 >= wanted)
             .unwrap_or(MONITORED.len() - 1);
-        let start = (self.largest() + MONITORED[chosen]).min(self.system_max.saturating_add(1));
+        let highest =
+            if self.settings.system_max { self.system_max.saturating_add(1) } else { u64::MAX };
+        let start = (self.largest() + MONITORED[chosen]).min(highest);
         if start > self.limit {
             return;
         }

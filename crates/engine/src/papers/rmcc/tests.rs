@@ -178,3 +178,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn without_the_system_max_rule_a_group_may_start_above_every_counter() {
+    let newest = |system_max| {
+        let mut table = Table::new(&MemoSettings { system_max, ..Default::default() });
+        read(&mut table, 130, 2048);
+        *starts(&table).last().unwrap()
+    };
+    // The table ends at 127, and the first monitored value above 130 is 127 + 9.
+    assert_eq!([newest(true), newest(false)], [131, 136]);
+}

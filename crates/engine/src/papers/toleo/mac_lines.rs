@@ -46,9 +46,9 @@ pub(super) fn with_mac(macs: &Bytes, line: Line, mac: &Bytes, version: u64) -> B
 
 impl MacLines {
     pub fn new(blueprint: &Blueprint) -> Result<Self> {
-        let CacheSettings { size, ways, latency } = blueprint.section();
+        let CacheSettings { size, ways, latency, hashed } = blueprint.section();
         let cache = SetAssociative::new(size.0 as usize / LINE_BYTES, ways);
-        let cache = cache.map_err(|error| error.at("metadata_cache.size"))?;
+        let cache = cache.map_err(|error| error.at("metadata_cache.size"))?.hashed(hashed);
         Ok(Self { first: blueprint.lines, cache, latency, lookups: 0, hits: 0 })
     }
 
