@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests have an environment of their own, whose build keeps its assertions and is quick to make.
 TESTED := target/tested
 
-.PHONY: compare test test-rust test-python tested count lint build docs golden lock wheel sdist check-wheel check-installs
+.PHONY: compare test test-rust test-python tested count lint build docs site check-site golden lock wheel sdist check-wheel check-installs
 
 compare: build
 	$(BIN)/cipherline compare bfs --schemes xts-mac,counter-light,sc64,morphable,rmcc --out out
@@ -51,6 +51,14 @@ docs: build
 	mv docs/settings.md.partial docs/settings.md
 	$(BIN)/python docs/schemas.py
 	CIPHERLINE_WRITE_HEADER=1 cargo test --workspace --locked --test library header
+
+check-site: .venv/ready
+	$(BIN)/mkdocs build --strict
+
+site: check-site
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --quiet --no-deps --package cipherline
+	cp -r target/doc target/site/rust
+	@echo "to read it: $(BIN)/python -m http.server --bind localhost --directory target/site"
 
 golden: tested
 	$(TESTED)/bin/python tests/golden/renew.py

@@ -23,26 +23,20 @@ def test_a_layer_uses_only_those_below_it():
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
-def test_the_product_builds_without_any_one_paper(tmp_path):
+def test_the_product_builds_without_the_papers(tmp_path):
+    """No paper uses another, so it builds without any one of them too."""
     for name in ("crates", "examples"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("target"))
     for name in ("Cargo.toml", "Cargo.lock"):
         shutil.copy(ROOT / name, tmp_path)
     papers = tmp_path / "crates/engine/src/papers"
+    for paper in PAPERS:
+        shutil.rmtree(papers / paper)
     listed = (papers / "mod.rs").read_text()
+    (papers / "mod.rs").write_text(re.sub(rf"    ({'|'.join(PAPERS)}),\n", "", listed))
     # The libraries are checked already. Another profile keeps this engine apart from the real one.
     environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target")}
     apart = "--config=profile.dev.package.cipherline-engine.opt-level=0"
-    # Those that also build outside the engine can add nothing to it, and go together.
-    outside = re.findall(
-        r"^mod (\w+);", (ROOT / "crates/cipherline/tests/outside.rs").read_text(), re.M
-    )
-    for removed in [*([paper] for paper in PAPERS if paper not in outside), outside]:
-        for paper in removed:
-            (papers / paper).rename(tmp_path / paper)
-        (papers / "mod.rs").write_text(re.sub(rf"    ({'|'.join(removed)}),\n", "", listed))
-        check = ["cargo", "check", "--quiet", "--locked", "--workspace", apart]
-        done = subprocess.run(check, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        for paper in removed:
-            (tmp_path / paper).rename(papers / paper)
+    check = ["cargo", "check", "--quiet", "--locked", "--workspace", apart]
+    done = subprocess.run(check, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

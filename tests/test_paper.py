@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from statistics import geometric_mean
@@ -41,6 +42,8 @@ def frame(folder):
 
 
 def compiles(folder, body):
+    if not shutil.which("pdflatex"):
+        pytest.skip("LaTeX is not installed")
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (folder / "paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}")
     latex = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]

@@ -1,6 +1,7 @@
 """The vectors, against a decoder that was written from the documented layouts."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -91,6 +92,8 @@ WRONG_STEPS = [
 
 def simulated(folder, scheme, change=("", ""), **options):
     """The testbench's verdict, with one `change` to the model."""
+    if not shutil.which("iverilog"):
+        pytest.skip("Icarus Verilog is not installed")
     vectors = cipherline.vectors(scheme, out=folder, **options)
     model = (TESTBENCH / "model.sv").read_text()
     assert change[0] in model
