@@ -107,7 +107,9 @@ pub(crate) fn prepare(
         driver.times_stretches = request.warmup.is_none();
         driver.warm_up(course.skimmed_warmup, course.warmup)?;
         driver.times_stretches = false;
-        if stays_warm && driver.machine.run.copies > 1 && course.periods.is_some() {
+        // A run to the end must leave out no instruction.
+        let is_window = driver.machine.run.instructions.count().is_some() && course.warmup > 0;
+        if driver.machine.run.copies > 1 && (is_window || stays_warm && course.periods.is_some()) {
             driver.stagger_copies()?;
         }
         let saved = checkpoint.zip(journal).map(|(it, journal)| it.save(&journal, driver.machine));
