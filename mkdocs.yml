@@ -19,6 +19,7 @@ plugins:
           paths: [python]
           options:
             show_source: false
+            filters: ['!^_', '^__(init|version)__$', '!^list$']
             show_root_toc_entry: false
             show_signature_annotations: false
             separate_signature: true

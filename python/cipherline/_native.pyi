@@ -6,9 +6,14 @@ Source: TypeAlias = tuple[str, str | None, str, Changes]
 
 VERSION: str
 
-class InputError(ValueError): ...
-class IntegrityError(Exception): ...
-class SimulationError(RuntimeError): ...
+class InputError(ValueError):
+    """Bad input or usage. The message names the cause and the place."""
+
+class IntegrityError(Exception):
+    """A `SecureMemory` has detected tampering, and is locked."""
+
+class SimulationError(RuntimeError):
+    """A run failed for another reason than its input."""
 
 @final
 class Job:
