@@ -142,9 +142,9 @@ section! {
         size: Size = "32KiB", "0B" ..= "16MiB";
         /// Lines in each of its sets.
         ways: usize = "8", "1" ..= "65536";
-                /// Its lines, if they are shorter than those of the other levels, which `llc.line_size` sets.
+        /// Its lines, if they are shorter than those of the other levels, which `llc.line_size` sets.
         line_size: Auto<Size> = "auto", "16B" ..= "128B";
-/// Its latency. The latencies of the levels add up.
+        /// Its latency. The latencies of the levels add up.
         latency: Picos = "1.25ns", "0" ..= "100us";
         /// Its prefetchers, joined by +, or none.
         prefetchers: String = "none";

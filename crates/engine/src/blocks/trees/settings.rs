@@ -75,7 +75,7 @@ section! {
     pub(crate) struct TreeSettings in "tree" {
         /// On-chip room for the top of the tree. The first level that fits is the root.
         root_size: Size = "64B", "64B" ..= "16MiB";
-                /// Whether a missing node is fetched only once its child has arrived, and not beside it.
+        /// Whether a missing node is fetched only once its child has arrived, and not beside it.
         serial_fetches: bool = "false";
         /// Whether each virtual machine has a tree and a share of the caches of metadata of its own.
         per_vm: bool = "false";

@@ -22,7 +22,13 @@ pub(super) struct Format {
 }
 
 impl Format {
-    pub fn new(keys: &Keys, mac_bits: u32, settings: &LightSettings, faulty: Faulty, burst: Picos) -> Self {
+    pub fn new(
+        keys: &Keys,
+        mac_bits: u32,
+        settings: &LightSettings,
+        faulty: Faulty,
+        burst: Picos,
+    ) -> Self {
         let own = keys.clone();
         Self {
             tagger: Tagger::new(dot_product::keyed(keys), mac_bits, MAC_WORD, false),

@@ -20,7 +20,7 @@ section! {
         insert_after: u64 = "2048", "1" ..= "1T";
         /// The share of an epoch's reads that a new group must lie above.
         coverage: f64 = "98%", "0" ..= "1";
-                /// Whether a new group starts no higher than one above the largest counter that was seen.
+        /// Whether a new group starts no higher than one above the largest counter that was seen.
         system_max: bool = "true";
         /// Reads and write-backs in an epoch.
         epoch: u64 = "1M", "1" ..= "1T";
