@@ -3,13 +3,13 @@
 import json
 import sys
 
-from generated import rewrite
+from generated import markdown_table, rewrite
 
 from cipherline._cli.attack import matrix
 
 document = json.load(sys.stdin)
 header, *rows = matrix(document)
-lines = [header, ["---", *["--:"] * (len(header) - 1)], *([f"`{r[0]}`", *r[1:]] for r in rows)]
-table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+rules = ["---", *["--:"] * (len(header) - 1)]
+table = markdown_table(header, rules, ([f"`{row[0]}`", *row[1:]] for row in rows))
 caption = f"Each cell is {document['trials']:,} trials under seed {document['seed']}.\n\n"
 rewrite("threat-model.md", "matrix", caption + table)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from generated import DOCS, replace, rewrite
+from generated import DOCS, markdown_table, replace, rewrite
 from matplotlib.lines import Line2D
 
 import cipherline
@@ -193,8 +193,7 @@ def beside_the_papers(rows: dict[str, Document]) -> str:
 
 
 def markdown(cells: list[Document]) -> str:
-    lines = [[*cells[0]], ["---"] * len(cells[0]), *([*row.values()] for row in cells)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(cells[0], ["---"] * len(cells[0]), (row.values() for row in cells))
 
 
 if __name__ == "__main__":

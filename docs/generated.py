@@ -1,6 +1,7 @@
 """The parts of the manual that scripts write."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from cipherline._output import OutputFile, Sources
@@ -16,6 +17,11 @@ def rewrite(name: str, mark: str, words: str) -> None:
         between_marks, lambda _: f"{words}\n\n", page.read_text(), count=1, flags=re.DOTALL
     )
     replace(page, text.encode())
+
+
+def markdown_table(header: Iterable[str], rules: list[str], rows: Iterable[Iterable[str]]) -> str:
+    """`rules` align the columns, as `---` and `--:` do."""
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rules, *rows))
 
 
 def replace(path: Path, contents: bytes) -> None:
