@@ -105,7 +105,7 @@ def test_a_programs_arguments_stay_out_of_its_rows(release):
 
 
 def test_vectors_and_a_scorecard_keep_their_meaning(release):
-    from cipherline._reproduce.scorecard import markdown
+    from cipherline._output.kinds import REPRODUCTION, kind_of
 
     stored = read("vectors/vectors.json")
     again = cipherline.vectors("sgx1", operations=3, size="4KiB", out="vectors")
@@ -116,8 +116,7 @@ def test_vectors_and_a_scorecard_keep_their_meaning(release):
         assert written
         for address, data in written.items():
             assert Decoder(vectors).plaintext(address // 64, 0).hex() == data
-    scorecard = read("scorecard.json")
-    assert all(claim["id"] in markdown(scorecard) for claim in scorecard["claims"])
+    assert kind_of(Path()) is REPRODUCTION
 
 
 def test_a_study_outlives_a_resume_that_is_killed_half_way(release, command):

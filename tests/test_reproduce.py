@@ -10,6 +10,7 @@ import pytest
 
 import cipherline
 from cipherline._cli import main
+from cipherline._program import Program
 from cipherline._reproduce import driver, real_programs
 from cipherline._reproduce.comparison import experiments as comparison
 from cipherline._reproduce.comparison.ranking import attacks_that_succeed
@@ -28,7 +29,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scorecard(folder):
-    return driver.run_parts(PARTS, Form.MINIATURE, folder, None, False, False)
+    return driver.run_parts(PARTS, Form.MINIATURE, folder, {}, False, None, False, False)
 
 
 @pytest.fixture
@@ -42,11 +43,13 @@ def miniature(monkeypatch):
 
 def test_every_claim_has_figures_and_their_weakest_verdict(scorecard):
     claims = scorecard["claims"]
-    assert len({claim["id"] for claim in claims}) == len(claims) == 42
+    assert len({claim["id"] for claim in claims}) == len(claims)
+    assert sum(not claim["is_added"] for claim in claims) == 42
     for claim in claims:
         verdicts = [figure["verdict"] for figure in claim["figures"]]
         assert claim["verdict"] == max(verdicts, key=VERDICTS.index)
-        assert (claim["cause"] is None) == (claim["verdict"] == "agrees")
+        is_off = bool(claim["cause"] or claim["unexplained"])
+        assert is_off == (claim["verdict"] != "agrees")
 
 
 def test_the_exact_claims_agree_at_any_scale(scorecard):
@@ -72,30 +75,28 @@ def test_the_folder_has_the_scorecard_and_the_figures(scorecard, folder):
 
 def test_the_manual_scores_the_same_claims(scorecard):
     listed = re.findall(r"^\| `([a-z-]+)`: ", (DOCS / "validation.md").read_text(), re.MULTILINE)
-    assert listed == [claim["id"] for claim in scorecard["claims"]]
+    assert listed == [claim["id"] for claim in scorecard["claims"] if not claim["is_added"]]
 
 
-def test_all_schemes_are_compared_with_equal_storage(scorecard):
+def test_all_schemes_are_compared_with_one_size_of_cache(scorecard):
     rows = {row["scheme"]: row for row in scorecard["comparison"]["schemes"]}
     left_out = {entry["name"] for entry in cipherline.list("schemes")} - rows.keys()
-    trusting = {"trusted-counters", "toleo", "secddr", "secddr-ctr"}
-    assert left_out == {"none", "cosmos", *trusting}
+    assert left_out == {"none", "trusted-counters", "toleo", "secddr", "secddr-ctr"}
     for row in rows.values():
-        assert row["on_chip_bytes"] < 64 or row["on_chip_bytes"] == pytest.approx(2**17, rel=0.01)
+        assert row["on_chip_bytes"] < 64 or row["on_chip_bytes"] >= 2**17
+    # PCPT's cache of compression bits stands beside the tree's, and takes nothing from it.
+    assert rows["pcpt"]["on_chip_bytes"] - rows["pt"]["on_chip_bytes"] == 2**16
     assert rows[scorecard["comparison"]["chosen"]]["promises_all_on_access"]
     assert rows["lhash"]["slowdown"]["all"] > rows["lhash"]["slowdown_without_checks"]["all"]
 
 
-def test_morphable_counters_are_also_compared_from_fresh(scorecard, folder):
-    rows = [row for row in scorecard["comparison"]["schemes"] if row["slowdown_from_fresh"]]
-    names = {row["scheme"] for row in rows}
-    assert {"morphable", "rmcc", "counter-light", "morphable-pcpt"} <= names
-    assert not names & {"sc64", "vault", "xts"}
-    # The miniature writes too little for the two figures to differ.
+def test_schemes_are_compared_in_both_sizes_of_page(scorecard, folder):
     records = (json.loads(path.read_text()) for path in folder.glob("runs/*.json"))
     used = [record["result"]["settings"] for record in records if "result" in record]
-    compared = [s for s in used if s["core.count"] == 8 and s["scheme.counters"] == "morphable"]
-    assert {settings["counters.start"] for settings in compared} == {"aged", "fresh"}
+    compared = [settings for settings in used if settings["core.count"] == 5]
+    assert {settings["paging.page_size"] for settings in compared} == {"4KiB", "2MiB"}
+    rows = scorecard["comparison"]["schemes"]
+    assert any(row["slowdown"] != row["slowdown_in_huge_pages"] for row in rows)
 
 
 def test_the_choice_and_the_report_share_no_workload():
@@ -139,21 +140,27 @@ def test_the_terminal_shows_every_verdict(scorecard, capsys):
     print_scorecard(scorecard)
     printed = capsys.readouterr().out
     for claim in scorecard["claims"]:
-        assert re.search(rf"^{claim['id']}: .* {claim['verdict']}$", printed, re.MULTILINE)
+        assert re.search(rf"^{claim['id']}( \+)?: .* {claim['verdict']}$", printed, re.MULTILINE)
 
 
 def test_bad_choices_are_refused_before_anything_runs(command):
     assert "choose from suh-2003" in command.refusal("reproduce", "suh-2004")
     Path("taken").touch()
     assert "it is a file" in command.refusal("reproduce", "--quick", "--out", "taken")
-    said = command.refusal("reproduce", "shi-2005", env={"PATH": ""})
-    assert "apt install cadical liblemon-utils sqlite3" in said
+    said = command.refusal("reproduce", "counter-light", env={"PATH": ""})
+    assert "apt install cadical" in said
     assert "--quick" in said
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="Valgrind is not installed")
-def test_a_traced_program_is_scored_apart(tmp_path, monkeypatch):
-    real_programs.record_missing(["sort"], tmp_path / "traces", 0.005, "1M", progress=False)
+def test_a_traced_program_is_scored_in_the_full_form(tmp_path, monkeypatch):
+    def sort(job):
+        lines = job.write("lines.txt", (f"{n * 7919 % 20_011}" for n in range(20_000)))
+        return Program(["sort", str(lines), "-o", "/dev/null"], length=job.length)
+
+    recipe = real_programs.Recipe(sort, "sort", "apt", "coreutils")
+    monkeypatch.setitem(real_programs.RECIPES, "sort", recipe)
+    real_programs.record_missing(["sort"], tmp_path / "traces", 1, "1M", None, progress=False)
     assert cipherline.inspect(tmp_path / "traces/sort.clt")["instructions"] == 1_000_000
 
     paper = next(paper for paper in driver.PAPERS if paper.name == "shi-2005")
@@ -164,10 +171,8 @@ def test_a_traced_program_is_scored_apart(tmp_path, monkeypatch):
     document = cipherline.reproduce("shi-2005", out=tmp_path)
     assert not document["indicative"]
     oracle = next(claim for claim in document["claims"] if claim["id"] == "shi-oracle")
-    losses = {finding["figures"][0]["ours"] for finding in (oracle, oracle["traced"])}
-    assert len(losses) == 2
-    assert min(losses) > 0
-    assert "| claim | paper | built-in | traced |" in (tmp_path / "scorecard.md").read_text()
+    assert oracle["figures"][0]["ours"] > 0
+    assert "sort" in document["papers"][0]["traits"][0]["ours"]
 
 
 def test_every_recipe_is_used_and_makes_its_input(tmp_path):
@@ -175,5 +180,7 @@ def test_every_recipe_is_used_and_makes_its_input(tmp_path):
     traced = {w.program for design in designs for w in design.workloads if w.is_traced}
     assert traced == real_programs.RECIPES.keys()
     for recipe in real_programs.RECIPES.values():
+        if recipe.installer == real_programs.GAP:
+            continue
         program = recipe.prepare(real_programs.Job(tmp_path, 0.0005, "1M"))
         assert recipe.need in " ".join(program.command)

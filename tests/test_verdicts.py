@@ -2,12 +2,12 @@
 
 import math
 
-import pandas
 import pytest
 
 from cipherline._reproduce import verdicts
 from cipherline._reproduce.diagnosis import Cause, explanation
-from cipherline._reproduce.verdicts import AGREES, DISAGREES, SAME_DIRECTION, Estimate
+from cipherline._reproduce.runs import values_of
+from cipherline._reproduce.verdicts import AGREES, DISAGREES, SAME_DIRECTION, UNRESOLVED, Estimate
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def test_a_figure_is_judged_by_its_rule(rule, paper, ours, verdict):
 
 
 def test_an_exact_figure_matches_to_the_digits_given():
-    assert verdicts.exact("", 33, 100 / 3, 0).verdict == AGREES
-    assert verdicts.exact("", 6.25, 6.26, 2).verdict == DISAGREES
+    assert verdicts.exact("", 33, Estimate(100 / 3), 0).verdict == AGREES
+    assert verdicts.exact("", 6.25, Estimate(6.26), 2).verdict == DISAGREES
 
 
 def test_only_always_allows_a_tie():
@@ -48,45 +48,37 @@ def test_only_always_allows_a_tie():
 
 
 def test_a_claim_takes_its_weakest_verdict():
-    figures = [verdicts.size("", 6, Estimate(ours)) for ours in (6, 20, -1)]
-    assert [verdicts.weakest(figures[:count]) for count in (1, 2, 3)] == [*verdicts.VERDICTS]
+    estimates = [Estimate(6), Estimate(20), Estimate(1, (-1, 3)), Estimate(-1)]
+    figures = [verdicts.size("", 6, ours) for ours in estimates]
+    assert [verdicts.weakest(figures[:count]) for count in (1, 2, 3, 4)] == [*verdicts.VERDICTS]
 
 
-def test_the_interval_is_near_the_normal_one_and_skips_missing_workloads():
-    values = pandas.Series([0.0, 2.0] * 50 + [math.nan])
-    estimate = verdicts.mean(values)
-    # A hundred values with a deviation of 1.
-    assert estimate.value == 1
-    assert estimate.interval == pytest.approx((1 - 0.196, 1 + 0.196), abs=0.03)
-    assert verdicts.mean(values[:1]) == Estimate(0)
-    assert verdicts.size("", 1, verdicts.mean(values[-1:])).ours is None
+@pytest.mark.parametrize(
+    ("margin", "verdict"), [(2, AGREES), (0.5, UNRESOLVED), (-0.5, UNRESOLVED), (-2, DISAGREES)]
+)
+def test_an_ordering_needs_an_interval_on_one_side(margin, verdict):
+    assert verdicts.ordering("", Estimate(margin, (margin - 1, margin + 1))).verdict == verdict
 
 
-def test_a_cause_is_given_only_if_its_diagnostic_goes_half_way():
+def test_the_interval_is_students_over_the_seeds_and_skips_missing_workloads():
+    offsets = {"a": -10, "b": 10, "c": math.nan}
+    found = {(name, seed): seed + it for name, it in offsets.items() for seed in (1, 2, 3)}
+    estimate = verdicts.mean(values_of(found))
+    # The means 1, 2 and 3 have a deviation of 1, and t is 4.303 for two degrees of freedom.
+    error = 4.303 / math.sqrt(3)
+    assert estimate.value == 2
+    assert estimate.interval == pytest.approx((2 - error, 2 + error), abs=0.01)
+    assert verdicts.size("", 1, verdicts.mean(values_of({("a", 1): None}))).ours is None
+
+
+def test_a_cause_counts_only_for_figures_that_it_brings_to_agree():
     def figures(gain, loss):
         return [verdicts.size("gain", 6, Estimate(gain)), verdicts.size("loss", 2, Estimate(loss))]
 
-    cause = Cause("Misses overlap", "One at a time")
-    assert explanation(figures(18, 9), [(cause, figures(12, 6))]) == (
-        'Misses overlap. One at a time, "gain" goes from 18.0 to 12.0.'
-        ' No diagnostic explains "loss".'
+    cause = Cause("Misses overlap", "core.miss_registers", 1)
+    assert explanation(figures(18, 9), [(cause, figures(7, 3))]) == (
+        'Misses overlap. With core.miss_registers=1, "gain" goes from 18.0 to 7.0.',
+        ["loss"],
     )
-    assert "overlap" not in explanation(figures(18, 2), [(cause, figures(30, 2))])
-    assert explanation(figures(6, 2), [(cause, figures(6, 2))]) == ""
-
-
-def test_the_choice_of_programs_is_a_cause_only_if_the_interval_holds_the_papers_value():
-    def cause(*interval):
-        return explanation([verdicts.size("gain", 6, Estimate(3, interval))], [])
-
-    assert cause(1, 6.5).startswith('The choice of programs decides "gain"')
-    assert cause(1, 5.5) == "No diagnostic explains it."
-
-
-def test_a_long_list_of_moves_is_cut_short():
-    before, after = (
-        [verdicts.size(name, 6, Estimate(ours)) for name in "abcde"] for ours in (1, 6)
-    )
-    assert explanation(before, [(Cause("Why", "So"), after)]) == (
-        'Why. So, "a" goes from 1.0 to 6.0; "b" goes from 1.0 to 6.0; 3 more move likewise.'
-    )
+    assert explanation(figures(18, 2), [(cause, figures(9, 2))]) == (None, ["gain"])
+    assert explanation(figures(6, 2), [(cause, figures(6, 2))]) == (None, [])

@@ -25,15 +25,20 @@ def declare(commands: shared.Commands) -> None:
         "paper", nargs="?", metavar="PAPER", help=f"one of {', '.join(PARTS)} (default: all)"
     )
     parser.add_argument(
-        "--quick", action="store_true", help="shrink further and trace nothing; only indicative"
+        "--quick",
+        action="store_true",
+        help="shrink the machines and trace nothing; only indicative",
     )
+    meaning = "only set the workloads beside what the papers say of theirs"
+    parser.add_argument("--characters", action="store_true", help=meaning)
+    parser.add_argument("--gap", metavar="DIR", help="the folder in which the GAP suite was built")
     parser.add_argument(
         "--out",
         default=DEFAULT_FOLDER,
         metavar="DIR",
         help=f"folder for results; those in it are reused (default: {DEFAULT_FOLDER})",
     )
-    shared.add_jobs(parser)
+    shared.add_cluster(parser)
     shared.add_force(parser)
     shared.add_json(parser)
     parser.set_defaults(execute=execute)
@@ -45,7 +50,9 @@ def execute(options: Namespace) -> None:
             options.paper,
             quick=options.quick,
             out=options.out,
-            jobs=options.jobs,
+            characters=options.characters,
+            gap=options.gap,
+            **shared.cluster_of(options),
             force=options.force,
             progress=True,
         )
@@ -66,10 +73,11 @@ def print_scorecard(document: Document) -> None:
 
     for paper in document["papers"]:
         claims = [claim for claim in document["claims"] if claim["paper"] == paper["name"]]
-        print(paper["name"])
+        print(f"{paper['name']}. {scorecard.conditions(paper)}")
         _print_rows(scorecard.trait_rows(paper))
-        _print_rows(scorecard.claim_rows(claims))
-        print(*scorecard.causes(claims), "", sep="\n")
+        if claims:
+            _print_rows(scorecard.claim_rows(claims))
+            print(*scorecard.causes(claims), "", sep="\n")
     if comparison := document["comparison"]:
         _print_rows(scorecard.scheme_rows(comparison))
         print(scorecard.choice(comparison))

@@ -11,7 +11,7 @@ from .._notebook import IN_NOTEBOOK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._types import Document, Name, Quantity
+    from .._types import Document, Name, Quantity, Settings
 
 DEFAULT_FOLDER = "cipherline-reproduction"
 
@@ -21,14 +21,21 @@ def reproduce(
     *,
     quick: bool = False,
     out: Name = DEFAULT_FOLDER,
+    characters: bool = False,
+    gap: Name | None = None,
     jobs: Quantity | None = None,
+    scheduler: str | None = None,
+    slurm: Settings | None = None,
+    checkpoint_cap: Quantity | None = None,
     force: bool = False,
     progress: bool = IN_NOTEBOOK,
 ) -> Document:
     """Runs one paper's experiments, or `"comparison"`, or all, and returns the scorecard.
 
     `out` gets it as Markdown and JSON, with the figures. It also keeps every run, so that the same
-    call resumes. `quick` traces no real programs and shrinks further: it is only indicative.
+    call resumes. `quick` shrinks the machines and traces no real programs: it is only indicative.
+    `characters` only sets the workloads beside what the papers say of theirs. `gap` is the folder
+    in which the GAP suite was built. The options for a cluster are those of `sweep`.
     """
     from .parts import PARTS, part_named
 
@@ -37,4 +44,11 @@ def reproduce(
     from .design import Form
     from .driver import run_parts
 
-    return run_parts(parts, Form.QUICK if quick else Form.FULL, out, jobs, force, progress)
+    places = {
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "slurm": slurm,
+        "checkpoint_cap": checkpoint_cap,
+    }
+    form = Form.QUICK if quick else Form.FULL
+    return run_parts(parts, form, out, places, characters, gap, force, progress)

@@ -1,7 +1,7 @@
-"""What is fixed before anything runs: workloads, experiments, and how far each form shrinks them.
+"""What is fixed before anything runs: workloads, experiments and seeds.
 
-Sizes and lengths are written at the paper's scale. A form divides them all by one factor, together
-with the machine's caches, memory, pages and epochs, so that miss rates stay about the same.
+Sizes and lengths are written at the paper's scale, which is the full form's. The other forms divide
+them by one factor, together with the machine's caches, memory and epochs. Pages keep their size.
 """
 
 from __future__ import annotations
@@ -21,13 +21,13 @@ from .real_programs import trace_path
 if TYPE_CHECKING:
     from .._types import Document
 
-SEED = 1
+SEEDS = (1, 2, 3)
 ONE_COLD_PASS = {"run.warmup": 0, "run.instructions": "all"}
 MIB = 1 << 20
 LINE_BYTES = 64
 SMALLEST_FOOTPRINT = MIB // 8
 MINIATURE_SHRINK = 64
-MINIATURE_LENGTH = 0.1
+MINIATURE_LENGTH, QUICK_LENGTH = 0.02, 0.5
 # The first-level cache holds a loop's hot lines, which do not shrink with its data.
 SHRUNK_SETTINGS = (
     *("l2.size", "llc.size", "llc.flush_period", "dram.capacity", "counters.aged_region"),
@@ -36,15 +36,17 @@ SHRUNK_SETTINGS = (
     "tree.place_cache",
 )
 SHRUNK_EPOCHS = ("tree_prefetch.epoch", "counter_light.epoch")
-SMALL_PAGE = 4096
+
 # Parameters with which a program outlasts any window.
 ENDLESS = {
     "anneal": "moves=1G",
     "events": "events=1G",
     "mincostflow": "iterations=1G",
     "gups": "updates=1G",
+    "kv": "requests=1G",
+    "inference": "tokens=64",
 }
-GRAPHS = ("bfs", "pagerank", "components", "colouring")
+RECORDS = "layout=records"
 
 
 class Form(Enum):
@@ -66,6 +68,8 @@ class Workload:
     suite: str = "main"
     copies: int = 1
     parameters: str = ""
+    is_substitute: bool = False
+    """Whether it only takes a traced program's place, in the forms that trace none."""
 
     @property
     def is_traced(self) -> bool:
@@ -76,8 +80,6 @@ class Workload:
             return str(trace_path(traces, self.program).absolute())
         size = max(round(self.mib * MIB / shrink), SMALLEST_FOOTPRINT)
         parts = [f"size={size}B", ENDLESS.get(self.program, "iterations=10K"), self.parameters]
-        if self.program in GRAPHS:
-            parts.append("layout=records")
         return f"{self.program}:{','.join(filter(None, parts))}"
 
 
@@ -89,27 +91,32 @@ class Experiment:
     settings: Mapping[str, object] = field(default_factory=dict)
     suites: Sequence[str] = ("main",)
     system: str | None = None
-    length: float = 1
-    """Its windows, as a multiple of the workloads' own."""
+    windows: Mapping[str, float] = field(default_factory=dict)
+    """For the programs that miss at another rate here, in place of their own."""
+    is_scored: bool = True
+    """If not, it only feeds a figure or a trait, and has one seed."""
 
 
 @dataclass(frozen=True)
 class Design:
     system: str
-    full_shrink: int
     quick_shrink: int
     workloads: Sequence[Workload]
     experiments: Mapping[str, Experiment]
-    """The first gives the workloads' characteristics."""
     settings: Mapping[str, object] = field(default_factory=dict)
     also_shrunk: Sequence[str] = ()
+    seeds: Sequence[int] = SEEDS
 
     def shrink(self, form: Form) -> int:
-        factors = {Form.FULL: self.full_shrink, Form.QUICK: self.quick_shrink}
-        return factors.get(form, MINIATURE_SHRINK)
+        return {Form.FULL: 1, Form.QUICK: self.quick_shrink}.get(form, MINIATURE_SHRINK)
 
-    def workloads_of(self, form: Form, *, traced: bool) -> list[Workload]:
-        chosen = [workload for workload in self.workloads if workload.is_traced == traced]
+    def seeds_of(self, form: Form) -> Sequence[int]:
+        return self.seeds[:1] if form is Form.MINIATURE else self.seeds
+
+    def workloads_of(self, form: Form) -> list[Workload]:
+        if form is Form.FULL:
+            return [workload for workload in self.workloads if not workload.is_substitute]
+        chosen = [workload for workload in self.workloads if not workload.is_traced]
         if form is Form.MINIATURE:
             return [*{workload.suite: workload for workload in reversed(chosen)}.values()][::-1]
         return chosen
@@ -118,20 +125,23 @@ class Design:
         self, experiment: Experiment, workload: Workload, form: Form, traces: Path
     ) -> Document:
         system, shrink = experiment.system or self.system, self.shrink(form)
-        settings = {**self.settings, **experiment.settings}
-        machine = {key: value for key, value in settings.items() if not key.startswith("scheme.")}
-        settings |= self._shrunk(show(system=system, settings=machine)["settings"], shrink)
+        settings = {"counters.start": "lived", **self.settings, **experiment.settings}
+        if shrink > 1:
+            machine = {key: it for key, it in settings.items() if not key.startswith("scheme.")}
+            settings |= self._shrunk(show(system=system, settings=machine)["settings"], shrink)
         pace = 1e6 / shrink
         if form is Form.MINIATURE:
             pace *= MINIATURE_LENGTH
             settings["counters.aged_writes"] = 16
+        window = experiment.windows.get(workload.program, workload.window)
+        window *= QUICK_LENGTH if form is Form.QUICK else 1
         settings["run.warmup"] = round(workload.warmup * pace)
-        settings["run.instructions"] = round(workload.window * experiment.length * pace)
+        settings["run.instructions"] = max(round(window * pace), 1)
         return {
             "workloads": [workload.argument(shrink, traces)],
             "schemes": [*experiment.schemes],
             "system": system,
-            "seeds": [SEED],
+            "seeds": self.seeds_of(form) if experiment.is_scored else self.seeds[:1],
             "settings": {"run.copies": workload.copies} | settings,
         }
 
@@ -143,8 +153,7 @@ class Design:
             shrunk[key] = f"{_whole_sets(value)}B" if is_size else value
         for key in SHRUNK_EPOCHS:
             shrunk[key] = f"{round(1e9 * (parse_timedelta(resolved[key]) or 0) / shrink)}ns"
-        page = max(bytes_in("page", resolved["paging.page_size"]) // shrink, SMALL_PAGE)
-        return shrunk | {"paging.page_size": f"{page}B"}
+        return shrunk
 
 
 def _whole_sets(size: int) -> int:

@@ -21,12 +21,13 @@ class Claim:
     id: str
     text: str
     measure: Callable[[Runs], list[Figure]]
-    uses_workloads: bool = True
+    is_added: bool = False
+    """Whether it is counted apart from the first 42."""
 
 
 @dataclass(frozen=True)
 class Trait:
-    """Something that the paper says of its benchmarks, and the same of ours without protection."""
+    """Something that the paper says of its benchmarks, and the same of ours."""
 
     name: str
     paper: str
@@ -40,5 +41,7 @@ class Paper:
     claims: Sequence[Claim]
     causes: Mapping[str, Sequence[Cause]]
     traits: Sequence[Trait]
+    trait_runs: Mapping[str, Sequence[str]]
+    """The schemes of each experiment that the traits need."""
     plots: Callable[[Runs], Iterable[Plot]]
     fixed_studies: Mapping[str, Document] = field(default_factory=dict)

@@ -3,7 +3,8 @@
 from .._native import InputError
 
 COMPARISON = "comparison"
-PARTS = ("suh-2003", "shi-2005", "pcpt-2021", "rmcc-2022", "counter-light-2024", COMPARISON)
+PAPERS = ("suh-2003", "shi-2005", "pcpt-2021", "rmcc-2022", "counter-light-2024", "morphable-2018")
+PARTS = (*PAPERS, COMPARISON)
 
 
 def part_named(written: object) -> str:

@@ -13,6 +13,7 @@ from pandas import DataFrame
 from .._report.canvas import LINE, brief, plain_ticks, render
 from .._report.marks import names_of
 from .._report.style import FAINT, PRESETS, TRAFFIC, Look, looks_of
+from .runs import by_workload
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -42,7 +43,7 @@ def bars(
     number: int | str, title: str, label: str, series: Mapping[str, Values], *, stack: bool = False
 ) -> Plot:
     """The paper's figure of that `number`, with a last row for the mean."""
-    table = DataFrame(series)
+    table = DataFrame({name: by_workload(values) for name, values in series.items()})
     table.loc["mean"] = table.mean()
     name = f"figure-{number:0>{2 if isinstance(number, int) else 3}}"
     return Plot(name, f"Figure {number}: {title}", label, table, "stack" if stack else "bars")

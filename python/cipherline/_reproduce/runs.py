@@ -11,78 +11,94 @@ import pandas
 
 from .._native import SimulationError
 from .._study.runner import run_studies
-from .design import MIB, Design, Form, Workload
+from .design import MIB, Design, Experiment, Form, Workload
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
     from pathlib import Path
 
     from .._output.folder import Folder
-    from .._types import Document, Quantity
+    from .._types import Document
 
 Values: TypeAlias = "pandas.Series[float]"
-"""One for each workload, and NaN where there is none."""
+"""One for each workload and seed, and NaN where there is none."""
+Results: TypeAlias = "dict[tuple[str, int], dict[str, Document]]"
+"""By workload and seed, and then by scheme."""
 
-# Warm-ups are short here, so more checkpoints would cost disk space and save little.
-CHECKPOINT_CAP = "512MiB"
+FIXED = "fixed"
+"""The workload of a study that is the same in every form."""
 
 
 @dataclass(frozen=True)
 class Order:
-    """A study, and where the result of each of its schemes goes."""
+    """A study of one workload, and where its results go."""
 
     study: Document
-    results: dict[str, Document]
+    workload: str
+    results: Results
 
 
 class Runs:
-    """A design's results on its built-in workloads, or on its traced ones."""
+    """A design's results."""
 
-    def __init__(self, design: Design, form: Form, traces: Path, *, traced: bool) -> None:
-        self.form, self.shrink, self.is_traced = form, design.shrink(form), traced
-        self.workloads = design.workloads_of(form, traced=traced)
-        self._design, self.traces = design, traces
-        self._results: dict[str, dict[str, dict[str, Document]]] = {}
-        self.fixed: dict[str, dict[str, Document]] = {}
+    def __init__(self, design: Design, form: Form, traces: Path) -> None:
+        self.form, self.shrink, self.seeds = form, design.shrink(form), design.seeds_of(form)
+        self.workloads = design.workloads_of(form)
+        self.design, self.traces = design, traces
+        self._results: dict[str, Results] = {}
         self.consulted: dict[str, set[str]] = {}
         """The schemes of each experiment that have been read."""
 
-    def changed(self, settings: Mapping[str, object], workloads: list[Workload]) -> Runs:
-        """The same experiments with other settings and workloads, still to be ordered."""
+    def changed(self, settings: Mapping[str, object], schemes: Collection[str]) -> Runs:
+        """With other settings for some `schemes`, or for all. Those are still to be ordered."""
         experiments = {
             name: replace(experiment, settings={**experiment.settings, **settings})
-            for name, experiment in self._design.experiments.items()
+            for name, experiment in self.design.experiments.items()
         }
-        design = replace(self._design, experiments=experiments, workloads=workloads)
-        return Runs(design, self.form, self.traces, traced=self.is_traced)
+        other = Runs(replace(self.design, experiments=experiments), self.form, self.traces)
+        if schemes:
+            other._results = {
+                name: {place: dict(found) for place, found in results.items()}
+                for name, results in self._results.items()
+            }
+        return other
 
-    def order(self, only: Mapping[str, set[str]] | None = None) -> list[Order]:
+    def order(self, only: Mapping[str, Collection[str]] | None = None) -> list[Order]:
         """Every experiment, or `only` some schemes of some."""
         orders = []
-        for name, whole in self._design.experiments.items():
-            if only is not None and name not in only:
+        for name, whole in self.design.experiments.items():
+            if only is not None and not only.get(name):
                 continue
             experiment = whole if only is None else replace(whole, schemes=sorted(only[name]))
-            by_workload = self._results[name] = {}
             for workload in self.workloads:
                 if workload.suite in experiment.suites:
-                    study = self._design.study(experiment, workload, self.form, self.traces)
-                    orders.append(Order(study, by_workload.setdefault(workload.program, {})))
+                    study = self.design.study(experiment, workload, self.form, self.traces)
+                    orders.append(
+                        Order(study, workload.program, self._results.setdefault(name, {}))
+                    )
         return orders
 
     def order_fixed(self, studies: Mapping[str, Document]) -> list[Order]:
-        """Studies that are the same in every form."""
-        return [Order(study, self.fixed.setdefault(name, {})) for name, study in studies.items()]
+        return [
+            Order(study | {"seeds": self.seeds}, FIXED, self._results.setdefault(name, {}))
+            for name, study in studies.items()
+        ]
 
-    def results(self, experiment: str, scheme: str) -> dict[str, Document]:
+    def results(self, experiment: str, scheme: str) -> dict[tuple[str, int], Document]:
         self.consulted.setdefault(experiment, set()).add(scheme)
-        return {name: found[scheme] for name, found in self._results[experiment].items()}
+        return {place: found[scheme] for place, found in self._results[experiment].items()}
+
+    def measured(self) -> Iterator[tuple[Experiment, Document]]:
+        """Every result on the design's workloads, with its experiment."""
+        for name, experiment in self.design.experiments.items():
+            for found in self._results.get(name, {}).values():
+                yield from ((experiment, result) for result in found.values())
 
     def of(self, experiment: str, scheme: str, figure: str | Callable[[Document], Any]) -> Values:
         """`figure` is a function of a result, or a dotted key in which numbers index lists."""
         read = functools.partial(at, key=figure) if isinstance(figure, str) else figure
         found = {name: read(result) for name, result in self.results(experiment, scheme).items()}
-        return pandas.Series(found, dtype=float)
+        return values_of(found)
 
     def time(self, experiment: str, scheme: str) -> Values:
         return self.of(experiment, scheme, "normalized_time")
@@ -113,10 +129,10 @@ class Runs:
         """Bytes moved for each instruction."""
         return self.of(experiment, scheme, lambda r: bytes_moved(r) / r["instructions"])
 
-    def misses(self, experiment: str) -> Values:
-        """Of the last level without protection, for each 1,000 instructions."""
-        misses = self.of(experiment, "none", "caches.llc.misses")
-        return 1000 * misses / self.of(experiment, "none", "instructions")
+    def reads(self, experiment: str) -> Values:
+        """From memory without protection, for each 1,000 instructions. Prefetches count."""
+        reads = self.of(experiment, "none", "traffic.data.reads")
+        return 1000 * reads / self.of(experiment, "none", "instructions")
 
     def suite(self, name: str) -> list[str]:
         return [workload.program for workload in self.workloads if workload.suite == name]
@@ -126,6 +142,16 @@ class Runs:
         if workload.mib is None:
             return float(result["workload"]["touched_bytes"])
         return workload.mib * MIB * workload.copies / self.shrink
+
+
+def values_of(found: Mapping[tuple[str, int], float | None]) -> Values:
+    index = pandas.MultiIndex.from_tuples([*found], names=["workload", "seed"])
+    return pandas.Series([*found.values()], index, dtype=float)
+
+
+def by_workload(values: Values) -> pandas.Series[float]:
+    """The mean over the seeds."""
+    return values.groupby(level="workload", sort=False).mean()
 
 
 def at(result: Any, key: str) -> Any:
@@ -141,10 +167,10 @@ def percent_of(part: float, whole: float) -> float | None:
     return 100 * part / whole if whole else None
 
 
-def fulfil(orders: Iterable[Order], folder: Folder, jobs: Quantity | None, progress: bool) -> None:
+def fulfil(orders: Iterable[Order], folder: Folder, places: Document, progress: bool) -> None:
+    """`places` are the options of `sweep` that say where runs happen."""
     orders = [*orders]
-    studies = (order.study for order in orders)
-    done = run_studies(studies, folder, jobs=jobs, checkpoint_cap=CHECKPOINT_CAP, progress=progress)
+    done = run_studies((order.study for order in orders), folder, **places, progress=progress)
     for order, outcomes in zip(orders, done, strict=True):
         for outcome in outcomes:
             if outcome.result is None:
@@ -152,4 +178,5 @@ def fulfil(orders: Iterable[Order], folder: Folder, jobs: Quantity | None, progr
                     f"{outcome.scheme} on {outcome.workload} failed: {outcome.error};"
                     " finished runs are kept, and the same command resumes"
                 )
-            order.results[outcome.scheme] = outcome.result
+            place = order.workload, outcome.seed
+            order.results.setdefault(place, {})[outcome.scheme] = outcome.result

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .comparison.figure import by_guarantee
-from .verdicts import AGREES, VERDICTS, number
+from .verdicts import AGREES, UNRESOLVED, VERDICTS, number
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from .._types import Document
 
-INDICATIVE = "Only indicative: the quick form shrinks far, and traces no real programs."
+INDICATIVE = "Only indicative: the quick form shrinks the machines, and traces no real programs."
 BOUNDS = {
     "share-over": "over ",
     "size-under": "under ",
@@ -26,19 +27,25 @@ BESIDE = ("morphable", "vault")
 def markdown(document: Document) -> str:
     parts = ["# Scorecard", INDICATIVE if document["indicative"] else ""]
     if document["claims"]:
-        parts.append(papers_markdown(document, "##"))
+        parts.append(claims_markdown(document, "##"))
+    if document["papers"]:
+        parts += ["## The workloads' character", characters_markdown(document)]
     if document["comparison"]:
         parts += ["## All schemes on one machine", comparison_markdown(document["comparison"])]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def papers_markdown(document: Document, heading: str) -> str:
+def claims_markdown(document: Document, heading: str) -> str:
     parts = [_table(tally(document["claims"]))]
     for paper in document["papers"]:
         claims = [claim for claim in document["claims"] if claim["paper"] == paper["name"]]
-        parts += [f"{heading} {paper['name']}", _workloads(paper), _table(trait_rows(paper))]
+        parts += [f"{heading} {paper['name']}", conditions(paper)]
         parts += [_table(claim_rows(claims, "`{}`", "**{}**")), "\n".join(causes(claims, "`{}`"))]
     return "\n\n".join(filter(None, parts))
+
+
+def characters_markdown(document: Document) -> str:
+    return "\n\n".join(_table(trait_rows(paper)) for paper in document["papers"])
 
 
 def comparison_markdown(comparison: Document) -> str:
@@ -47,40 +54,48 @@ def comparison_markdown(comparison: Document) -> str:
 
 
 def tally(claims: list[Document]) -> Iterator[Sequence[object]]:
-    yield ("workloads", "claims", *VERDICTS)
-    for kind, findings in [("built-in", claims), ("traced", [c["traced"] for c in claims])]:
-        if counts := Counter(finding["verdict"] for finding in findings if finding):
+    yield ("claims", "count", *VERDICTS)
+    for kind, is_added in [("the papers' main ones", False), ("further ones, marked +", True)]:
+        if counts := Counter(it["verdict"] for it in claims if it["is_added"] == is_added):
             yield (kind, counts.total(), *(counts[verdict] for verdict in VERDICTS))
 
 
 def claim_rows(claims: list[Document], code: str = "{}", bold: str = "{}") -> Iterator[list[str]]:
-    """A row for each claim, then one for each of its figures. A cross marks one that is off."""
-    kinds = 2 if any(claim["traced"] for claim in claims) else 1
-    yield ["claim", "paper", *["built-in", "traced"][:kinds]]
+    """A row for each claim, then one for each of its figures. A mark shows one that is off."""
+    yield ["claim", "paper", "ours"]
     for claim in claims:
-        findings = [claim, claim["traced"]][:kinds]
-        verdicts = (bold.format(finding["verdict"]) if finding else "" for finding in findings)
-        yield [f"{code.format(claim['id'])}: {claim['claim']}", "", *verdicts]
-        for place, figure in enumerate(claim["figures"]):
-            ours = (_ours(finding["figures"][place]) if finding else "" for finding in findings)
+        name = code.format(claim["id"]) + " +" * claim["is_added"]
+        yield [f"{name}: {claim['claim']}", "", bold.format(claim["verdict"])]
+        for figure in claim["figures"]:
             unit = f" ({figure['unit']})" if figure["unit"] else ""
-            yield [f"· {figure['name']}{unit}", _paper(figure), *ours]
+            yield [f"· {figure['name']}{unit}", _paper(figure), _ours(figure)]
 
 
 def causes(claims: list[Document], code: str = "{}") -> Iterator[str]:
     for claim in claims:
-        for kind, finding in [("", claim), (", traced", claim["traced"])]:
-            if finding and finding["cause"]:
-                yield f"- {code.format(claim['id'])}{kind}: {finding['cause']}"
+        if claim["cause"]:
+            yield f"- {code.format(claim['id'])}: {claim['cause']}"
+    left = [
+        code.format(claim["id"]) + " in part" * bool(claim["cause"])
+        for claim in claims
+        if claim["unexplained"]
+    ]
+    if left:
+        yield f"- Unexplained: {', '.join(left)}."
 
 
 def trait_rows(paper: Document) -> Iterator[list[str]]:
-    kinds = [kind for kind in ("built_in", "traced") if any(t[kind] for t in paper["traits"])]
-    yield ["mean and range", "paper", *(kind.replace("_", "-") for kind in kinds)]
+    names = [*dict.fromkeys(name for trait in paper["traits"] for name in trait["ours"])]
+    yield [paper["name"], "paper", "our mean", *names]
     for trait in paper["traits"]:
-        ours = (trait[kind] for kind in kinds)
-        cells = (_spread(o["mean"], (o["least"], o["most"])) if o else "" for o in ours)
-        yield [trait["name"], trait["paper"], *cells]
+        ours = trait["ours"]
+        cells = (number(ours[name]) if name in ours else "" for name in names)
+        yield [
+            trait["name"],
+            trait["paper"],
+            number(fmean(ours.values()) if ours else None),
+            *cells,
+        ]
 
 
 def choice(comparison: Document, code: str = "{}") -> str:
@@ -97,42 +112,39 @@ def choice(comparison: Document, code: str = "{}") -> str:
 
 def held_out_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
     """The chosen scheme and its rivals, on the workloads that had no part in the choice."""
-    workloads, has_traced = (
-        comparison["workloads"]["report"],
-        bool(comparison["workloads"]["traced"]),
-    )
-    yield ["slowdown, %", *workloads, "their mean", *["traced"] * has_traced]
+    workloads = comparison["workloads"]["report"]
+    yield ["slowdown, %", *workloads, "their mean"]
     rows = {row["scheme"]: row for row in comparison["schemes"]}
     deferred = [name for name, row in rows.items() if row["guarantee"].count(",") == 3]
     for name in dict.fromkeys(filter(None, [comparison["chosen"], *BESIDE, *deferred])):
         slowdown = rows[name]["slowdown"]
         figures = [*map(slowdown["by_workload"].get, workloads), slowdown["report"]]
-        figures += [slowdown["traced"]] * has_traced
         yield [code.format(name), *(f"{figure:.1f}" for figure in figures)]
 
 
 def scheme_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
-    groups = ["all", *["traced"] * bool(comparison["workloads"]["traced"])]
-    slowdowns = ["slowdown, %", "traced"][: len(groups)]
+    slowdowns = ["slowdown, %", "in huge pages"]
     yield ["guarantee", "scheme", *slowdowns, "on chip, KiB", "in DRAM, %", "weaknesses"]
     for guarantee, rows in by_guarantee(comparison).items():
         for row in rows:
-            cells = [f"{row['slowdown'][group]:.1f}" for group in groups]
-            if other := row["slowdown_without_checks"] or row["slowdown_from_fresh"]:
-                cells = [f"{c} ({other[g]:.1f})" for c, g in zip(cells, groups, strict=True)]
+            cell = f"{row['slowdown']['all']:.1f}"
+            if other := row["slowdown_without_checks"]:
+                cell += f" ({other['all']:.1f})"
             storage = [f"{row['on_chip_bytes'] / 1024:.0f}", f"{100 * row['dram_overhead']:.1f}"]
             first = guarantee if row is rows[0] else ""
             weaknesses = ", ".join([*row["broken"], *row["warnings"]])
-            yield [first, code.format(row["scheme"]), *cells, *storage, weaknesses]
+            huge = f"{row['slowdown_in_huge_pages']['all']:.1f}"
+            yield [first, code.format(row["scheme"]), cell, huge, *storage, weaknesses]
 
 
-def _workloads(paper: Document) -> str:
-    words = ["At full size." if paper["shrink"] == 1 else f"At 1/{paper['shrink']} of full size."]
-    for kind, is_traced in [("Built-in", False), ("Traced", True)]:
-        names = (w["program"] for w in paper["workloads"] if (w["mib"] is None) == is_traced)
-        if listed := ", ".join(f"`{name}`" for name in dict.fromkeys(names)):
-            words.append(f"{kind}: {listed}.")
-    return " ".join(words)
+def conditions(paper: Document) -> str:
+    scale = "At full size" if paper["shrink"] == 1 else f"At 1/{paper['shrink']} of full size"
+    seeds = f"{len(paper['seeds'])} seeds" if paper["seeds"][1:] else "one seed"
+    return (
+        f"{scale}, with {seeds}. Of {paper['runs']:,} runs,"
+        f" {paper['runs_under_a_million_misses']:,} have under a million misses, and"
+        f" {paper['runs_not_steady']:,} are plainly not steady."
+    )
 
 
 def _paper(figure: Document) -> str:
@@ -147,7 +159,7 @@ def _ours(figure: Document) -> str:
         return "none ✗"
     exact = f"{round(figure['ours'], 2) + 0:g}"
     words = exact if figure["rule"] == "exact" else _spread(figure["ours"], figure["interval"])
-    return words if figure["verdict"] == AGREES else f"{words} ✗"
+    return words + {AGREES: "", UNRESOLVED: " ?"}.get(figure["verdict"], " ✗")
 
 
 def _spread(value: float, ends: Sequence[float] | None) -> str:

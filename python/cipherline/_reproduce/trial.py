@@ -1,4 +1,4 @@
-"""One paper's claims on one kind of workload: their figures, verdicts and causes."""
+"""One paper's claims: their figures, verdicts and causes."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ class Trial:
         self._retrials: dict[str, list[tuple[Cause, Runs]]] = {}
 
     def orders(self) -> list[Order]:
+        if not self.paper.claims:
+            return self.runs.order(self.paper.trait_runs)
         return [*self.runs.order(), *self.runs.order_fixed(self.paper.fixed_studies)]
 
     def judge(self) -> list[Order]:
         """Measures each claim, and orders the diagnostics of those that do not agree."""
         orders = []
         for claim in self.paper.claims:
-            if self.runs.is_traced and not claim.uses_workloads:
-                continue
             self.runs.consulted = {}
             figures = self._figures[claim.id] = claim.measure(self.runs)
             needed, self.runs.consulted = self.runs.consulted, {}
@@ -41,17 +41,20 @@ class Trial:
             for cause in self.paper.causes.get(claim.id, []):
                 # The miniature tries every diagnostic, so that none can rot.
                 is_due = self.runs.form is Form.MINIATURE or any(map(cause.concerns, figures))
-                if is_due and (changed := cause.applied_to(self.runs)) is not None:
+                if is_due:
+                    changed = self.runs.changed({cause.key: cause.value}, cause.schemes)
                     retrials.append((cause, changed))
-                    orders += changed.order(needed)
+                    wanted = {name: own & {*(cause.schemes or own)} for name, own in needed.items()}
+                    orders += changed.order(wanted)
         return orders
 
-    def finding(self, claim: Claim) -> Document | None:
-        if (figures := self._figures.get(claim.id)) is None:
-            return None
+    def finding(self, claim: Claim) -> Document:
+        figures = self._figures[claim.id]
         again = [(cause, claim.measure(runs)) for cause, runs in self._retrials[claim.id]]
+        cause, unexplained = explanation(figures, again)
         return {
             "figures": [*map(asdict, figures)],
             "verdict": weakest(figures),
-            "cause": explanation(figures, again) or None,
+            "cause": cause,
+            "unexplained": unexplained,
         }

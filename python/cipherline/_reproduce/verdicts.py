@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._statistics import mean_interval
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
@@ -18,12 +20,12 @@ if TYPE_CHECKING:
 
     from .runs import Values
 
-AGREES, SAME_DIRECTION, DISAGREES = VERDICTS = ("agrees", "same-direction", "disagrees")
+VERDICTS = ("agrees", "same-direction", "unresolved", "disagrees")
+AGREES, SAME_DIRECTION, UNRESOLVED, DISAGREES = VERDICTS
 SHARE_POINTS = 5
 SIZE_TOLERANCE = 1 / 3
 # An effect below this share of the paper's has no sign to speak of.
 NEGLIGIBLE = 0.01
-RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Estimate:
     value: float
     """NaN if the runs give none."""
     interval: tuple[float, float] | None = None
+    """Of 95%, over the seeds. Both sides of a ratio or a difference share each seed."""
+
+    def leaves_open(self, threshold: float) -> bool:
+        return self.interval is not None and self.interval[0] < threshold < self.interval[1]
 
 
 @dataclass(frozen=True)
@@ -59,80 +65,105 @@ def number(value: float | None) -> str:
     return f"{round(value, decimals) + 0:,.{decimals}f}"
 
 
-def resampled(values: Values | DataFrame, summary: Callable[[Any], Any]) -> Estimate:
-    """A summary of the workloads, with its 95% bootstrap interval over them."""
-    rows = values.dropna().to_numpy()
-    if len(rows) < 2:
-        return Estimate(float(summary(rows)) if len(rows) else math.nan)
-    picks = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
-    low, high = np.percentile([summary(rows[pick]) for pick in picks], [2.5, 97.5])
-    return Estimate(float(summary(rows)), (float(low), float(high)))
+def over_seeds(figures: Iterable[float]) -> Estimate:
+    """From the figure that each seed gives. If one gives none, there is none."""
+    each = [*figures]
+    if not each or not all(map(math.isfinite, each)):
+        return Estimate(math.nan)
+    value, error = math.fsum(each) / len(each), mean_interval(each)
+    return Estimate(value, None if error is None else (value - error, value + error))
+
+
+def summarised(values: Values | DataFrame, summary: Callable[[Any], Any]) -> Estimate:
+    """A summary of each seed's workloads. Those that lack the figure are left out."""
+    parts = (part.to_numpy().ravel() for _, part in values.groupby(level="seed"))
+    known = (part[np.isfinite(part)] for part in parts)
+    return over_seeds(float(summary(part)) if len(part) else math.nan for part in known)
 
 
 def mean(values: Values | DataFrame) -> Estimate:
-    return resampled(values, np.mean)
+    return summarised(values, np.mean)
 
 
 def median(values: Values | DataFrame) -> Estimate:
-    return resampled(values, np.median)
+    return summarised(values, np.median)
+
+
+def most(values: Values | DataFrame) -> Estimate:
+    return summarised(values, np.max)
+
+
+def least(values: Values | DataFrame) -> Estimate:
+    return summarised(values, np.min)
 
 
 def geometric_growth(ratios: Values) -> Estimate:
     """How far the geometric mean is above 1, in percent."""
-    return resampled(ratios, lambda rows: 100 * (np.exp(np.log(rows).mean()) - 1))
+    return summarised(ratios, lambda part: 100 * (np.exp(np.log(part).mean()) - 1))
 
 
-def most(values: Values | DataFrame) -> Estimate:
-    return Estimate(float(np.fmax.reduce(values.to_numpy(), axis=None, initial=math.nan)))
+def rank_correlation(first: Values, second: Values) -> Estimate:
+    """There is none unless both vary."""
+
+    def of(pairs: DataFrame) -> float:
+        return (
+            math.nan if pairs.nunique().min() < 2 else float(pairs.rank().corr().to_numpy()[0, 1])
+        )
+
+    both = first.to_frame("first").assign(second=second).dropna()
+    return over_seeds(of(pairs) for _, pairs in both.groupby(level="seed"))
 
 
-def least(values: Values | DataFrame) -> Estimate:
-    return Estimate(float(np.fmin.reduce(values.to_numpy(), axis=None, initial=math.nan)))
+def certain(value: float) -> Estimate:
+    """One that follows from a formula."""
+    return Estimate(value, (value, value))
 
 
-def rank_correlation(first: Values, second: Values) -> float:
-    """NaN unless both vary."""
-    known = first.notna() & second.notna()
-    if min(first[known].nunique(), second[known].nunique()) < 2:
-        return math.nan
-    return float(first[known].rank().corr(second[known].rank()))
-
-
-def exact(name: str, paper: float, ours: float, decimals: int, unit: str = "%") -> Figure:
-    matches = abs(ours - paper) <= 0.5 * 10**-decimals
-    return _judged(name, "exact", unit, paper, Estimate(ours), matches, False)
+def exact(name: str, paper: float, ours: Estimate, decimals: int, unit: str = "%") -> Figure:
+    matches = abs(ours.value - paper) <= 0.5 * 10**-decimals
+    return _judged(name, "exact", unit, paper, ours, AGREES if matches else DISAGREES)
 
 
 def share(name: str, paper: float, ours: Estimate, unit: str = "%") -> Figure:
     is_near = abs(ours.value - paper) <= SHARE_POINTS
-    return _judged(name, "share", unit, paper, ours, is_near, ours.value > 0)
+    verdict = AGREES if is_near else SAME_DIRECTION if min(ours.value, paper) > 0 else DISAGREES
+    return _judged(name, "share", unit, paper, ours, verdict)
 
 
 def share_over(name: str, paper: float, ours: Estimate) -> Figure:
     """The paper states a bound, which is an ordering, so falling short disagrees."""
-    return _judged(name, "share-over", "%", paper, ours, ours.value >= paper - SHARE_POINTS, False)
+    bound = paper - SHARE_POINTS
+    return _judged(name, "share-over", "%", paper, ours, _above(ours, bound, ours.value >= bound))
 
 
 def size(name: str, paper: float | tuple[float, float], ours: Estimate, unit: str = "%") -> Figure:
     """A gain, overhead or saving, which the paper gives as a positive value or range."""
     low, high = range_of(paper)
-    is_near = low * (1 - SIZE_TOLERANCE) <= ours.value <= high * (1 + SIZE_TOLERANCE)
-    return _judged(name, "size", unit, paper, ours, is_near, ours.value > NEGLIGIBLE * low)
+    verdict = _above(ours, 0, ours.value > NEGLIGIBLE * low)
+    if verdict == AGREES and not low * (1 - SIZE_TOLERANCE) <= ours.value <= high * (
+        1 + SIZE_TOLERANCE
+    ):
+        verdict = SAME_DIRECTION
+    return _judged(name, "size", unit, paper, ours, verdict)
 
 
 def size_under(name: str, paper: float, ours: Estimate) -> Figure:
     is_near = ours.value <= paper * (1 + SIZE_TOLERANCE)
-    return _judged(name, "size-under", "%", paper, ours, is_near, True)
+    return _judged(name, "size-under", "%", paper, ours, AGREES if is_near else SAME_DIRECTION)
 
 
 def ordering(name: str, margin: Estimate, unit: str = "points") -> Figure:
     """The paper says that `margin` is above zero."""
-    return _judged(name, "ordering", unit, 0, margin, margin.value > 0, False)
+    return _judged(name, "ordering", unit, 0, margin, _above(margin, 0, margin.value > 0))
 
 
 def ordering_or_tie(name: str, margin: Estimate, unit: str = "points") -> Figure:
     """For "always" and "everywhere": a workload that never misses the cache is a tie."""
-    return _judged(name, "ordering-or-tie", unit, 0, margin, margin.value >= 0, False)
+    return _judged(name, "ordering-or-tie", unit, 0, margin, _above(margin, 0, margin.value >= 0))
+
+
+def _above(ours: Estimate, threshold: float, holds: bool) -> str:
+    return UNRESOLVED if ours.leaves_open(threshold) else AGREES if holds else DISAGREES
 
 
 def _judged(
@@ -141,10 +172,8 @@ def _judged(
     unit: str,
     paper: float | tuple[float, float],
     ours: Estimate,
-    agrees: bool,
-    has_sign: bool,
+    verdict: str,
 ) -> Figure:
     if not math.isfinite(ours.value):
         return Figure(name, rule, unit, paper, None, None, DISAGREES)
-    verdict = AGREES if agrees else SAME_DIRECTION if has_sign else DISAGREES
     return Figure(name, rule, unit, paper, ours.value, ours.interval, verdict)

@@ -48,9 +48,9 @@ def comparison_files(comparison: Document) -> dict[str, bytes]:
     reach = max(1, 1.15 * pandas.Series(slowdowns).quantile(0.9))
 
     def draw(column: Column) -> None:
-        column.heading("Every scheme on one DDR5 server, with 128 KiB on the chip")
+        column.heading("Every scheme on a slice of today's server, with a cache of 128 KiB")
         kinds = [(Patch(color=colour), kind) for kind, colour in COLOURS.items()]
-        column.legend([*kinds, (Line2D([], [], **MARK), "once hardened")])
+        column.legend([*kinds, (Line2D([], [], **MARK), "in 2 MiB pages")])
         count = len(slowdowns) + 1.3 * len(groups)
         axes = column.axes(NAMES, column.y, column.width - NAMES - LAST_TICK, ROW * count)
         place, ticks = 0.0, {}
@@ -61,8 +61,7 @@ def comparison_files(comparison: Document) -> dict[str, bytes]:
             for row in rows:
                 place += 1
                 ticks[place] = row["scheme"]
-                twin = slowdowns.get(row["scheme"] + HARDENED)
-                _bar(axes, place, row, twin, reach, row["scheme"] == comparison["chosen"])
+                _bar(axes, place, row, reach, row["scheme"] == comparison["chosen"])
         axes.set_yticks([*ticks], ticks.values())
         axes.set(xlim=(min(0, *slowdowns.values()), 1.35 * reach), ylim=(count + 0.6, 0.6))
         axes.tick_params(axis="y", length=0)
@@ -77,9 +76,7 @@ def comparison_files(comparison: Document) -> dict[str, bytes]:
     return drawing_files(draw, pandas.DataFrame(table).T, width=WIDTH)
 
 
-def _bar(
-    axes: Axes, place: float, row: Document, twin: float | None, reach: float, is_chosen: bool
-) -> None:
+def _bar(axes: Axes, place: float, row: Document, reach: float, is_chosen: bool) -> None:
     kind = "hardened" if row["scheme"].endswith(HARDENED) else "published"
     slowdown, words = row["slowdown"]["all"], number(row["slowdown"]["all"])
     end = min(slowdown, reach)
@@ -88,16 +85,9 @@ def _bar(
         axes.text(0.97 * end, place, "//", color="white", weight="bold", ha="center", va="center")
     if unchecked := row["slowdown_without_checks"]:
         words = f"{slowdown:.0f} ({unchecked['all']:.0f} without checks)"
-    if fresh := row["slowdown_from_fresh"]:
-        words = f"{slowdown:,.0f} ({fresh['all']:.0f} from fresh)"
-    if twin is not None:
-        axes.plot(twin, place, **MARK)
+    if (huge := row["slowdown_in_huge_pages"]["all"]) <= reach:
+        axes.plot(huge, place, **MARK)
+        end = max(end, huge)
     if is_chosen:
         words += ", chosen"
-    note(
-        axes,
-        max(end, twin or 0, 0) + 0.005 * reach,
-        place,
-        words,
-        "bold" if is_chosen else "normal",
-    )
+    note(axes, max(end, 0) + 0.005 * reach, place, words, "bold" if is_chosen else "normal")

@@ -1,7 +1,6 @@
 from ..paper import Paper
-from .causes import CAUSES
-from .claims import CLAIMS, TRAITS
+from .claims import CLAIMS, TRAIT_RUNS, TRAITS
 from .experiments import CHASE, DESIGN
 from .figures import plots
 
-PAPER = Paper("counter-light-2024", DESIGN, CLAIMS, CAUSES, TRAITS, plots, {"chase": CHASE})
+PAPER = Paper("counter-light-2024", DESIGN, CLAIMS, {}, TRAITS, TRAIT_RUNS, plots, {"chase": CHASE})

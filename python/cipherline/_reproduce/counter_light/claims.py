@@ -5,13 +5,23 @@ from __future__ import annotations
 import itertools
 from typing import TYPE_CHECKING
 
-import pandas
-
 from ..._choices import choices
 from ..._jobs.executor import outcome_of
-from ..design import SEED, Form
+from ..design import Form
 from ..paper import Claim, Trait
-from ..verdicts import Figure, exact, least, mean, most, ordering, share, size, size_under
+from ..runs import values_of
+from ..verdicts import (
+    Figure,
+    exact,
+    least,
+    mean,
+    most,
+    ordering,
+    over_seeds,
+    share,
+    size,
+    size_under,
+)
 from .experiments import THRESHOLDS
 
 if TYPE_CHECKING:
@@ -53,10 +63,10 @@ def energy_saved(runs: Runs, experiment: str = "main") -> Values:
 
 
 def chase(runs: Runs) -> list[Figure]:
-    latency = {name: r["miss_latency_ns"]["mean"] for name, r in runs.fixed["chase"].items()}
+    ns = {name: runs.of("chase", name, "miss_latency_ns.mean") for name in ("none", "xts", LIGHT)}
     return [
-        exact("counterless", 10, latency["xts"] - latency["none"], 1, "ns"),
-        exact("Counter-light", 0.75, latency[LIGHT] - latency["none"], 2, "ns"),
+        exact("counterless", 10, mean(ns["xts"] - ns["none"]), 1, "ns"),
+        exact("Counter-light", 0.75, mean(ns[LIGHT] - ns["none"]), 2, "ns"),
     ]
 
 
@@ -128,27 +138,35 @@ def regular(runs: Runs) -> list[Figure]:
 
 
 def chipkill(runs: Runs) -> list[Figure]:
-    figures, trials = [], 20 if runs.form is Form.MINIATURE else FAULT_TRIALS
-    for mode, settings in MODES.items():
-        job = choices(LIGHT, settings=settings).campaign(SEED).start_faults(str(trials))
+    def corrected(settings: dict[str, object], seed: int) -> float:
+        trials = 20 if runs.form is Form.MINIATURE else FAULT_TRIALS
+        job = choices(LIGHT, settings=settings).campaign(seed).start_faults(str(trials))
         rows = {(row["site"], row["fault"]): row for row in outcome_of(job, None)["faults"]}
-        corrected = rows["data", "chip"]["corrected"]["share"]
-        figures.append(exact(mode, 100, 100 * corrected, 6))
-    return figures
+        return float(100 * rows["data", "chip"]["corrected"]["share"])
+
+    return [
+        exact(mode, 100, over_seeds(corrected(settings, seed) for seed in runs.seeds), 6)
+        for mode, settings in MODES.items()
+    ]
 
 
-def entropy_tests(runs: Runs) -> pandas.DataFrame:
+def entropy_tests(runs: Runs) -> dict[str, Values]:
     """For each irregular workload, the percent of lines on the right side of the limit."""
-    shares = {}
-    for workload in runs.workloads:
+    tests = {}
+    for workload, seed in itertools.product(runs.workloads, runs.seeds):
         if workload.suite == "main":
             argument = workload.argument(runs.shrink, runs.traces)
-            job = choices(LIGHT).campaign(SEED).start_entropy_test(argument, SEED)
-            test = outcome_of(job, None)
-            shares[workload.program] = {
-                key: 100 * test[key]["share"] for key in ("wrong_is_high", "right_is_low")
-            }
-    return pandas.DataFrame(shares).T
+            job = choices(LIGHT).campaign(seed).start_entropy_test(argument, seed)
+            tests[workload.program, seed] = outcome_of(job, None)
+    return {
+        key: values_of({place: 100 * test[key]["share"] for place, test in tests.items()})
+        for key in ("wrong_is_high", "right_is_low")
+    }
+
+
+def write_misses(runs: Runs) -> Values:
+    """Only writes use its counter cache."""
+    return 100 - runs.statistic("main", LIGHT, "counter_hit_rate")
 
 
 def entropy(runs: Runs) -> list[Figure]:
@@ -160,7 +178,7 @@ def entropy(runs: Runs) -> list[Figure]:
 
 
 CLAIMS = [
-    Claim("cl-chase", "latency added to an unloaded miss", chase, uses_workloads=False),
+    Claim("cl-chase", "latency added to an unloaded miss", chase),
     Claim("cl-counterless", "performance lost to counterless encryption", counterless),
     Claim("cl-performance", "against no protection, and against counterless", performance),
     Claim("cl-latency", "latency saved on a miss", latency),
@@ -170,12 +188,14 @@ CLAIMS = [
     Claim("cl-threshold", "counterless write-backs by threshold, at 6.4 GB/s", threshold),
     Claim("cl-energy", "DRAM energy per instruction, against counterless", energy),
     Claim("cl-regular", "performance lost by regular workloads", regular),
-    Claim("cl-chipkill", "single-chip errors corrected", chipkill, uses_workloads=False),
+    Claim("cl-chipkill", "single-chip errors corrected", chipkill),
     Claim("cl-entropy", "entropy of wrongly and rightly decrypted lines", entropy),
 ]
 
 TRAITS = [
-    Trait("misses per 1,000 instructions", "not given", lambda runs: runs.misses("main")),
+    Trait("reads per 1,000 instructions", "not given", lambda runs: runs.reads("main")),
     Trait("bandwidth in use, %", "22", lambda runs: runs.utilisation("main")),
     Trait("the same at 6.4 GB/s, %", "73", lambda runs: runs.utilisation("starved")),
+    Trait("writes that miss the counter cache, %", "at least 98", write_misses),
 ]
+TRAIT_RUNS = {"main": [LIGHT], "starved": ["none"]}

@@ -1,46 +1,30 @@
 """Counter-light's workloads and experiments.
 
-The paper runs four threads or copies, which use 22% of the bandwidth. Four of ours use nine tenths,
-and one uses over half if its footprint is large. So each program runs once, with a footprint just
-large enough to miss the cache at random. The paper's study of late counters has RMCC's method, and
-so does ours.
+The paper runs four threads or copies, which use 22% of the bandwidth, and whose writes nearly
+always miss the counter cache. One of ours with a footprint that large uses as much, so each runs
+once. The paper's study of late counters has RMCC's method, and so does ours.
 """
 
 from dataclasses import replace
 
-from ..design import ONE_COLD_PASS, Design, Experiment, Workload
+from ..design import ONE_COLD_PASS, RECORDS, Design, Experiment, Workload
 from ..rmcc.experiments import WORKLOADS as RMCC_WORKLOADS
 
 PAIR = ("xts", "counter-light")
 STARVED = {"dram.device": "ddr4-800"}
 THRESHOLDS = {"10%": "threshold 10%", "60%": "starved", "80%": "threshold 80%"}
 
-IRREGULAR = [
-    Workload("anneal", 16, 10, 5, "canneal"),
-    Workload("events", 64, 4, 2, "omnetpp"),
-    Workload("mincostflow", 32, 8, 4, "mcf"),
-    Workload("kmedian", 32, 30, 16, "streamcluster"),
-    Workload("bfs", 32, 12, 6, "BFS"),
-    Workload("pagerank", 32, 14, 8, "pageRank"),
-    Workload("components", 32, 20, 16, "connectedComp"),
-    Workload("colouring", 32, 14, 10, "graphColoring"),
-    Workload("cadical", None, 8, 8, "omnetpp"),
-    Workload("lemon", None, 20, 12, "mcf"),
-    Workload("networkit-bfs", None, 10, 5, "BFS"),
-    Workload("igraph-colouring", None, 8, 4, "graphColoring"),
-]
-
 DESIGN = Design(
     system="counter-light-2024",
-    full_shrink=4,
-    quick_shrink=8,
-    settings={"counters.start": "aged"},
+    quick_shrink=16,
     workloads=[
-        *IRREGULAR,
-        Workload("gemm", 128, 80, 24, "regular SPEC programs", "regular"),
-        Workload("stencil", 128, 20, 10, "regular SPEC programs", "regular"),
-        Workload("sort", None, 40, 24, "regular SPEC programs", "regular"),
-        Workload("alexnet", None, 40, 24, "regular SPEC programs", "regular"),
+        Workload("events", 1024, 6, 5, "omnetpp"),
+        Workload("kv", 1024, 12, 11, "scattered writes", parameters="value=64B,writes=50%"),
+        Workload("kmedian", 128, 30, 105, "streamcluster"),
+        Workload("cadical", None, 5, 18, "mcf"),
+        Workload("bfs", 512, 10, 4, "BFS", parameters=RECORDS),
+        Workload("gemm", 64, 30, 130, "regular SPEC programs", "regular", parameters="width=16"),
+        Workload("inference", 64, 25, 48, "regular SPEC programs", "regular"),
         *(replace(workload, suite="RMCC") for workload in RMCC_WORKLOADS),
     ],
     experiments={
@@ -51,7 +35,7 @@ DESIGN = Design(
         "threshold 80%": Experiment(PAIR[1:], STARVED | {"counter_light.threshold": "80%"}),
         "no switching": Experiment(PAIR[1:], STARVED | {"counter_light.switching": False}),
         "regular": Experiment(PAIR, suites=["regular"]),
-        "regular, starved": Experiment(PAIR, STARVED, ["regular"]),
+        "regular, starved": Experiment(PAIR, STARVED, ["regular"], is_scored=False),
         "arrivals": Experiment(
             ["rmcc"], {"counter_mode.measure_arrivals": True}, ["RMCC"], "rmcc-2022"
         ),

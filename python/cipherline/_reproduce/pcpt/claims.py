@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import itertools
+import math
 from typing import TYPE_CHECKING
 
 from ..paper import Claim, Trait
-from ..runs import percent_of
-from ..verdicts import Figure, exact, mean, ordering, share, share_over, size
-from .experiments import STEPS
+from ..runs import by_workload, percent_of
+from ..verdicts import Estimate, Figure, exact, mean, ordering, share, share_over, size
+from .experiments import OTHERS, STEPS
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ..._types import Document
     from ..runs import Runs, Values
 
@@ -52,16 +55,58 @@ def relative(runs: Runs, scheme: str, key: str) -> Values:
     return runs.of("main", scheme, key) / runs.of("main", "none", key)
 
 
-def collisions(runs: Runs) -> list[Figure]:
-    def colliding(nodes: int, scheme: str) -> float:
-        stats = runs.fixed[f"{nodes} nodes"][scheme]["scheme"]["stats"]
-        collided = stats["channel_collisions_by_nodes_fetched"][nodes]
-        return float(100 * collided / stats["reads_by_nodes_fetched"][nodes])
+def colliding(runs: Runs, nodes: int, scheme: str, channel_map: str = "plain") -> Estimate:
+    def of(key: str) -> Values:
+        return runs.of(f"{nodes} nodes, {channel_map}", scheme, f"scheme.stats.{key}.{nodes}")
 
+    return mean(100 * of("channel_collisions_by_nodes_fetched") / of("reads_by_nodes_fetched"))
+
+
+def write_leaf_misses(runs: Runs, scheme: str) -> Values:
+    """In percent of the writes. Without curtailing, a leaf that no read fetched is a write's."""
+    if scheme == "cpt":
+        return runs.statistic("main", scheme, "write_leaf_miss_rate")
+    leaves = runs.of("main", scheme, "scheme.stats.fetches_by_level.0")
+    reads = runs.of(
+        "main", scheme, lambda r: sum(r["scheme"]["stats"]["reads_by_nodes_fetched"][1:])
+    )
+    writes = runs.of("main", scheme, "traffic.data.writes")
+    return 100 * (leaves - reads) / writes.where(writes > 0)
+
+
+def upper_hits(runs: Runs, scheme: str) -> Values:
+    """Of L1 and all higher levels together, in percent."""
+
+    def of(result: Document) -> float | None:
+        stats = result["scheme"]["stats"]
+        levels = [*zip(stats["fetches_by_level"], stats["hit_rate_by_level"], strict=True)][1:]
+        # A level is looked up once for each fetch below it, so one that always hits still counts.
+        lookups = [missed / (1 - rate) if missed and rate < 1 else None for missed, rate in levels]
+        below = stats["fetches_by_level"]
+        total = sum(below[at] if count is None else count for at, count in enumerate(lookups))
+        return percent_of(total - sum(missed for missed, _ in levels), total)
+
+    return runs.of("main", scheme, of)
+
+
+def heaviest(runs: Runs) -> list[str]:
+    """The paper's Top5 is the fifth of its programs that use memory most."""
+    traffic = by_workload(runs.traffic("main", "none"))
+    return [*traffic.nlargest(math.ceil(len(traffic) / 5)).index]
+
+
+def collisions(runs: Runs) -> list[Figure]:
     return [
-        exact("2 nodes", 100 * 5 / 8, colliding(2, "synergy"), 1),
-        exact("3 nodes", 100 * 29 / 32, colliding(3, "synergy"), 1),
-        exact("2 nodes, remapped", 0, colliding(2, "pt"), 6),
+        exact("2 nodes", 100 * 5 / 8, colliding(runs, 2, "synergy"), 1),
+        exact("3 nodes", 100 * 29 / 32, colliding(runs, 3, "synergy"), 1),
+        exact("2 nodes, remapped", 0, colliding(runs, 2, "pt"), 6),
+    ]
+
+
+def hashed(runs: Runs) -> list[Figure]:
+    return [
+        ordering("2 nodes", colliding(runs, 2, "synergy", "xor"), "%"),
+        exact("2 nodes, remapped", 0, colliding(runs, 2, "pt", "xor"), 6),
     ]
 
 
@@ -79,18 +124,42 @@ def leaves(runs: Runs) -> list[Figure]:
     ]
 
 
+def steps(runs: Runs, name: str, workloads: list[str], papers: Sequence[int]) -> list[Figure]:
+    ours = {scheme: runs.overhead("main", scheme).loc[workloads] for scheme in STEPS}
+    paper = dict(zip(STEPS, papers, strict=True))
+    return [size(f"{name}, {NAMES[it]}", paper[it], mean(ours[it])) for it in STEPS] + [
+        ordering(f"{name}, {NAMES[after]}'s step", mean(ours[before] - ours[after]))
+        for before, after in itertools.pairwise(STEPS)
+        if paper[before] > paper[after]
+    ]
+
+
 def time(runs: Runs) -> list[Figure]:
-    figures = []
-    for suite, papers in OVERHEADS.items():
-        ours = {scheme: runs.overhead("main", scheme)[runs.suite(suite)] for scheme in STEPS}
-        paper = dict(zip(STEPS, papers, strict=True))
-        figures += [size(f"{suite}, {NAMES[s]}", paper[s], mean(ours[s])) for s in STEPS]
-        figures += [
-            ordering(f"{suite}, {NAMES[after]}'s step", mean(ours[before] - ours[after]))
-            for before, after in itertools.pairwise(STEPS)
-            if paper[before] > paper[after]
-        ]
-    return figures
+    return [
+        it
+        for name, papers in OVERHEADS.items()
+        for it in steps(runs, name, runs.suite(name), papers)
+    ]
+
+
+def top(runs: Runs) -> list[Figure]:
+    return steps(runs, "Top5", heaviest(runs), (221, 174, 115, 101))
+
+
+def latency(runs: Runs) -> list[Figure]:
+    before, after = (100 * relative(runs, it, "miss_latency_ns.mean") for it in STEPS[:2])
+    return [ordering("baseline less PT", mean(before - after))]
+
+
+def caching(runs: Runs) -> list[Figure]:
+    leaves = write_leaf_misses(runs, "cpt") - write_leaf_misses(runs, "pt")
+    return [
+        share("writes that miss their leaf, CPT less PT", 0, mean(leaves), "points"),
+        ordering(
+            "hits above the leaves, CPT less PT",
+            mean(upper_hits(runs, "cpt") - upper_hits(runs, "pt")),
+        ),
+    ]
 
 
 def prefetch(runs: Runs) -> list[Figure]:
@@ -101,13 +170,21 @@ def prefetch(runs: Runs) -> list[Figure]:
     ]
 
 
-def energy(runs: Runs) -> list[Figure]:
-    before, after = (100 * (relative(runs, s, "dram.energy_nj") - 1) for s in ("synergy", "pcpt"))
+def fall(runs: Runs, key: str, papers: tuple[int, int]) -> list[Figure]:
+    before, after = (100 * (relative(runs, s, key) - 1) for s in ("synergy", "pcpt"))
     return [
-        size("baseline", 143, mean(before)),
-        size("PCPT", 59, mean(after)),
+        size("baseline", papers[0], mean(before)),
+        size("PCPT", papers[1], mean(after)),
         ordering("fall", mean(before - after)),
     ]
+
+
+def energy(runs: Runs) -> list[Figure]:
+    return fall(runs, "dram.energy_nj", (143, 59))
+
+
+def energy_delay(runs: Runs) -> list[Figure]:
+    return fall(runs, "energy_delay_nj_s", (321, 104))
 
 
 def scale(runs: Runs) -> list[Figure]:
@@ -120,17 +197,22 @@ def scale(runs: Runs) -> list[Figure]:
 
 
 def others(runs: Runs) -> list[Figure]:
-    vault, both = runs.overhead("main", "vault"), runs.overhead("main", "vault-pcpt")
+    vault, both, separate = (runs.overhead("other trees", scheme) for scheme in OTHERS)
     return [
         size("VAULT", 66, mean(vault)),
         size("VAULT with PCPT", 41, mean(both)),
         ordering("fall", mean(vault - both)),
-        size("separate trees with PCPT", 30, mean(runs.overhead("main", "itesp-pcpt"))),
+        size("separate trees with PCPT", 30, mean(separate)),
     ]
 
 
+def prefetching_gain(runs: Runs) -> Values:
+    ours, without = (runs.of(name, "none", "simulated_ns") for name in ("main", "no prefetcher"))
+    return 100 * (1 - ours / without)
+
+
 CLAIMS = [
-    Claim("pcpt-collisions", "reads that collide on 4 channels", collisions, uses_workloads=False),
+    Claim("pcpt-collisions", "reads that collide on 4 channels", collisions),
     Claim("pcpt-depth", "reads by nodes fetched", depth),
     Claim("pcpt-leaves", "node fetches", leaves),
     Claim("pcpt-time", "added time, step by step", time),
@@ -138,11 +220,16 @@ CLAIMS = [
     Claim("pcpt-energy", "added memory energy", energy),
     Claim("pcpt-scale", "more channels, and more cores", scale),
     Claim("pcpt-others", "added time over other trees", others),
+    Claim("pcpt-hashed", "collisions under a hash of the channels", hashed, is_added=True),
+    Claim("pcpt-top5", "added time of the heaviest programs", top, is_added=True),
+    Claim("pcpt-latency", "parallel paths shorten a miss", latency, is_added=True),
+    Claim("pcpt-caching", "what curtailing does to the tree's cache", caching, is_added=True),
+    Claim("pcpt-energy-delay", "added energy-delay product", energy_delay, is_added=True),
 ]
 
 TRAITS = [
-    Trait(
-        "misses per 1,000 instructions", "high, medium and low", lambda runs: runs.misses("main")
-    ),
+    Trait("reads per 1,000 instructions", "high, medium and low", lambda runs: runs.reads("main")),
     Trait("bandwidth in use, %", "not given", lambda runs: runs.utilisation("main")),
+    Trait("time that Best-Offset saves, %", "it is effective", prefetching_gain),
 ]
+TRAIT_RUNS = {"main": ["none"], "no prefetcher": ["none"]}

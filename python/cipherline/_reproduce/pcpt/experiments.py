@@ -2,7 +2,8 @@
 
 The paper runs a copy of a SPEC program on each core, picked for high, medium and low memory use,
 and GAP and machine-learning programs as virtual machines of several cores. It gives no footprints
-or miss rates. Traces have one thread, so they run a copy on each core in every suite.
+or miss rates. We have no program of low use, which would take hours to fill the last level. The
+other trees and machines run a few of the programs, which is all that time allows.
 """
 
 from dataclasses import replace
@@ -11,39 +12,47 @@ from ..design import ONE_COLD_PASS, Design, Experiment, Workload
 
 SUITES = ("SPEC", "GAP", "ML")
 STEPS = ("synergy", "pt", "cpt", "pcpt")
-OTHERS = ("vault", "vault-pcpt", "itesp", "itesp-pcpt")
+OTHERS = ("vault", "vault-pcpt", "itesp-pcpt")
 THREADS = "threads=8"
+KRONECKER = f"{THREADS},degree=30"
 
 WORKLOADS = [
-    Workload("mincostflow", 64, 0.4, 0.08, "mcf", "SPEC", 32),
-    Workload("stencil", 64, 6, 0.6, "cactuBSSN", "SPEC", 32),
-    Workload("events", 8, 1.6, 0.2, "omnetpp", "SPEC", 32),
-    Workload("anneal", 4, 1.6, 0.4, "a program that nearly fits the cache", "SPEC", 32),
-    Workload("bfs", 256, 1.2, 0.1, "bfs", "GAP", 4, THREADS),
-    Workload("pagerank", 256, 1.2, 0.1, "pr", "GAP", 4, THREADS),
-    Workload("components", 256, 3, 0.4, "cc", "GAP", 4, THREADS),
-    Workload("kmedian", 256, 7, 1.2, "clustering", "ML", 4, THREADS),
-    Workload("gemm", 256, 16, 3, "a network's layers", "ML", 4, THREADS),
-    Workload("cadical", None, 1.2, 0.2, "omnetpp", "SPEC", 32),
-    Workload("lemon", None, 2.4, 0.4, "mcf", "SPEC", 32),
-    Workload("networkit-bfs", None, 2.4, 0.4, "bfs", "GAP", 32),
-    Workload("alexnet", None, 2, 0.6, "a network's layers", "ML", 32),
+    Workload("events", 32, 2.6, 0.6, "omnetpp", "SPEC", 32),
+    Workload("stencil", 64, 9, 2.2, "cactuBSSN", "SPEC", 32),
+    Workload("kv", 16, 9, 2.8, "programs of medium memory use", "SPEC", 32),
+    Workload("gap-pr", None, 8, 2.4, "pr", "GAP", 4),
+    Workload("gap-bfs", None, 8, 3, "bfs", "GAP", 4),
+    Workload("pagerank", 512, 8, 3, "pr", "GAP", 4, KRONECKER, is_substitute=True),
+    Workload("kmedian", 256, 14, 3.4, "clustering", "ML", 4, THREADS),
 ]
+
+
+def _again(suite: str, programs: tuple[str, ...], times: int = 1) -> list[Workload]:
+    """Some of the workloads in a suite of their own, on so many `times` the cores."""
+    return [
+        replace(it, suite=suite, copies=times * it.copies, window=it.window / times)
+        for it in WORKLOADS
+        if it.program in programs
+    ]
+
 
 DESIGN = Design(
     system="pcpt-2021",
-    full_shrink=8,
-    quick_shrink=16,
+    quick_shrink=32,
     workloads=[
         *WORKLOADS,
-        *(
-            replace(workload, suite="64 cores", copies=2 * workload.copies)
-            for workload in WORKLOADS
-        ),
+        *_again("other trees", ("events", "gap-bfs", "pagerank", "kmedian")),
+        *_again("8 channels", ("events", "kmedian")),
+        *_again("64 cores", ("events", "kmedian"), 2),
     ],
+    # The paper names no index. Under the low bits, conflicts would pass for a layout's effect.
+    settings={"metadata_cache.hashed": True},
     experiments={
-        "main": Experiment((*STEPS, *OTHERS), suites=SUITES),
-        "8 channels": Experiment(("synergy", "pcpt"), {"dram.channels": 8}, SUITES),
+        "main": Experiment(STEPS, suites=SUITES),
+        "no prefetcher": Experiment(["none"], {"llc.prefetchers": "none"}, SUITES, is_scored=False),
+        "other trees": Experiment(OTHERS, suites=["other trees"]),
+        "separate trees": Experiment(["itesp"], suites=["other trees"], is_scored=False),
+        "8 channels": Experiment(("synergy", "pcpt"), {"dram.channels": 8}, ["8 channels"]),
         "64 cores": Experiment(("synergy", "pcpt"), suites=["64 cores"], system="pcpt-2021-1tb"),
     },
 )
@@ -51,15 +60,17 @@ DESIGN = Design(
 # Every line of a region is read once, with no cache, and a root so low that each read fetches two
 # nodes, or three. The shares that collide are then exact.
 COLLISIONS = {
-    f"{nodes} nodes": {
+    f"{nodes} nodes, {channel_map}": {
         "workloads": ["chase:size=1MiB,steps=16384"],
         "schemes": ["synergy", "pt"],
         "system": "pcpt-2021",
         "settings": {
             **ONE_COLD_PASS,
+            "dram.channel_map": channel_map,
             **{"run.mode": "lifetime", "l1.size": 0, "llc.size": 0, "llc.prefetchers": "none"},
             **{"dram.capacity": "1GiB", "metadata_cache.size": "64B", "tree.root_size": root},
         },
     }
     for nodes, root in [(2, "2MiB"), (3, "256KiB")]
+    for channel_map in ("plain", "xor")
 }

@@ -7,27 +7,31 @@ from typing import TYPE_CHECKING
 import pandas
 
 from ..plots import Plot, bars
-from .claims import fetches, relative, useless
+from ..runs import by_workload
+from .claims import fetches, heaviest, relative, upper_hits, useless, write_leaf_misses
 from .experiments import OTHERS, STEPS, SUITES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..runs import Runs, Values
+    from ..runs import Runs
 
 TIME = "Time, relative to no protection"
-HEAVIEST = 5
 
 
 def plots(runs: Runs) -> Iterator[Plot]:
+    levels = {"L0": slice(1), "L1": slice(1, 2), "L2": slice(2, 3), "higher": slice(3, None)}
+    shares = {
+        it: 100 * fetches(runs, "synergy", levels[it]) / fetches(runs, "synergy") for it in levels
+    }
+    yield bars(7, "node fetches by level", "Share (%)", shares, stack=True)
     yield _times(runs)
     latency = {scheme: relative(runs, scheme, "miss_latency_ns.mean") for scheme in STEPS[:2]}
     yield bars(10, "latency of a miss", "Relative to no protection", latency)
     ratios = {
         "node fetches": fetches(runs, "cpt") / fetches(runs, "pt"),
-        "L0 misses of writes": runs.of("main", "cpt", "scheme.stats.write_leaf_miss_rate")
-        / _write_misses(runs),
-        "L1 hit rate": _parent_hits(runs, "cpt") / _parent_hits(runs, "pt"),
+        "L0 misses of writes": write_leaf_misses(runs, "cpt") / write_leaf_misses(runs, "pt"),
+        "hits from L1 up": upper_hits(runs, "cpt") / upper_hits(runs, "pt"),
     }
     yield bars(11, "curtailed fetches", "CPT, relative to PT", ratios)
     wasted = {scheme: useless(runs, scheme) for scheme in ("cpt", "pcpt")}
@@ -39,32 +43,24 @@ def plots(runs: Runs) -> Iterator[Plot]:
         energy = {scheme: relative(runs, scheme, key) for scheme in STEPS}
         yield bars(f"13{letter}", title, "Relative to no protection", energy)
     machines = {"32 cores, 4 ch.": "main", "32 cores, 8 ch.": "8 channels", "64 cores": "64 cores"}
+    common = runs.suite("64 cores")
     means = {
-        scheme: {label: runs.time(name, scheme).mean() for label, name in machines.items()}
+        scheme: {
+            label: runs.time(name, scheme).loc[common].mean() for label, name in machines.items()
+        }
         for scheme in ("synergy", "pcpt")
     }
     yield Plot("figure-14", "Figure 14: other machines", TIME, pandas.DataFrame(means))
-    for number, title, schemes in [(15, "VAULT", OTHERS[:2]), (16, "separate trees", OTHERS[2:])]:
-        yield bars(number, title, TIME, {scheme: runs.time("main", scheme) for scheme in schemes})
+    times = {scheme: runs.time("other trees", scheme) for scheme in OTHERS}
+    separate = {"itesp": runs.time("separate trees", "itesp"), OTHERS[-1]: times.pop(OTHERS[-1])}
+    yield bars(15, "VAULT", TIME, times)
+    yield bars(16, "separate trees", TIME, separate)
 
 
 def _times(runs: Runs) -> Plot:
-    table = pandas.DataFrame({scheme: runs.time("main", scheme) for scheme in STEPS})
+    table = pandas.DataFrame({scheme: by_workload(runs.time("main", scheme)) for scheme in STEPS})
     groups = {f"{suite} mean": runs.suite(suite) for suite in SUITES}
-    heaviest = runs.traffic("main", "none").nlargest(HEAVIEST).index
-    groups[f"heaviest {len(heaviest)}"] = [*heaviest]
+    groups["heaviest fifth"] = heaviest(runs)
     for name, members in groups.items():
         table.loc[name] = table.loc[members].mean()
     return Plot("figure-09", "Figure 9: time, step by step", TIME, table)
-
-
-def _parent_hits(runs: Runs, scheme: str) -> Values:
-    return runs.statistic("main", scheme, "hit_rate_by_level.1")
-
-
-def _write_misses(runs: Runs) -> Values:
-    """Under PT, a leaf that no read fetched was fetched by a write."""
-    leaves = runs.of("main", "pt", "scheme.stats.fetches_by_level.0")
-    reads = runs.of("main", "pt", lambda r: sum(r["scheme"]["stats"]["reads_by_nodes_fetched"][1:]))
-    writes = runs.of("main", "pt", "traffic.data.writes")
-    return (leaves - reads) / writes.where(writes > 0)

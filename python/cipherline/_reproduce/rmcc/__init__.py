@@ -1,7 +1,7 @@
 from ..paper import Paper
 from .causes import CAUSES
-from .claims import CLAIMS, TRAITS
+from .claims import CLAIMS, TRAIT_RUNS, TRAITS
 from .experiments import DESIGN
 from .figures import plots
 
-PAPER = Paper("rmcc-2022", DESIGN, CLAIMS, CAUSES, TRAITS, plots)
+PAPER = Paper("rmcc-2022", DESIGN, CLAIMS, CAUSES, TRAITS, TRAIT_RUNS, plots)

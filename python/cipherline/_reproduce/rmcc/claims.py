@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from statistics import fmean
 from typing import TYPE_CHECKING
-
-import pandas
 
 from ..design import Form
 from ..paper import Claim, Trait
+from ..runs import values_of
 from ..verdicts import (
-    Estimate,
     Figure,
     geometric_growth,
     mean,
     ordering,
+    ordering_or_tie,
     rank_correlation,
     share,
     size,
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..runs import Runs, Values
 
 GROUPS = {4: "groups of 4", 8: "lifetime", 16: "groups of 16"}
+BUDGETS = {"1%": "lifetime", "2%": "budget 2%", "8%": "budget 8%"}
 RANDOMNESS_SEEDS = 8
 
 
@@ -51,16 +52,17 @@ def latency_saved(runs: Runs, experiment: str = "main") -> Values:
     return before - after
 
 
-def counter_growth(runs: Runs, experiment: str = "lifetime") -> Estimate:
-    ours, theirs = (
-        runs.of(experiment, scheme, "scheme.stats.largest_counter")
-        for scheme in ("rmcc", "morphable")
-    )
-    return geometric_growth(ours / theirs)
+def largest_counter(runs: Runs, scheme: str, experiment: str = "from zero") -> Values:
+    return runs.of(experiment, scheme, "scheme.stats.largest_counter")
+
+
+def coverage(runs: Runs) -> Values:
+    """In millions of lines, at the paper's scale."""
+    return runs.of("lifetime", "rmcc", "scheme.stats.memo_lines_per_value") * runs.shrink / 1e6
 
 
 def speed_up(runs: Runs) -> list[Figure]:
-    correlation = Estimate(rank_correlation(gain(runs), counter_misses(runs)))
+    correlation = rank_correlation(gain(runs), counter_misses(runs))
     return [
         size("gain", 6, mean(gain(runs))),
         ordering("rank correlation with counter misses", correlation, ""),
@@ -116,7 +118,37 @@ def evicted(runs: Runs) -> list[Figure]:
 
 
 def growth(runs: Runs) -> list[Figure]:
-    return [size("more", 24, counter_growth(runs))]
+    ratios = largest_counter(runs, "rmcc") / largest_counter(runs, "morphable")
+    return [size("more", 24, geometric_growth(ratios))]
+
+
+def joint(runs: Runs) -> list[Figure]:
+    return [
+        share(
+            "accelerated", 92, mean(runs.statistic("main", "rmcc", "memo_joint_hit_rate_on_miss"))
+        )
+    ]
+
+
+def covered(runs: Runs) -> list[Figure]:
+    return [size("lines", 1.1, mean(coverage(runs)), "millions")]
+
+
+def bandwidth(runs: Runs) -> list[Figure]:
+    return [size("added", 4, mean(added_traffic(runs, "main", "main")))]
+
+
+def middle_budget(runs: Runs) -> list[Figure]:
+    low, middle, high = (table_hits(runs, name) for name in BUDGETS.values())
+    return [
+        ordering_or_tie("hits, 2% less 1%", mean(middle - low)),
+        ordering_or_tie("hits, 8% less 2%", mean(high - middle)),
+    ]
+
+
+def system_max(runs: Runs) -> list[Figure]:
+    ratios = largest_counter(runs, "rmcc", "no System Max") / largest_counter(runs, "rmcc")
+    return [ordering_or_tie("largest counter, without over with", geometric_growth(ratios), "%")]
 
 
 def randomness(runs: Runs) -> list[Figure]:
@@ -124,8 +156,11 @@ def randomness(runs: Runs) -> list[Figure]:
 
     def passes(scheme: str) -> Values:
         seeds = range(1, 1 + (1 if runs.form is Form.MINIATURE else RANDOMNESS_SEEDS))
-        rows = [row for seed in seeds for row in pad_randomness(scheme, None, seed)]
-        return pandas.Series([100.0 * row["passed"] for row in rows])
+        shares = {
+            ("pads", seed): 100 * fmean(row["passed"] for row in pad_randomness(scheme, None, seed))
+            for seed in seeds
+        }
+        return values_of(shares)
 
     # Morphable's pads are plain AES output, and set the mark.
     return [share("passed, beside AES", passes("morphable").mean(), mean(passes("rmcc")))]
@@ -141,11 +176,19 @@ CLAIMS = [
     Claim("rmcc-groups", "groups of 8 hit most, and groups of 16 cost least", groups),
     Claim("rmcc-evicted", "hits from recent values of evicted groups", evicted),
     Claim("rmcc-growth", "growth of the largest counter", growth),
-    Claim("rmcc-random", "NIST SP 800-22 tests of pads", randomness, uses_workloads=False),
+    Claim("rmcc-random", "NIST SP 800-22 tests of pads", randomness),
+    Claim("rmcc-joint", "counter misses that both tables speed up", joint, is_added=True),
+    Claim("rmcc-coverage", "lines that each memoized value covers", covered, is_added=True),
+    Claim("rmcc-bandwidth", "bandwidth added to Morphable's", bandwidth, is_added=True),
+    Claim(
+        "rmcc-middle-budget", "a budget of 2% lies between the others", middle_budget, is_added=True
+    ),
+    Claim("rmcc-system-max", "the System Max rule holds counters down", system_max, is_added=True),
 ]
 
 TRAITS = [
-    Trait("misses per 1,000 instructions", "not given", lambda runs: runs.misses("main")),
+    Trait("reads per 1,000 instructions", "not given", lambda runs: runs.reads("main")),
     Trait("bandwidth in use, %", "22, in Counter-light", lambda runs: runs.utilisation("main")),
     Trait("Morphable's counter misses, %", "most for canneal, few for mcf", counter_misses),
 ]
+TRAIT_RUNS = {"main": ["morphable"]}

@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING
 
 from ..plots import Plot, bars
 from ..runs import bytes_moved
-from .claims import GROUPS, added_traffic, counter_misses, gain, hits_on_miss, table_hits
+from .claims import (
+    BUDGETS,
+    GROUPS,
+    added_traffic,
+    counter_misses,
+    coverage,
+    gain,
+    hits_on_miss,
+    table_hits,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..runs import Runs, Values
 
-SCHEMES = ("sc64", "morphable", "rmcc")
+EXPERIMENTS = {"sc64": "split", "morphable": "main", "rmcc": "main"}
 GAIN, HITS, TRAFFIC = "Gain over Morphable (%)", "Hits (%)", "Traffic added to Morphable's (%)"
 
 
@@ -29,17 +38,19 @@ def plots(runs: Runs) -> Iterator[Plot]:
     )
     kinds = {kind: _utilisation(runs, kind) for kind in ("data", "counter", "tree", "overflow")}
     yield bars(12, "bandwidth under Morphable", "Share of the peak (%)", kinds, stack=True)
-    kept = {scheme: 1 / runs.time("main", scheme) for scheme in SCHEMES}
+    kept = {scheme: 1 / runs.time(name, scheme) for scheme, name in EXPERIMENTS.items()}
     yield bars(13, "performance", "Relative to no protection", kept)
-    latency = {s: runs.of("main", s, "miss_latency_ns.mean") for s in ("none", *SCHEMES)}
+    everywhere = {"none": "main"} | EXPERIMENTS
+    latency = {s: runs.of(name, s, "miss_latency_ns.mean") for s, name in everywhere.items()}
     yield bars(14, "latency of a miss", "Mean (ns)", latency)
+    yield bars(15, "coverage of a memoized value", "Millions of lines", {"rmcc": coverage(runs)})
     yield bars(16, "bandwidth", TRAFFIC, {"rmcc": added_traffic(runs, "main", "main")})
     yield bars(17, "AES latency", GAIN, {"15 ns": gain(runs), "22 ns": gain(runs, "22 ns")})
     caches = {"128 KB": "main", "256 KB": "256K", "512 KB": "512K"}
     yield bars(18, "counter cache", GAIN, {size: gain(runs, n) for size, n in caches.items()})
-    budgets = {"1%": "lifetime", "8%": "budget 8%"}
+
     groups = {f"{values} values": name for values, name in GROUPS.items()}
-    for number, title, series in [(19, "budget", budgets), (21, "group size", groups)]:
+    for number, title, series in [(19, "budget", BUDGETS), (21, "group size", groups)]:
         yield bars(number, title, HITS, {k: table_hits(runs, n) for k, n in series.items()})
         yield bars(
             number + 1, title, TRAFFIC, {k: added_traffic(runs, n) for k, n in series.items()}

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import math
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import pandas
 
 from ..paper import Claim, Trait
-from ..verdicts import Estimate, Figure, least, mean, ordering, ordering_or_tie, share, size
+from ..verdicts import (
+    Estimate,
+    Figure,
+    least,
+    mean,
+    ordering,
+    ordering_or_tie,
+    share,
+    size,
+    summarised,
+)
 
 if TYPE_CHECKING:
     from ..runs import Runs, Values
@@ -33,7 +44,7 @@ def oracle_loss(runs: Runs, experiment: str, scheme: str = "ctr") -> Values:
 
 def best_third(gains: Values) -> Estimate:
     """The paper names four and six of its fourteen programs."""
-    return Estimate(float(gains.nlargest(math.ceil(len(gains) / 3)).mean()))
+    return summarised(gains, lambda part: fmean(sorted(part)[-math.ceil(len(part) / 3) :]))
 
 
 def rate(runs: Runs) -> list[Figure]:
@@ -80,20 +91,59 @@ def context(runs: Runs) -> list[Figure]:
     return figures
 
 
+def hit_kinds(runs: Runs) -> dict[str, Values]:
+    """With prediction beside a cache of 32 KB, in percent of the reads."""
+    kinds = ("prediction_only", "both", "cache_only", "neither")
+    counts = {
+        kind: runs.of("beside a cache", "predict", f"scheme.stats.hits.{kind}") for kind in kinds
+    }
+    reads = pandas.DataFrame(counts).sum(axis=1)
+    return {kind.replace("_", " "): 100 * counts[kind] / reads for kind in kinds[:3]}
+
+
+def predictions(runs: Runs, cache: str) -> Values:
+    """For each 1,000 instructions."""
+    return (
+        1000
+        * runs.of(cache, "predict", "traffic.data.reads")
+        / runs.of(cache, "predict", "instructions")
+    )
+
+
+def breakdown(runs: Runs) -> list[Figure]:
+    kinds = hit_kinds(runs)
+    return [
+        ordering(
+            "prediction only, less cache only", mean(kinds["prediction only"] - kinds["cache only"])
+        )
+    ]
+
+
+def fewer(runs: Runs) -> list[Figure]:
+    fall = predictions(runs, "256K") - predictions(runs, "1M")
+    return [ordering("256 KB less 1 MB", mean(fall), "in 1,000 instructions")]
+
+
+def history(runs: Runs) -> list[Figure]:
+    added = hits(runs, "an old root", "predict") - hits(runs, "256K", "predict")
+    return [share("hits added", 0, mean(added), "points")]
+
+
 CLAIMS = [
     Claim("shi-rate", "sequence numbers predicted, and cached", rate),
     Claim("shi-oracle", "with no help, against the oracle", oracle),
     Claim("shi-ipc", "IPC gained by prediction", ipc),
     Claim("shi-two-level", "hits of two-level prediction", two_level),
     Claim("shi-context", "hits of context prediction, and both refinements' gains", context),
+    Claim(
+        "shi-breakdown", "prediction finds what a cache of 32 KB misses", breakdown, is_added=True
+    ),
+    Claim("shi-predictions", "a larger cache needs fewer predictions", fewer, is_added=True),
+    Claim("shi-history", "remembering an old root gains next to nothing", history, is_added=True),
 ]
 
 TRAITS = [
-    Trait("misses per 1,000 instructions", "high for SPEC2000", lambda runs: runs.misses("256K")),
+    Trait("reads per 1,000 instructions", "high for SPEC2000", lambda runs: runs.reads("256K")),
     Trait("bus use, %", "not given", lambda runs: runs.utilisation("256K")),
-    Trait(
-        "millions of instructions of history",
-        "4,000 to 8,000",
-        lambda runs: runs.of("256K", "none", lambda r: r["settings"]["run.warmup"] / 1e6),
-    ),
 ]
+TRAIT_RUNS = {"256K": ["none"]}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..plots import Plot, bars
-from .claims import NAMES, REFINEMENTS, hits
+from .claims import NAMES, REFINEMENTS, hit_kinds, hits, predictions
 from .experiments import NUMBER_CACHES
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ HITS, KEPT = "Hits (%)", "IPC, relative to the oracle"
 
 
 def plots(runs: Runs) -> Iterator[Plot]:
+    yield bars(9, "prediction beside a cache of 32 KB", HITS, hit_kinds(runs), stack=True)
+    counts = {name: predictions(runs, cache) for cache, name in NAMES.items()}
+    yield bars(14, "predictions, by L2", "In 1,000 instructions", counts)
     for offset, (cache, name) in enumerate(NAMES.items()):
         caches = {f"{size} cache": (f"{cache}, {size}", "ctr-cached") for size in NUMBER_CACHES}
         caches["prediction"] = cache, "predict"

@@ -9,8 +9,8 @@ import pandas
 from ..._catalog import show
 from ..paper import Claim, Trait
 from ..verdicts import (
-    Estimate,
     Figure,
+    certain,
     exact,
     least,
     mean,
@@ -22,6 +22,7 @@ from ..verdicts import (
     size,
     size_under,
 )
+from .experiments import PERIODS, checked
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 RUN_TIME = ("256K", "4M", "256K, 128 B", "4M, 128 B")
 SIZES = ("256K", "1M", "4M")
-FREQUENT = 1e3
 
 
 def losses(runs: Runs, scheme: str, caches: Iterable[str]) -> pandas.DataFrame:
@@ -47,37 +47,30 @@ def added_traffic(runs: Runs, scheme: str, cache: str = "1M") -> Values:
     return 100 * (runs.traffic(cache, scheme) / unprotected.where(unprotected > 0) - 1)
 
 
-def footprints(runs: Runs) -> Values:
-    """In bytes. A built-in program's is at the paper's scale."""
-    results = runs.results("check", "lhash")
-    sizes = {w.program: runs.footprint(w, results[w.program]) * runs.shrink for w in runs.workloads}
-    return pandas.Series(sizes)
+def checked_loss(runs: Runs, suite: str, period: float) -> Values:
+    return runs.loss(checked(suite, period), "lhash")
 
 
-def check_cost(runs: Runs) -> Values:
-    """Time relative to no protection, if the whole footprint were checked after every access."""
-    touched = runs.of("check", "lhash", "workload.touched_bytes")
-    check_ns = runs.of("check", "lhash", "final_check_ns") * footprints(runs) / touched
-    accesses = sum(runs.of("256K", "lhash", f"traffic.data.{way}") for way in ("reads", "writes"))
-    return check_ns * accesses / runs.of("256K", "none", "simulated_ns")
+def lead(runs: Runs, suite: str, period: float) -> Values:
+    """Of LHash with a check after so many accesses, over CHTree."""
+    margin = runs.loss(suite, "chtree") - checked_loss(runs, suite, period)
+    return margin.rename(lambda _: suite, level="workload")
 
 
-def checked_loss(runs: Runs, period: float) -> Values:
-    return 100 * (1 - 1 / (runs.time("256K", "lhash") + check_cost(runs) / period))
-
-
-def extremes(runs: Runs) -> tuple[str, str]:
-    """The smallest and the largest workload. The paper's are twolf and swim."""
-    named = {workload.stands_for: workload.program for workload in runs.workloads}
-    sizes = footprints(runs)
-    return named.get("twolf", str(sizes.idxmin())), named.get("swim", str(sizes.idxmax()))
+def write_back_interval(runs: Runs) -> Values:
+    """In cycles."""
+    writes = runs.of("1M", "otp", "traffic.data.writes")
+    return runs.of("1M", "otp", "cycles") / writes.where(writes > 0)
 
 
 def space(_: Runs) -> list[Figure]:
     def overhead(scheme: str) -> float:
         return float(100 * show(scheme, system="suh-2003")["scheme"]["storage"]["dram_overhead"])
 
-    return [exact("CHTree", 33, overhead("chtree"), 0), exact("LHash", 6.25, overhead("lhash"), 2)]
+    return [
+        exact("CHTree", 33, certain(overhead("chtree")), 0),
+        exact("LHash", 6.25, certain(overhead("lhash")), 2),
+    ]
 
 
 def run_time(runs: Runs) -> list[Figure]:
@@ -100,7 +93,7 @@ def pollution(runs: Runs) -> list[Figure]:
         share("CHTree's rise at 256 KB", 5.7, mean(rise("256K", "chtree")), "points"),
         share("CHTree's rise at 4 MB", 0.4, mean(rise("4M", "chtree")), "points"),
         ordering("256 KB above 4 MB", mean(rise("256K", "chtree") - rise("4M", "chtree"))),
-        exact("LHash's rise at 256 KB", 0, mean(rise("256K", "lhash")).value, 1, "points"),
+        exact("LHash's rise at 256 KB", 0, mean(rise("256K", "lhash")), 1, "points"),
     ]
 
 
@@ -110,20 +103,24 @@ def bandwidth(runs: Runs) -> list[Figure]:
 
 
 def period(runs: Runs) -> list[Figure]:
-    small, large = extremes(runs)
-    tree = runs.loss("256K", "chtree")
-    even = check_cost(runs) / (runs.time("256K", "chtree") - runs.time("256K", "lhash"))
-
-    def lead(workload: str, accesses: float) -> Estimate:
-        return Estimate((tree - checked_loss(runs, accesses))[workload])
-
-    frequent = (checked_loss(runs, FREQUENT) - tree)[[small, large]]
+    small, large = (lead(runs, suite, 1e6).droplevel("workload") for suite in PERIODS)
     return [
-        ordering("CHTree's least lead at a thousand", least(frequent)),
-        ordering("LHash's lead at a million, small footprint", lead(small, 1e6)),
-        ordering("LHash's lead at a billion, large footprint", lead(large, 1e9)),
-        ordering("break-even, large less small", Estimate(even[large] - even[small]), "accesses"),
+        ordering("CHTree's lead at a thousand", mean(-lead(runs, "small", 1e3))),
+        ordering("LHash's lead at a million, small footprint", mean(small)),
+        ordering("LHash's lead at a billion, large footprint", mean(lead(runs, "large", 1e9))),
+        ordering("that at a million, small less large", mean(small - large)),
     ]
+
+
+def re_encryption(runs: Runs) -> list[Figure]:
+    """The paper's mean is over programs, some of which hardly write."""
+    cycles = write_back_interval(runs)
+    return [size("mean", 4800, mean(cycles), "cycles"), size("least", 131, least(cycles), "cycles")]
+
+
+def cache_doubling(runs: Runs) -> list[Figure]:
+    small, large = (runs.of(cache, "none", "ipc") for cache in ("256K", "4M"))
+    return [size("gain", 22, mean(100 * ((large / small) ** (1 / 4) - 1)))]
 
 
 def encryption(runs: Runs) -> list[Figure]:
@@ -149,18 +146,27 @@ def both(runs: Runs) -> list[Figure]:
 
 
 CLAIMS = [
-    Claim("suh-space", "memory that integrity takes", space, uses_workloads=False),
+    Claim("suh-space", "memory that integrity takes", space),
     Claim("suh-runtime", "IPC lost to integrity, without checks", run_time),
     Claim("suh-pollution", "CHTree raises a small cache's data miss rate", pollution),
     Claim("suh-bandwidth", "traffic that LHash adds", bandwidth),
     Claim("suh-period", "LHash overtakes CHTree as checks grow rare", period),
     Claim("suh-encryption", "IPC lost to encryption", encryption),
     Claim("suh-both", "IPC lost to encryption and integrity", both),
+    Claim(
+        "suh-re-encryption",
+        "time between write-backs, which sets that between new keys",
+        re_encryption,
+        is_added=True,
+    ),
+    Claim(
+        "suh-baseline", "IPC gained by each doubling of the cache", cache_doubling, is_added=True
+    ),
 ]
 
 TRAITS = [
-    Trait("footprint, MiB", "2 to 192", lambda runs: footprints(runs) / 2**20),
     Trait("miss rate at 256 KB, %", "29 (3 to 63)", lambda runs: miss_rate(runs, "256K")),
     Trait("miss rate at 4 MB, %", "13 (1 to 42)", lambda runs: miss_rate(runs, "4M")),
     Trait("bus use at 1 MB, %", "heavy in 3 of 9", lambda runs: runs.utilisation("1M")),
 ]
+TRAIT_RUNS = {cache: ["none"] for cache in SIZES}

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import pandas
 
 from ..plots import Plot, bars
-from .claims import RUN_TIME, SIZES, added_traffic, checked_loss, extremes
-from .experiments import INTEGRITY
+from .claims import RUN_TIME, SIZES, added_traffic, checked_loss
+from .experiments import INTEGRITY, PERIODS
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from ..runs import Runs
 
 KEPT = "IPC, relative to no protection"
-PERIODS = [10.0**power for power in range(3, 10)]
 
 
 def plots(runs: Runs) -> Iterator[Plot]:
+    yield bars(8, "no protection", "IPC", {cache: runs.of(cache, "none", "ipc") for cache in SIZES})
     for letter, cache in zip("abcd", RUN_TIME, strict=True):
         kept = {scheme: 1 / runs.time(cache, scheme) for scheme in INTEGRITY}
         yield bars(f"9{letter}", f"integrity, L2 of {cache}", KEPT, kept)
@@ -35,9 +35,9 @@ def plots(runs: Runs) -> Iterator[Plot]:
 
 def _periods(runs: Runs) -> Plot:
     curves = {}
-    for workload in extremes(runs):
-        losses = [checked_loss(runs, period)[workload] for period in PERIODS]
-        curves[f"lhash, {workload}"] = [1 - loss / 100 for loss in losses]
-        curves[f"chtree, {workload}"] = [1 / runs.time("256K", "chtree")[workload]] * len(PERIODS)
-    table = pandas.DataFrame(curves, pandas.Index(PERIODS, name="Accesses between checks"))
-    return Plot("figure-11", "Figure 11: check periods, from one check", KEPT, table, "curves")
+    for suite, periods in PERIODS.items():
+        kept = {period: 1 - checked_loss(runs, suite, period).mean() / 100 for period in periods}
+        curves[f"lhash, {suite}"] = kept
+        curves[f"chtree, {suite}"] = dict.fromkeys(periods, 1 / runs.time(suite, "chtree").mean())
+    table = pandas.DataFrame(curves).sort_index().rename_axis("Accesses between checks")
+    return Plot("figure-11", "Figure 11: check periods, by footprint", KEPT, table, "curves")
