@@ -17,13 +17,13 @@ THREADS = "threads=8"
 KRONECKER = f"{THREADS},degree=30"
 
 WORKLOADS = [
-    Workload("events", 32, 2.6, 0.6, "omnetpp", "SPEC", 32),
-    Workload("stencil", 64, 9, 2.2, "cactuBSSN", "SPEC", 32),
+    Workload("events", 32, 2.2, 0.55, "omnetpp", "SPEC", 32),
+    Workload("stencil", 64, 6.5, 2.1, "cactuBSSN", "SPEC", 32),
     Workload("kv", 16, 9, 2.8, "programs of medium memory use", "SPEC", 32),
-    Workload("gap-pr", None, 8, 2.4, "pr", "GAP", 4),
+    Workload("gap-pr", None, 6, 2.4, "pr", "GAP", 4),
     Workload("gap-bfs", None, 8, 3, "bfs", "GAP", 4),
     Workload("pagerank", 512, 8, 3, "pr", "GAP", 4, KRONECKER, is_substitute=True),
-    Workload("kmedian", 256, 14, 3.4, "clustering", "ML", 4, THREADS),
+    Workload("kmedian", 256, 10, 3.4, "clustering", "ML", 4, THREADS),
 ]
 
 
@@ -43,7 +43,7 @@ DESIGN = Design(
         *WORKLOADS,
         *_again("other trees", ("events", "gap-bfs", "pagerank", "kmedian")),
         *_again("8 channels", ("events", "kmedian")),
-        *_again("64 cores", ("events", "kmedian"), 2),
+        *_again("64 cores", ("events",), 2),
     ],
     # The paper names no index. Under the low bits, conflicts would pass for a layout's effect.
     settings={"metadata_cache.hashed": True},

@@ -20,6 +20,10 @@ WORKLOADS = [
     Workload("igraph-colouring", None, 15, 40, "graphColoring"),
     Workload("components", 256, 30, 70, "connectedComp", parameters=RECORDS, is_substitute=True),
 ]
+# The colouring hardly ever misses a counter, which leaves no share of misses to measure.
+MISSING_COUNTERS = [
+    replace(it, suite="lifetime") for it in WORKLOADS if it.program != "igraph-colouring"
+]
 # Counters grow only where lines are written back again and again, so these just exceed the caches.
 LONG_LIVED = [
     Workload("events", 6, 2, 200, "a program's whole life", "long lives"),
@@ -29,7 +33,8 @@ LONG_LIVED = [
 
 def lifetime(schemes: tuple[str, ...], changes: dict[str, object]) -> Experiment:
     """Lived counters stand for the program's life, in which the table turns over many times."""
-    return Experiment(schemes, LIFETIME | changes, windows={"events": 14, "networkit-bfs": 46})
+    windows = {"events": 14.0, "networkit-bfs": 46}
+    return Experiment(schemes, LIFETIME | changes, ["lifetime"], windows=windows)
 
 
 def from_zero(schemes: tuple[str, ...], changes: dict[str, object]) -> Experiment:
@@ -40,7 +45,7 @@ def from_zero(schemes: tuple[str, ...], changes: dict[str, object]) -> Experimen
 DESIGN = Design(
     system="rmcc-2022",
     quick_shrink=16,
-    workloads=[*WORKLOADS, *LONG_LIVED],
+    workloads=[*WORKLOADS, *MISSING_COUNTERS, *LONG_LIVED],
     experiments={
         "main": Experiment(PAIR),
         "split": Experiment(["sc64"], is_scored=False),

@@ -6,7 +6,7 @@ METADATA_TLB = Cause(
     "Without a trusted kernel the paper protects virtual addresses, which takes a second TLB (5.2)",
     "protection.addresses",
     "virtual",
-    ("otp", "cbc", "lhash", "lhash-otp", "chtree", "chtree-cbc"),
+    ("otp", "cbc"),
 )
 
 CAUSES = {"suh-encryption": [METADATA_TLB]}
