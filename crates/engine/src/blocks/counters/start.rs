@@ -107,10 +107,11 @@ impl Start {
         Ok(start)
     }
 
-    /// From now on these are the nodes' first counters. They may not be `all` that are used.
-    pub fn take_on(&self, nodes: Vec<(NodeId, Node)>, is_all: bool) {
+    /// From now on these are the nodes' first counters. Any other takes those of a stand-in.
+    pub fn take_on(&self, nodes: Vec<(NodeId, Node)>, stand_ins: impl Iterator<Item = NodeId>) {
         let mut drawn_from = vec![Vec::new(); self.formats.len()];
-        nodes.iter().filter(|_| !is_all).for_each(|(id, _)| drawn_from[id.level].push(id.index));
+        let with_counters = stand_ins.filter(|id| id.level < self.formats.len());
+        with_counters.for_each(|id| drawn_from[id.level].push(id.index));
         *self.lived.borrow_mut() = Lived { nodes: nodes.into_iter().collect(), drawn_from };
     }
 

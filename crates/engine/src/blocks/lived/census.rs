@@ -1,6 +1,6 @@
 //! A diary sorted by unit, and the units sorted into classes that were used alike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use cipherline_base::Result;
@@ -14,6 +14,8 @@ use super::{Ageing, Ages, Entry, Use};
 const NEIGHBOURS: usize = 64;
 /// Below this, which slot is which matters too little to rearrange them.
 const WORTH_REARRANGING: f64 = 0.2;
+/// From this chance on, a page that was not written counts as in use.
+const WORTH_PAIRING: f64 = 0.01;
 const ENTRIES_PER_REPORT: usize = 1 << 20;
 
 pub(crate) struct Census {
@@ -36,6 +38,20 @@ pub(crate) struct Unit {
     bypasses: u64,
     /// The share of the differences between its slots that would last.
     pub(super) persistence: f64,
+    lean: Lean,
+    /// Slots among which its uses move from one pass to the next.
+    neighbours: usize,
+}
+
+/// Which of a unit's two pages its writes go to. A state that suits one overflows at once under
+/// another's writes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lean {
+    Even,
+    FirstAlone,
+    FirstMostly,
+    SecondMostly,
+    SecondAlone,
 }
 
 /// Ordered pairs of writes that fell on one slot, and how many would by chance.
@@ -81,6 +97,9 @@ impl Census {
         let order = kept.into_iter().map(|(number, _)| number).collect();
         let mut census = Self { units, entries, order, ageing: ageing.clone() };
         census.count_writes();
+        if !ageing.is_exact {
+            census.pair_pages();
+        }
         Ok(census)
     }
 
@@ -98,6 +117,7 @@ impl Census {
             (unit.writes, unit.bypasses) = (counts.iter().sum(), bypasses);
             unit.written_slots = counts.iter().filter(|&&count| count > 0).count() as u64;
             unit.most_to_a_slot = counts.iter().copied().max().unwrap_or(0);
+            unit.lean = Lean::of(&counts);
             let pairs = |count: u64| count as f64 * (count as f64 - 1.0);
             let pool = pools.entry(pool_of(unit)).or_default();
             for block in counts.chunks(NEIGHBOURS) {
@@ -113,12 +133,57 @@ impl Census {
         }
     }
 
+    /// A few writes may fall on one page by chance. The units of a level show together how many
+    /// have both pages in use. One that may well have spreads its writes over both, which does far
+    /// less harm if wrong.
+    fn pair_pages(&mut self) {
+        let by_chance = |unit: &Unit| 0.5f64.powi(unit.written_slots as i32 - 1);
+        let mut pools = FxHashMap::<usize, Coincidences>::default();
+        for unit in self.units.iter().filter(|unit| unit.writes > 0) {
+            let pool = pools.entry(unit.level).or_default();
+            pool.found += f64::from(!unit.lean.is_alone());
+            pool.expected += 1.0 - by_chance(unit);
+        }
+        for unit in self.units.iter_mut().filter(|unit| unit.lean.is_alone()) {
+            let Coincidences { found, expected } = pools[&unit.level];
+            let paired = if found < expected { found / expected } else { 1.0 };
+            let paired_but_unseen = paired * by_chance(unit);
+            if WORTH_PAIRING * (paired_but_unseen + 1.0 - paired) < paired_but_unseen {
+                (unit.lean, unit.neighbours) = (Lean::Even, unit.slots);
+            }
+        }
+    }
+
+    /// The units whose states suit one that the rehearsal missed, of which nothing is known.
+    pub fn stand_ins(&self) -> impl Iterator<Item = &Unit> {
+        let levels: BTreeSet<_> =
+            self.units.iter().filter(|unit| !unit.is_shaped()).map(|unit| unit.level).collect();
+        let suits = move |unit: &&Unit| {
+            !levels.contains(&unit.level) || !unit.is_shaped() && unit.lean == Lean::Even
+        };
+        self.units.iter().filter(|_| !self.ageing.is_exact).filter(suits)
+    }
+
     pub(super) fn of(&self, unit: &Unit) -> &[Entry] {
         &self.entries[unit.entries.clone()]
     }
 
     pub(super) fn entry(&self, at: usize) -> Entry {
         self.entries[at]
+    }
+
+    /// The share of the reads that followed a read of another unit.
+    pub fn switching_share(&self) -> f64 {
+        let mut next = Vec::from_iter(self.units.iter().map(|unit| unit.entries.start));
+        let (mut reads, mut switches, mut last) = (0u64, 0u64, None);
+        for &unit in &self.order {
+            if !self.entry(next[unit as usize]).is_write() {
+                reads += 1;
+                switches += u64::from(last.replace(unit) != Some(unit));
+            }
+            next[unit as usize] += 1;
+        }
+        switches as f64 / reads.max(1) as f64
     }
 
     /// The units of some `levels`, by their numbers. Counts are told apart in so many `grades` to
@@ -128,12 +193,11 @@ impl Census {
         for (number, unit) in
             self.units.iter().enumerate().filter(|it| levels.contains(&it.1.level))
         {
-            let is_shaped = unit.persistence >= WORTH_REARRANGING;
             let shape = [unit.written_slots, unit.most_to_a_slot].map(|count| grade(count, grades));
             let signature = (
                 unit.level,
                 grade(unit.writes, grades.div_ceil(2)),
-                is_shaped.then_some(shape),
+                if unit.is_shaped() { (Some(shape), None) } else { (None, Some(unit.lean)) },
                 grade(unit.entries.len() as u64 - unit.writes, 1),
                 (8 * unit.bypasses).checked_div(unit.writes),
             );
@@ -151,7 +215,7 @@ impl Census {
     ) -> A::State {
         let (from, to) = (&self.units[donor], &self.units[unit]);
         let is_even = to.most_to_a_slot * to.slots as u64 == to.writes;
-        if donor == unit || to.persistence < WORTH_REARRANGING || is_even {
+        if donor == unit || !to.is_shaped() || is_even {
             return state.clone();
         }
         part.rearranged(to.level, state, &self.busiest_first(from), &self.busiest_first(to))
@@ -182,7 +246,13 @@ impl Unit {
             most_to_a_slot: 0,
             bypasses: 0,
             persistence: 1.0,
+            lean: Lean::Even,
+            neighbours: slots.min(NEIGHBOURS),
         }
+    }
+
+    fn is_shaped(&self) -> bool {
+        self.persistence >= WORTH_REARRANGING
     }
 
     /// By how many slots its uses move in the next pass. Moving them keeps their order and their
@@ -191,14 +261,34 @@ impl Unit {
         if self.persistence >= 1.0 || random.random_bool(self.persistence) {
             return 0;
         }
-        random.random_range(0..self.slots.min(NEIGHBOURS) as u64) as usize
+        random.random_range(0..self.neighbours as u64) as usize
     }
 
     #[inline]
     pub(super) fn shifted(&self, entry: Entry, shift: usize) -> Entry {
-        let first = entry.slot() & !(NEIGHBOURS - 1);
-        let (block, moved) = (NEIGHBOURS.min(self.slots - first), entry.slot() - first + shift);
+        let first = if self.neighbours < self.slots { entry.slot() & !(NEIGHBOURS - 1) } else { 0 };
+        let (block, moved) =
+            (self.neighbours.min(self.slots - first), entry.slot() - first + shift);
         Entry::new(first + if moved < block { moved } else { moved % block }, entry.kind())
+    }
+}
+
+impl Lean {
+    fn of(writes_by_slot: &[u64]) -> Self {
+        let (first, second) = writes_by_slot.split_at(writes_by_slot.len().min(NEIGHBOURS));
+        match [first, second].map(|page| page.iter().sum::<u64>()) {
+            _ if second.is_empty() => Self::Even,
+            [0, 0] => Self::Even,
+            [_, 0] => Self::FirstAlone,
+            [0, _] => Self::SecondAlone,
+            [first, second] if first > 3 * second => Self::FirstMostly,
+            [first, second] if second > 3 * first => Self::SecondMostly,
+            _ => Self::Even,
+        }
+    }
+
+    fn is_alone(self) -> bool {
+        matches!(self, Self::FirstAlone | Self::SecondAlone)
     }
 }
 

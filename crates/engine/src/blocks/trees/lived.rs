@@ -46,8 +46,8 @@ impl Tree {
         let shared = self.pads.special_levels().min(levels);
         let census = self.diary.close(&slots, |level| level < shared, ageing)?;
         let mut nodes = Vec::new();
-        let mut keep =
-            |unit: &Unit, node| nodes.push((NodeId { level: unit.level, index: unit.index }, node));
+        let id_of = |unit: &Unit| NodeId { level: unit.level, index: unit.index };
+        let mut keep = |unit: &Unit, node| nodes.push((id_of(unit), node));
         let mut counters =
             Counters { shape: &shape, pads: self.pads.as_mut(), eager_levels: self.eager_levels };
         census.age_apart(shared..levels, &mut counters, &mut keep)?;
@@ -64,7 +64,7 @@ impl Tree {
         for (id, node) in nodes.iter().filter(|(id, _)| id.level + 1 < shape.levels.len()) {
             cx.conceal(shape.layout.line_of(*id), node, Value::NOTHING);
         }
-        shape.start.take_on(nodes, ageing.is_exact);
+        shape.start.take_on(nodes, census.stand_ins().map(id_of));
         self.cache.renew(shape.levels.len() - 1, |id| shape.first_counters(id));
         cx.forget_words();
         Ok(())
