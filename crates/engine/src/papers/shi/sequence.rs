@@ -188,7 +188,9 @@ impl Versions for Sequence {
     fn age(&mut self, cx: &mut Cx, ageing: &Ageing) -> Result<()> {
         let census = self.diary.close(&[self.page_lines], |_| true, ageing)?;
         let mut lived = vec![None; self.pages.len()];
-        let mut part = PageAgeing::new(&mut self.predictor, self.page_lines);
+        let switching = census.switching_share();
+        let mut part =
+            PageAgeing::new(&mut self.predictor, self.page_lines, switching, ageing.seed);
         census.age_apart(0..1, &mut part, |page, state| {
             lived[page.index as usize] = Some(self.samples.add(state))
         })?;
