@@ -18,8 +18,10 @@ def main() -> None:
     warnings.simplefilter("ignore", cipherline.ResultWarning)
     schemes = [entry["name"] for entry in cipherline.list("schemes")]
     for turn, scheme in enumerate(schemes):
-        workload = f"{PROGRAMS[turn % len(PROGRAMS)]}:size=16MiB"
-        settings = SMALL | {"counters.start": "lived" if turn % 4 == 0 else "fresh"}
+        # Lived counters take a rehearsal of the whole program, so theirs is small.
+        is_lived = turn % 4 == 0
+        workload = "gups:size=2MiB" if is_lived else f"{PROGRAMS[turn % len(PROGRAMS)]}:size=16MiB"
+        settings = SMALL | {"counters.start": "lived" if is_lived else "fresh"}
         for mode in ("timed", "lifetime"):
             lengths = {"run.mode": mode, "run.warmup": "100K", "run.instructions": "200K"}
             cipherline.run(workload, scheme, settings=settings | lengths)

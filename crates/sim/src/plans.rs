@@ -56,7 +56,9 @@ impl Plans {
             name.replacen(path.to_string_lossy().as_ref(), &file.to_string_lossy(), 1)
         });
         let is_built_in = members.iter().all(|plan| plan.footprint().is_some());
-        let is_looped = run.repeat || is_built_in && run.warmup.0.is_none();
+        // A window alone is too short a rehearsal, and would age the counters by its own writes.
+        let outlives_window = is_lived(settings) && run.instructions.count().is_some();
+        let is_looped = run.repeat || is_built_in && (run.warmup.0.is_none() || outlives_window);
         let has_endless_members = is_looped && run.instructions != Measured::All;
         let is_mix = members.len() > 1;
         for plan in &mut members {

@@ -52,7 +52,8 @@ section! {
         /// Instructions per core to measure. With auto, a trace to its end, and enough of a built-in
         /// to stand for all of it; with all, either to its end.
         instructions: Measured = "auto", "1" ..= "1000T";
-        /// Whether the workload starts again when it ends. Under an automatic warm-up, built-ins do.
+        /// Whether the workload starts again when it ends. Built-ins do under an automatic warm-up,
+        /// and in a window with lived counters.
         repeat: bool = "false";
         /// A file of weighted regions to measure, or none.
         simpoints: String = "none";

@@ -63,6 +63,35 @@ fn lived_counters_give_the_traffic_of_hundreds_of_writes_a_line_from_fresh() {
 }
 
 #[test]
+fn lived_counters_overflow_in_a_short_window_as_in_the_long_run() {
+    // The window has ten writes to each leaf, of which many have only one page in use.
+    let gups = "gups:size=8MiB,updates=1G";
+    for pages in ["paging.placement=random", "paging.placement=linux", "paging.page_size=2MiB"] {
+        let leaf_overflows = |settings| {
+            let result = run("morphable", gups, &format!("run.mode=lifetime {pages} {settings}"));
+            let overflows = result["scheme"]["stats"]["overflows_by_level"][0].as_f64().unwrap();
+            overflows / result["traffic"]["data"]["writes"].as_f64().unwrap()
+        };
+        let expected = leaf_overflows("run.warmup=10M run.instructions=10M");
+        let short = leaf_overflows("counters.start=lived run.warmup=10K run.instructions=200K");
+        assert_near(short, expected, 0.4 * expected);
+    }
+}
+
+#[test]
+fn lived_pages_are_guessed_from_their_context_as_after_many_sweeps() {
+    let stencil = "stencil:size=512KiB";
+    let hits = |settings| {
+        let result = run("predict-context", stencil, settings);
+        result["scheme"]["stats"]["prediction_rate"].as_f64().unwrap()
+    };
+    // Less than a sweep, in which no page has time to adapt.
+    let lived = hits("run.mode=lifetime counters.start=lived run.warmup=50K run.instructions=400K");
+    let forced = hits("run.mode=lifetime run.repeat=true run.warmup=15M run.instructions=15M");
+    assert_near(lived, forced, 0.2);
+}
+
+#[test]
 fn every_scheme_is_measured_on_the_same_instructions_and_whole_passes() {
     let bfs = "bfs:scale=12";
     let pass = run("none", bfs, COLD)["instructions"].as_u64().unwrap();
