@@ -14,7 +14,7 @@ from cipherline._program import Program
 from cipherline._reproduce import driver, real_programs
 from cipherline._reproduce.comparison import experiments as comparison
 from cipherline._reproduce.comparison.ranking import attacks_that_succeed
-from cipherline._reproduce.design import Form
+from cipherline._reproduce.design import Experiment, Form
 from cipherline._reproduce.parts import PARTS
 from cipherline._reproduce.verdicts import VERDICTS
 
@@ -166,12 +166,15 @@ def test_a_traced_program_is_scored_in_the_full_form(tmp_path, monkeypatch):
     paper = next(paper for paper in driver.PAPERS if paper.name == "shi-2005")
     built_in = replace(paper.design.workloads[0], mib=0.5, warmup=0.2, window=0.1)
     workloads = [built_in, replace(built_in, program="sort", mib=None)]
-    small = replace(paper, design=replace(paper.design, workloads=workloads), causes={})
-    monkeypatch.setattr(driver, "PAPERS", [replace(small, plots=lambda _: [])])
+    experiments = {"256K": Experiment(["ctr", "ctr-oracle"])}
+    design = replace(paper.design, workloads=workloads, experiments=experiments)
+    claims = [claim for claim in paper.claims if claim.id == "shi-oracle"]
+    small = replace(paper, design=design, claims=claims, plots=lambda _: [])
+    monkeypatch.setattr(driver, "PAPERS", [small])
     document = cipherline.reproduce("shi-2005", out=tmp_path)
     assert not document["indicative"]
-    oracle = next(claim for claim in document["claims"] if claim["id"] == "shi-oracle")
-    assert oracle["figures"][0]["ours"] > 0
+    lost = document["claims"][0]["figures"][0]
+    assert 0 < lost["interval"][0] < lost["ours"] < lost["interval"][1]
     assert "sort" in document["papers"][0]["traits"][0]["ours"]
 
 

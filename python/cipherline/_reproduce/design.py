@@ -37,15 +37,6 @@ SHRUNK_SETTINGS = (
 )
 SHRUNK_EPOCHS = ("tree_prefetch.epoch", "counter_light.epoch")
 
-# Parameters with which a program outlasts any window.
-ENDLESS = {
-    "anneal": "moves=1G",
-    "events": "events=1G",
-    "mincostflow": "iterations=1G",
-    "gups": "updates=1G",
-    "kv": "requests=1G",
-    "inference": "tokens=64",
-}
 RECORDS = "layout=records"
 
 
@@ -68,6 +59,8 @@ class Workload:
     suite: str = "main"
     copies: int = 1
     parameters: str = ""
+    steps: tuple[str, int] | None = None
+    """The parameter that sets the length of a pass, for a program whose size does not."""
     is_substitute: bool = False
     """Whether it only takes a traced program's place, in the forms that trace none."""
 
@@ -75,11 +68,13 @@ class Workload:
     def is_traced(self) -> bool:
         return self.mib is None
 
-    def argument(self, shrink: int, traces: Path) -> str:
+    def argument(self, shrink: int, pace: float, traces: Path) -> str:
         if self.mib is None:
             return str(trace_path(traces, self.program).absolute())
         size = max(round(self.mib * MIB / shrink), SMALLEST_FOOTPRINT)
-        parts = [f"size={size}B", ENDLESS.get(self.program, "iterations=10K"), self.parameters]
+        parts = [f"size={size}B", self.parameters]
+        if self.steps:
+            parts.append(f"{self.steps[0]}={max(round(self.steps[1] * pace), 1)}")
         return f"{self.program}:{','.join(filter(None, parts))}"
 
 
@@ -93,6 +88,8 @@ class Experiment:
     system: str | None = None
     windows: Mapping[str, float] = field(default_factory=dict)
     """For the programs that miss at another rate here, in place of their own."""
+    least_shrink: int = 1
+    """Of its sizes but not its lengths, so that a window holds more of a program's life."""
     is_scored: bool = True
     """If not, it only feeds a figure or a trait, and has one seed."""
 
@@ -106,12 +103,17 @@ class Design:
     settings: Mapping[str, object] = field(default_factory=dict)
     also_shrunk: Sequence[str] = ()
     seeds: Sequence[int] = SEEDS
+    is_aged_when_quick: bool = False
 
     def shrink(self, form: Form) -> int:
         return {Form.FULL: 1, Form.QUICK: self.quick_shrink}.get(form, MINIATURE_SHRINK)
 
+    def pace(self, form: Form) -> float:
+        """What lengths are multiplied by."""
+        return (MINIATURE_LENGTH if form is Form.MINIATURE else 1) / self.shrink(form)
+
     def seeds_of(self, form: Form) -> Sequence[int]:
-        return self.seeds[:1] if form is Form.MINIATURE else self.seeds
+        return self.seeds if form is Form.FULL else self.seeds[:1]
 
     def workloads_of(self, form: Form) -> list[Workload]:
         if form is Form.FULL:
@@ -124,25 +126,30 @@ class Design:
     def study(
         self, experiment: Experiment, workload: Workload, form: Form, traces: Path
     ) -> Document:
-        system, shrink = experiment.system or self.system, self.shrink(form)
+        system = experiment.system or self.system
+        shrink = max(self.shrink(form), experiment.least_shrink)
         settings = {"counters.start": "lived", **self.settings, **experiment.settings}
         if shrink > 1:
             machine = {key: it for key, it in settings.items() if not key.startswith("scheme.")}
             settings |= self._shrunk(show(system=system, settings=machine)["settings"], shrink)
-        pace = 1e6 / shrink
+        pace = self.pace(form)
+        # A rehearsal costs nearly as much on a shrunk machine as on the whole.
+        is_aged = form is Form.MINIATURE or (form is Form.QUICK and self.is_aged_when_quick)
+        if is_aged and settings["counters.start"] == "lived":
+            settings["counters.start"] = "aged"
         if form is Form.MINIATURE:
-            pace *= MINIATURE_LENGTH
             settings["counters.aged_writes"] = 16
         window = experiment.windows.get(workload.program, workload.window)
         window *= QUICK_LENGTH if form is Form.QUICK else 1
-        settings["run.warmup"] = round(workload.warmup * pace)
-        settings["run.instructions"] = max(round(window * pace), 1)
+        settings["run.warmup"] = round(1e6 * workload.warmup * pace)
+        settings["run.instructions"] = max(round(1e6 * window * pace), 1)
         return {
-            "workloads": [workload.argument(shrink, traces)],
+            "workloads": [workload.argument(shrink, pace, traces)],
             "schemes": [*experiment.schemes],
             "system": system,
             "seeds": self.seeds_of(form) if experiment.is_scored else self.seeds[:1],
-            "settings": {"run.copies": workload.copies} | settings,
+            "settings": {"run.copies": workload.copies, "run.repeat": not workload.is_traced}
+            | settings,
         }
 
     def _shrunk(self, resolved: Document, shrink: int) -> Document:

@@ -25,7 +25,7 @@ MARK = "getppid"
 STARTING_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
 GAP = "GAP"
 # Counter-light's entropy test reads the values of these.
-WITH_VALUES = ("cadical",)
+WITH_VALUES = ("cadical", "networkit-bfs")
 
 
 @dataclass(frozen=True)

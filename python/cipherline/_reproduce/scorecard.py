@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from .._types import Document
 
-INDICATIVE = "Only indicative: the quick form shrinks the machines, and traces no real programs."
+INDICATIVE = "Only indicative: the quick form has shrunk machines, one seed and no real programs."
 BOUNDS = {
     "share-over": "over ",
     "size-under": "under ",

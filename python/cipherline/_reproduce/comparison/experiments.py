@@ -23,7 +23,7 @@ PAGES: dict[str, dict[str, object]] = {
 }
 
 WORKLOADS = [
-    Workload("anneal", 128, 2.5, 1.5, "pointers", CHOOSE, COPIES),
+    Workload("kv", 128, 12, 8, "a key-value store", CHOOSE, COPIES),
     Workload("stream", 96, 4, 2, "arrays", CHOOSE, COPIES),
     Workload("events", 128, 4, 2, "pointers", REPORT, COPIES),
     Workload("join", 128, 4, 2, "a database", REPORT, COPIES),
@@ -56,7 +56,8 @@ def design() -> Design:
     return Design(
         system=SYSTEM,
         seeds=SEEDS[:1],
-        quick_shrink=16,
+        quick_shrink=32,
+        is_aged_when_quick=True,
         workloads=WORKLOADS,
         # One whole check gives the cost of any period, at the full footprint.
         settings={"log_hash.check_period": 0, "log_hash.check_at_end": True},

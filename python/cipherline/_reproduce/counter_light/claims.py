@@ -155,7 +155,7 @@ def entropy_tests(runs: Runs) -> dict[str, Values]:
     tests = {}
     for workload, seed in itertools.product(runs.workloads, runs.seeds):
         if workload.suite == "main":
-            argument = workload.argument(runs.shrink, runs.traces)
+            argument = workload.argument(runs.shrink, runs.design.pace(runs.form), runs.traces)
             job = choices(LIGHT).campaign(seed).start_entropy_test(argument, seed)
             tests[workload.program, seed] = outcome_of(job, None)
     return {

@@ -16,13 +16,14 @@ THRESHOLDS = {"10%": "threshold 10%", "60%": "starved", "80%": "threshold 80%"}
 
 DESIGN = Design(
     system="counter-light-2024",
-    quick_shrink=16,
+    quick_shrink=64,
     workloads=[
         Workload("events", 1024, 6, 5, "omnetpp"),
         Workload("kv", 1024, 12, 11, "scattered writes", parameters="value=64B,writes=50%"),
         Workload("kmedian", 128, 30, 105, "streamcluster"),
         Workload("cadical", None, 5, 18, "mcf"),
-        Workload("bfs", 512, 10, 4, "BFS", parameters=RECORDS),
+        Workload("networkit-bfs", None, 15, 43, "BFS"),
+        Workload("bfs", 512, 10, 4, "BFS", parameters=RECORDS, is_substitute=True),
         Workload("gemm", 64, 30, 130, "regular SPEC programs", "regular", parameters="width=16"),
         Workload("inference", 64, 25, 48, "regular SPEC programs", "regular"),
         *(replace(workload, suite="RMCC") for workload in RMCC_WORKLOADS),

@@ -9,10 +9,10 @@ SCHEMES = ("vault", "sc64", "morphable")
 
 DESIGN = Design(
     system="morphable-2018",
-    quick_shrink=16,
+    quick_shrink=32,
     workloads=[
         Workload("events", 160, 2, 3.8, "omnetpp", copies=4),
-        Workload("stencil", 256, 5, 12.5, "the streams of SPEC", copies=4),
+        Workload("stencil", 64, 5, 12.5, "the streams of SPEC", copies=4),
         Workload("pagerank", 256, 3, 3.2, "GAP's pr", copies=4, parameters="degree=30"),
     ],
     # Its three schemes differ in their counters alone, and keep their MACs in the ECC chip.

@@ -39,18 +39,20 @@ def _again(suite: str, programs: tuple[str, ...], times: int = 1) -> list[Worklo
 DESIGN = Design(
     system="pcpt-2021",
     quick_shrink=32,
+    is_aged_when_quick=True,
     workloads=[
         *WORKLOADS,
-        *_again("other trees", ("events", "gap-bfs", "pagerank", "kmedian")),
+        *_again("other trees", ("events", "kv", "gap-bfs", "pagerank")),
         *_again("8 channels", ("events", "kmedian")),
         *_again("64 cores", ("events",), 2),
     ],
     # The paper names no index. Under the low bits, conflicts would pass for a layout's effect.
-    settings={"metadata_cache.hashed": True},
+    # Only VAULT's counters overflow, so the others' age does not matter.
+    settings={"metadata_cache.hashed": True, "counters.start": "fresh"},
     experiments={
         "main": Experiment(STEPS, suites=SUITES),
         "no prefetcher": Experiment(["none"], {"llc.prefetchers": "none"}, SUITES, is_scored=False),
-        "other trees": Experiment(OTHERS, suites=["other trees"]),
+        "other trees": Experiment(OTHERS, {"counters.start": "lived"}, ["other trees"]),
         "separate trees": Experiment(["itesp"], suites=["other trees"], is_scored=False),
         "8 channels": Experiment(("synergy", "pcpt"), {"dram.channels": 8}, ["8 channels"]),
         "64 cores": Experiment(("synergy", "pcpt"), suites=["64 cores"], system="pcpt-2021-1tb"),

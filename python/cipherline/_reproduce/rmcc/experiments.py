@@ -14,7 +14,7 @@ LIFETIME = {"run.mode": "lifetime", "llc.size": "2MiB", "metadata_cache.size": "
 
 
 WORKLOADS = [
-    Workload("anneal", 320, 4, 11, "canneal"),
+    Workload("anneal", 320, 4, 11, "canneal", steps=("moves", 3_000_000)),
     Workload("events", 320, 8, 18, "omnetpp"),
     Workload("networkit-bfs", None, 15, 68, "BFS"),
     Workload("igraph-colouring", None, 15, 40, "graphColoring"),
@@ -38,13 +38,15 @@ def lifetime(schemes: tuple[str, ...], changes: dict[str, object]) -> Experiment
 
 
 def from_zero(schemes: tuple[str, ...], changes: dict[str, object]) -> Experiment:
-    """From any other start, ageing and not the program would set the largest counter."""
-    return Experiment(schemes, LIFETIME | {"counters.start": "fresh"} | changes, ["long lives"])
+    """From any other start, ageing and not the program would set the largest counter. At full size,
+    no counter would leave the first table within the window."""
+    settings = LIFETIME | {"counters.start": "fresh"} | changes
+    return Experiment(schemes, settings, ["long lives"], least_shrink=16)
 
 
 DESIGN = Design(
     system="rmcc-2022",
-    quick_shrink=16,
+    quick_shrink=64,
     workloads=[*WORKLOADS, *MISSING_COUNTERS, *LONG_LIVED],
     experiments={
         "main": Experiment(PAIR),

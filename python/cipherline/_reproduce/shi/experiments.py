@@ -20,9 +20,9 @@ DESIGN = Design(
     quick_shrink=8,
     workloads=[
         Workload("events", 4, 4, 17, "vpr"),
-        Workload("anneal", 2, 4, 15, "twolf"),
+        Workload("anneal", 2, 4, 15, "twolf", steps=("moves", 200_000)),
         Workload("components", 4, 12, 30, "bzip2", parameters=RECORDS),
-        Workload("mincostflow", 96, 3, 8, "mcf"),
+        Workload("mincostflow", 96, 3, 8, "mcf", steps=("iterations", 4000)),
         Workload("stencil", 56, 4, 19, "mgrid"),
     ],
     also_shrunk=("tlb.entries", "sequence.root_entries", "sequence.range_entries"),

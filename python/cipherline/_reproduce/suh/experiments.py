@@ -52,7 +52,8 @@ DESIGN = Design(
         # Its warm-up touches all of it.
         Workload("stream", 192, 60, 19, "swim", "large"),
     ],
-    settings={"log_hash.check_period": 0},
+    # None of its schemes has a counter that ages.
+    settings={"log_hash.check_period": 0, "counters.start": "fresh"},
     experiments={
         "256K": Experiment(ALL, SMALL_CACHE, windows=AT_256K),
         "1M": Experiment(ALL),
