@@ -1,34 +1,22 @@
-"""Rewrites the figure and the tables of freshness.md. Its argument is a folder for the runs."""
+"""Rewrites freshness.md and the README's figure. Its argument is a folder for the runs."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
+import headline
 from generated import DOCS, markdown_table, replace, rewrite
 from matplotlib.lines import Line2D
+from slice_runs import CHOSEN, CHOSEN_ON, COPIES, REPORTED_ON, SYSTEM, measured, search
 
-import cipherline
 from cipherline._guarantees import chip_bytes, reach_of, trusted
 from cipherline._report import marks
 from cipherline._report.canvas import SMALL_POINTS, Column, plain_ticks, render
 from cipherline._report.style import FAINT, INK
 from cipherline._rows import size, storage_cells
-from cipherline._study.findings import read_findings
-from cipherline._study.summary import estimate, grouped
 from cipherline._types import Document
 
-SYSTEM, COPIES, BUDGET = "server-slice", 4, "128KiB"
-CHOSEN_ON, REPORTED_ON = ["kv", "bfs"], ["events", "chase", "stream"]
-CHOSEN, REFERENCE = "chosen", "morphable"
-# Each with what it extends and changes.
-VARIANTS = {
-    "morphable-128KiB": ("morphable", 'metadata_cache.size = "128KiB"'),
-    "chosen-llc": (f"{CHOSEN}.toml", "metadata_cache.in_llc = true"),
-    "chosen-poisonivy": (f"{CHOSEN}.toml", 'engine.release = "poisonivy"'),
-    "toleo-free-versions": (
-        "toleo",
-        "[toleo]\nlink_latency = 0\ndevice_latency = 0\ngb_per_s = 1e5",
-    ),
-}
+REFERENCE = "morphable"
 GROUPS = {
     "No freshness": ("#BBBBBB", ["tdx-mac"]),
     "Trusts only the processor": (
@@ -61,15 +49,12 @@ PUBLISHED = [
 
 
 def main(folder: Path) -> None:
-    machine: Document = {"system": SYSTEM, "copies": COPIES, "progress": True}
-    answer = cipherline.choose(
-        CHOSEN_ON, "replay,repeats", on_chip=BUDGET, out=folder / "choice", **machine
-    )
-    winner = answer["front"][0]
-    rows = measured(folder, Path(winner["scheme_file"]).read_text())
-    replace(
-        DOCS / "freshness.png", render([lambda column: draw(column, rows)], ["png"], 5.2)["png"]
-    )
+    winner = search(folder)
+    groups = [*GROUPS.values(), *headline.LEVELS.values()]
+    rows = measured(folder, winner, (name for _, names in groups for name in names))
+    for name, page in {"freshness": draw, "headline": headline.draw}.items():
+        figure = render([partial(page, rows=rows)], ["png"], 5.2)
+        replace(DOCS / f"{name}.png", figure["png"])
     changes = ", ".join(f"`{key}={value}`" for key, value in winner["changes"].items())
     words = (
         f"`{CHOSEN}` is `{winner['extends']}` with {changes}. On the workloads that it was chosen"
@@ -77,40 +62,6 @@ def main(folder: Path) -> None:
     )
     rewrite("freshness.md", "generated", f"{words}\n\n{table(rows)}")
     rewrite("freshness.md", "published", beside_the_papers(rows))
-
-
-def measured(folder: Path, chosen: str) -> dict[str, Document]:
-    files = {name: f'extends = "{base}"\n{changes}\n' for name, (base, changes) in VARIANTS.items()}
-    for name, text in (files | {CHOSEN: chosen}).items():
-        replace(folder / f"{name}.toml", text.encode())
-    names = dict.fromkeys([*(name for _, names in GROUPS.values() for name in names), *VARIANTS])
-    schemes = [folder / f"{name}.toml" if name in {CHOSEN, *files} else name for name in names]
-    study = {
-        "workloads": REPORTED_ON,
-        "schemes": schemes,
-        "system": SYSTEM,
-        "settings": {"run.copies": COPIES},
-    }
-    cipherline.sweep(study, folder / "study", progress=True)
-    by_scheme = grouped(read_findings(folder / "study/study.json").outcomes, lambda it: it.scheme)
-    rows = {}
-    for name in names:
-        mean, results = (
-            estimate(by_scheme[name]),
-            [it.result for it in by_scheme[name] if it.result],
-        )
-        if mean is None:
-            sys.exit(f"a run of {name} failed")
-        rows[name] = {
-            "mean": 100 * (mean.value - 1),
-            "error": 100 * (mean.ci95 or 0),
-            "each": [100 * (result["normalized_time"] - 1) for result in results],
-            "claims": max(
-                (it["scheme"] for it in results), key=lambda it: chip_bytes(it["storage"])
-            ),
-            "limits": sorted({result["limited_by"] for result in results}),
-        }
-    return rows
 
 
 def draw(column: Column, rows: dict[str, Document]) -> None:
