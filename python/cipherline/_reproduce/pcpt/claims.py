@@ -29,9 +29,15 @@ def shallow_reads(runs: Runs, nodes: int, experiment: str = "main") -> Values:
     return runs.of(experiment, "synergy", shallow)
 
 
+def measured_share(runs: Runs, scheme: str, name: str = "main") -> Values:
+    """Of what the scheme counted. Its statistics also hold what early copies did afterwards."""
+    counted = runs.of(name, scheme, "scheme.stats.fetches_by_level.0")
+    return runs.of(name, scheme, "traffic.counter.reads") / counted
+
+
 def fetches(runs: Runs, scheme: str, levels: slice = slice(None), name: str = "main") -> Values:
     """Nodes fetched for each instruction."""
-    return runs.of(
+    return measured_share(runs, scheme, name) * runs.of(
         name,
         scheme,
         lambda r: sum(r["scheme"]["stats"]["fetches_by_level"][levels]) / r["instructions"],
@@ -71,7 +77,7 @@ def write_leaf_misses(runs: Runs, scheme: str) -> Values:
         "main", scheme, lambda r: sum(r["scheme"]["stats"]["reads_by_nodes_fetched"][1:])
     )
     writes = runs.of("main", scheme, "traffic.data.writes")
-    return 100 * (leaves - reads) / writes.where(writes > 0)
+    return 100 * measured_share(runs, scheme) * (leaves - reads) / writes.where(writes > 0)
 
 
 def upper_hits(runs: Runs, scheme: str) -> Values:
