@@ -74,8 +74,20 @@ def test_the_folder_has_the_scorecard_and_the_figures(scorecard, folder):
 
 
 def test_the_manual_scores_the_same_claims(scorecard):
-    listed = re.findall(r"^\| `([a-z-]+)`: ", (DOCS / "validation.md").read_text(), re.MULTILINE)
-    assert listed == [claim["id"] for claim in scorecard["claims"] if not claim["is_added"]]
+    listed = re.findall(
+        r"^\| `([a-z0-9-]+)`(?: \+)?: ", (DOCS / "validation.md").read_text(), re.MULTILINE
+    )
+    assert listed == [claim["id"] for claim in scorecard["claims"]]
+
+
+def test_the_readme_counts_the_manuals_verdicts():
+    claims = json.loads((DOCS / "scorecard.json").read_text())["claims"]
+    verdicts = [claim["verdict"] for claim in claims if not claim["is_added"]]
+    sentence = (
+        "{} agree with our runs, {} go in the same direction, {} are unresolved and {} disagree"
+    )
+    readme = " ".join((DOCS.parent / "README.md").read_text().split())
+    assert sentence.format(*map(verdicts.count, VERDICTS)) in readme
 
 
 def test_all_schemes_are_compared_with_one_size_of_cache(scorecard):
