@@ -172,20 +172,6 @@ impl Census {
         self.entries[at]
     }
 
-    /// The share of the reads that followed a read of another unit.
-    pub fn switching_share(&self) -> f64 {
-        let mut next = Vec::from_iter(self.units.iter().map(|unit| unit.entries.start));
-        let (mut reads, mut switches, mut last) = (0u64, 0u64, None);
-        for &unit in &self.order {
-            if !self.entry(next[unit as usize]).is_write() {
-                reads += 1;
-                switches += u64::from(last.replace(unit) != Some(unit));
-            }
-            next[unit as usize] += 1;
-        }
-        switches as f64 / reads.max(1) as f64
-    }
-
     /// The units of some `levels`, by their numbers. Counts are told apart in so many `grades` to
     /// each doubling.
     pub(super) fn classes(&self, levels: &Range<usize>, grades: u32) -> Vec<Vec<usize>> {

@@ -1,7 +1,6 @@
 //! Ageing units that share a table, whose states make sense only at one and the same moment.
 //!
-//! A sample of every class goes through the diary, pass after pass, in its order. Its units begin
-//! at different times, or those that are written in step would all overflow at once.
+//! A sample of every class goes through the diary, pass after pass, in its order.
 
 use std::ops::Range;
 
@@ -14,8 +13,7 @@ use super::{Ages, Census, Entry, Unit, spread_evenly};
 
 /// To each line that is written at all.
 const WRITES_TO_A_LINE: f64 = 400.0;
-/// The part of a life in which units begin.
-const STAGGER: f64 = 0.32;
+
 /// Uses in all passes together.
 const BUDGET: f64 = 48e6;
 const USES_PER_REPORT: usize = 1 << 18;
@@ -82,13 +80,18 @@ impl Census {
 }
 
 impl Sample<'_> {
-    /// Hands every unit its state.
-    pub fn age<A: Ages>(self, part: &mut A, mut hand: impl FnMut(&Unit, A::State)) -> Result<()> {
+    /// Hands every unit its state. They begin at different times in the first `stagger` of a life.
+    pub fn age<A: Ages>(
+        self,
+        part: &mut A,
+        stagger: f64,
+        mut hand: impl FnMut(&Unit, A::State),
+    ) -> Result<()> {
         let Self { census, families, script, passes, .. } = self;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(!census.ageing.seed);
         let donors: Vec<_> = families.iter().map(|family| &census.units[family[0]]).collect();
         let mut states: Vec<_> = donors.iter().map(|unit| part.fresh(unit.level)).collect();
-        let latest = STAGGER * (passes * script.len()) as f64;
+        let latest = stagger * (passes * script.len()) as f64;
         let beginnings = spread_evenly(0.0).take(donors.len()).map(|it| (it * latest) as usize);
         let (beginnings, mut now) = (Vec::from_iter(beginnings), 0);
         for pass in 0..passes {

@@ -8,6 +8,9 @@ use super::{Shape, Tree};
 use crate::blocks::lived::{Ages, Entry, Unit, Use};
 use crate::{Ageing, CounterFormat, Cx, Line, Node, NodeId, PadSource, Value};
 
+/// The part of a life in which nodes begin, or those that are written in step would overflow at once.
+const STAGGER: f64 = 0.32;
+
 struct Counters<'a> {
     shape: &'a Shape,
     pads: &'a mut dyn PadSource,
@@ -54,7 +57,7 @@ impl Tree {
         if shared > 0 {
             let sample = census.sample(0..shared);
             counters.pads.begin_living(sample.share);
-            sample.age(&mut counters, &mut keep)?;
+            sample.age(&mut counters, STAGGER, &mut keep)?;
             let leaves = nodes.iter().filter(|(id, _)| id.level == 0);
             let format = counters.format(0);
             let mut values =

@@ -13,7 +13,7 @@ use super::first::{Origin, Samples};
 use super::lived::PageAgeing;
 use super::predictor::{Predictor, Roots};
 use super::settings::{PredictSettings, Prediction};
-use crate::blocks::lived::{Diary, Use};
+use crate::blocks::lived::{Diary, Unit, Use};
 use crate::blocks::pages::PAGE_BYTES;
 use crate::blocks::versions::Latest;
 use crate::{
@@ -188,12 +188,15 @@ impl Versions for Sequence {
     fn age(&mut self, cx: &mut Cx, ageing: &Ageing) -> Result<()> {
         let census = self.diary.close(&[self.page_lines], |_| true, ageing)?;
         let mut lived = vec![None; self.pages.len()];
-        let switching = census.switching_share();
-        let mut part =
-            PageAgeing::new(&mut self.predictor, self.page_lines, switching, ageing.seed);
-        census.age_apart(0..1, &mut part, |page, state| {
-            lived[page.index as usize] = Some(self.samples.add(state))
-        })?;
+        let shares_register = self.predictor.settings.prediction == Prediction::Context;
+        let mut part = PageAgeing::new(&mut self.predictor, self.page_lines);
+        let keep = |page: &Unit, state| lived[page.index as usize] = Some(self.samples.add(state));
+        if shares_register {
+            // It lives on pages that are written in step, so none may begin late.
+            census.sample(0..1).age(&mut part, 0.0, keep)?;
+        } else {
+            census.age_apart(0..1, &mut part, keep)?;
+        }
         self.predictor.forget();
         for (page, sample) in lived.into_iter().enumerate() {
             let random = self.predictor.random_root();
