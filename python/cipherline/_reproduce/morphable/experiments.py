@@ -12,7 +12,7 @@ DESIGN = Design(
     quick_shrink=32,
     workloads=[
         Workload("events", 160, 2, 3.8, "omnetpp", copies=4),
-        Workload("stencil", 64, 5, 12.5, "the streams of SPEC", copies=4),
+        Workload("stencil", 64, 5, 18, "the streams of SPEC", copies=4),
         Workload("pagerank", 256, 3, 3.2, "GAP's pr", copies=4, parameters="degree=30"),
     ],
     # Its three schemes differ in their counters alone, and keep their MACs in the ECC chip.

@@ -8,5 +8,17 @@ SERIAL = Cause(
     True,
     ("synergy",),
 )
+# Enough for every line of the largest workload.
+BITS_HIT = Cause(
+    "The paper's cache of compression bits has a very high hit rate (III-B)",
+    "compression.cache_size",
+    "8MiB",
+    ("cpt",),
+    ", CPT",
+)
 
-CAUSES = {claim: [SERIAL] for claim in ("pcpt-time", "pcpt-top5", "pcpt-latency")}
+CAUSES = {
+    "pcpt-time": [SERIAL, BITS_HIT],
+    "pcpt-top5": [SERIAL, BITS_HIT],
+    "pcpt-latency": [SERIAL],
+}

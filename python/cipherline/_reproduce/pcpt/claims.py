@@ -19,38 +19,27 @@ if TYPE_CHECKING:
 
 NAMES = dict(zip(STEPS, ("baseline", "PT", "CPT", "PCPT"), strict=True))
 OVERHEADS = {"SPEC": (95, 77, 50, 42), "GAP": (99, 85, 51, 44), "ML": (41, 29, 15, 15)}
+READS, FETCHES = "reads_by_nodes_fetched", "fetches_by_level"
 
 
-def shallow_reads(runs: Runs, nodes: int, experiment: str = "main") -> Values:
-    def shallow(result: Document) -> float | None:
-        reads = result["scheme"]["stats"]["reads_by_nodes_fetched"]
-        return percent_of(sum(reads[: nodes + 1]), sum(reads))
+def part_of(runs: Runs, key: str, counted: slice) -> Values:
+    """Of one of the baseline's histograms, in percent."""
 
-    return runs.of(experiment, "synergy", shallow)
+    def of(result: Document) -> float | None:
+        counts = result["scheme"]["stats"][key]
+        return percent_of(sum(counts[counted]), sum(counts))
 
-
-def measured_share(runs: Runs, scheme: str, name: str = "main") -> Values:
-    """Of what the scheme counted. Its statistics also hold what early copies did afterwards."""
-    counted = runs.of(name, scheme, "scheme.stats.fetches_by_level.0")
-    return runs.of(name, scheme, "traffic.counter.reads") / counted
+    return runs.of("main", "synergy", of)
 
 
-def fetches(runs: Runs, scheme: str, levels: slice = slice(None), name: str = "main") -> Values:
+def fetches(runs: Runs, scheme: str) -> Values:
     """Nodes fetched for each instruction."""
-    return measured_share(runs, scheme, name) * runs.of(
-        name,
-        scheme,
-        lambda r: sum(r["scheme"]["stats"]["fetches_by_level"][levels]) / r["instructions"],
-    )
+    leaves, above = (runs.of("main", scheme, f"traffic.{it}.reads") for it in ("counter", "tree"))
+    return (leaves + above) / runs.of("main", scheme, "instructions")
 
 
-def leaf_share(runs: Runs, experiment: str = "main") -> Values:
-    leaves = fetches(runs, "synergy", slice(1), experiment)
-    return 100 * leaves / fetches(runs, "synergy", name=experiment)
-
-
-def fetches_saved(runs: Runs, experiment: str = "main") -> Values:
-    return 100 * (1 - fetches(runs, "cpt", name=experiment) / fetches(runs, "pt", name=experiment))
+def fetches_saved(runs: Runs) -> Values:
+    return 100 * (1 - fetches(runs, "cpt") / fetches(runs, "pt"))
 
 
 def useless(runs: Runs, scheme: str) -> Values:
@@ -65,19 +54,20 @@ def colliding(runs: Runs, nodes: int, scheme: str, channel_map: str = "plain") -
     def of(key: str) -> Values:
         return runs.of(f"{nodes} nodes, {channel_map}", scheme, f"scheme.stats.{key}.{nodes}")
 
-    return mean(100 * of("channel_collisions_by_nodes_fetched") / of("reads_by_nodes_fetched"))
+    return mean(100 * of("channel_collisions_by_nodes_fetched") / of(READS))
 
 
 def write_leaf_misses(runs: Runs, scheme: str) -> Values:
     """In percent of the writes. Without curtailing, a leaf that no read fetched is a write's."""
     if scheme == "cpt":
         return runs.statistic("main", scheme, "write_leaf_miss_rate")
-    leaves = runs.of("main", scheme, "scheme.stats.fetches_by_level.0")
-    reads = runs.of(
-        "main", scheme, lambda r: sum(r["scheme"]["stats"]["reads_by_nodes_fetched"][1:])
-    )
-    writes = runs.of("main", scheme, "traffic.data.writes")
-    return 100 * measured_share(runs, scheme) * (leaves - reads) / writes.where(writes > 0)
+
+    def of(result: Document) -> float | None:
+        stats, traffic = result["scheme"]["stats"], result["traffic"]
+        by_writes = 1 - sum(stats[READS][1:]) / stats[FETCHES][0]
+        return percent_of(by_writes * traffic["counter"]["reads"], traffic["data"]["writes"])
+
+    return runs.of("main", scheme, of)
 
 
 def upper_hits(runs: Runs, scheme: str) -> Values:
@@ -85,10 +75,10 @@ def upper_hits(runs: Runs, scheme: str) -> Values:
 
     def of(result: Document) -> float | None:
         stats = result["scheme"]["stats"]
-        levels = [*zip(stats["fetches_by_level"], stats["hit_rate_by_level"], strict=True)][1:]
+        levels = [*zip(stats[FETCHES], stats["hit_rate_by_level"], strict=True)][1:]
         # A level is looked up once for each fetch below it, so one that always hits still counts.
         lookups = [missed / (1 - rate) if missed and rate < 1 else None for missed, rate in levels]
-        below = stats["fetches_by_level"]
+        below = stats[FETCHES]
         total = sum(below[at] if count is None else count for at, count in enumerate(lookups))
         return percent_of(total - sum(missed for missed, _ in levels), total)
 
@@ -118,14 +108,14 @@ def hashed(runs: Runs) -> list[Figure]:
 
 def depth(runs: Runs) -> list[Figure]:
     return [
-        share_over(f"at most {nodes}", paper, mean(shallow_reads(runs, nodes)))
+        share_over(f"at most {nodes}", paper, mean(part_of(runs, READS, slice(nodes + 1))))
         for nodes, paper in [(2, 70), (3, 80)]
     ]
 
 
 def leaves(runs: Runs) -> list[Figure]:
     return [
-        share_over("L0's share", 56, mean(leaf_share(runs))),
+        share_over("L0's share", 56, mean(part_of(runs, FETCHES, slice(1)))),
         size("saved by CPT", 50, mean(fetches_saved(runs))),
     ]
 

@@ -16,10 +16,11 @@ OTHERS = ("vault", "vault-pcpt", "itesp-pcpt")
 THREADS = "threads=8"
 KRONECKER = f"{THREADS},degree=30"
 
+# Lengths are set by the runs that read least, whose prefetches are filtered.
 WORKLOADS = [
-    Workload("events", 32, 2.2, 0.55, "omnetpp", "SPEC", 32),
-    Workload("stencil", 64, 6.5, 2.1, "cactuBSSN", "SPEC", 32),
-    Workload("kv", 16, 9, 2.8, "programs of medium memory use", "SPEC", 32),
+    Workload("events", 32, 2.6, 0.7, "omnetpp", "SPEC", 32),
+    Workload("stencil", 64, 6.5, 2.25, "cactuBSSN", "SPEC", 32),
+    Workload("kv", 16, 11.5, 3.6, "programs of medium memory use", "SPEC", 32),
     Workload("gap-pr", None, 6, 2.4, "pr", "GAP", 4),
     Workload("gap-bfs", None, 8, 3, "bfs", "GAP", 4),
     Workload("pagerank", 512, 8, 3, "pr", "GAP", 4, KRONECKER, is_substitute=True),

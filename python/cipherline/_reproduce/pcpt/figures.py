@@ -8,7 +8,16 @@ import pandas
 
 from ..plots import Plot, bars
 from ..runs import by_workload
-from .claims import fetches, heaviest, relative, upper_hits, useless, write_leaf_misses
+from .claims import (
+    FETCHES,
+    fetches,
+    heaviest,
+    part_of,
+    relative,
+    upper_hits,
+    useless,
+    write_leaf_misses,
+)
 from .experiments import OTHERS, STEPS, SUITES
 
 if TYPE_CHECKING:
@@ -21,9 +30,7 @@ TIME = "Time, relative to no protection"
 
 def plots(runs: Runs) -> Iterator[Plot]:
     levels = {"L0": slice(1), "L1": slice(1, 2), "L2": slice(2, 3), "higher": slice(3, None)}
-    shares = {
-        it: 100 * fetches(runs, "synergy", levels[it]) / fetches(runs, "synergy") for it in levels
-    }
+    shares = {name: part_of(runs, FETCHES, counted) for name, counted in levels.items()}
     yield bars(7, "node fetches by level", "Share (%)", shares, stack=True)
     yield _times(runs)
     latency = {scheme: relative(runs, scheme, "miss_latency_ns.mean") for scheme in STEPS[:2]}
