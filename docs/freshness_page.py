@@ -7,11 +7,20 @@ from pathlib import Path
 import headline
 from generated import DOCS, markdown_table, replace, rewrite
 from matplotlib.lines import Line2D
-from slice_runs import CHOSEN, CHOSEN_ON, COPIES, REPORTED_ON, SYSTEM, measured, search
+from slice_runs import (
+    CHOSEN,
+    CHOSEN_ON,
+    COPIES,
+    REPORTED_ON,
+    SYSTEM,
+    measured,
+    search,
+    slowest_first,
+)
 
 from cipherline._guarantees import chip_bytes, reach_of, trusted
 from cipherline._report import marks
-from cipherline._report.canvas import SMALL_POINTS, Column, plain_ticks, render
+from cipherline._report.canvas import SMALL_POINTS, Column, render
 from cipherline._report.style import FAINT, INK
 from cipherline._rows import size, storage_cells
 from cipherline._types import Document
@@ -72,32 +81,22 @@ def draw(column: Column, rows: dict[str, Document]) -> None:
     column.legend(
         [(Line2D([], [], **dot), name) for dot, name in zip(dots, REPORTED_ON, strict=True)]
     )
-    count, left, right = sum(len(names) + 1.4 for _, names in GROUPS.values()), 0.95, 1.1
-    axes = column.axes(left, column.y, column.width - left - right, marks.ROW * count)
-    y, ticks = -0.2, {}
-    for heading, (colour, names) in GROUPS.items():
-        y += 1.4
-        behind = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-        column.text(0, column.y + marks.ROW * (y - 0.15), heading, weight="bold", bbox=behind)
-        for name in sorted(names, key=lambda name: -rows[name]["mean"]):
-            row, y = rows[name], y + 1
-            ticks[y - 0.4] = name
-            axes.barh(y - 0.4, row["mean"], 0.75, color=colour)
+    top = column.y
+    axes, places = marks.grouped_rows(column, slowest_first(GROUPS, rows), (0.95, 1.1), marks.ROW)
+    edges = column.width - 0.65, column.width
+    for colour, names in GROUPS.values():
+        for name in names:
+            row, y = rows[name], places[name]
+            axes.barh(y, row["mean"], 0.75, color=colour)
             for dot, value in zip(dots, row["each"], strict=True):
-                axes.plot(value, y - 0.4, **dot, clip_on=False)
+                axes.plot(value, y, **dot, clip_on=False)
             figures = f"{row['mean']:.1f}%", size(chip_bytes(row["claims"]["storage"]))
-            for x, words in zip((column.width - 0.65, column.width), figures, strict=True):
-                place = x, column.y + marks.ROW * (y - 0.4), words
+            for x, words in zip(edges, figures, strict=True):
+                place = x, top + marks.ROW * y, words
                 column.text(*place, ha="right", va="center_baseline", size=SMALL_POINTS)
-    for x, words in ((column.width - 0.65, "mean"), (column.width, "on chip")):
-        column.text(x, column.y + marks.ROW, words, ha="right", size=SMALL_POINTS, color=FAINT)
-    axes.set_yticks([*ticks], [*ticks.values()])
-    axes.set_ylim(count + 0.1, 0)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
+    for x, words in zip(edges, ("mean", "on chip"), strict=True):
+        column.text(x, top + marks.ROW, words, ha="right", size=SMALL_POINTS, color=FAINT)
     axes.grid(axis="x")
-    plain_ticks(axes.xaxis, 7)
-    column.y += marks.ROW * count + 0.18
     column.label("Slowdown against no protection (%)")
     column.paragraph(
         f"Bars are geometric means, in steady state, of {COPIES} copies on {SYSTEM}. The chosen"

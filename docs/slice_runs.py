@@ -42,6 +42,16 @@ def search(folder: Path) -> Document:
     return winner
 
 
+def slowest_first(
+    groups: dict[str, tuple[str, list[str]]], rows: dict[str, Document]
+) -> dict[str, list[str]]:
+    """Each of the `groups` has a colour and names."""
+    return {
+        heading: sorted(names, key=lambda name: -rows[name]["mean"])
+        for heading, (_, names) in groups.items()
+    }
+
+
 def measured(folder: Path, winner: Document, wanted: Iterable[str]) -> dict[str, Document]:
     chosen = Path(winner["scheme_file"]).read_text()
     files = {name: f'extends = "{base}"\n{changes}\n' for name, (base, changes) in VARIANTS.items()}

@@ -23,7 +23,7 @@ from .canvas import (
 from .style import FAINT, INK
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from matplotlib.axes import Axes
 
@@ -34,6 +34,7 @@ ROW, SMALL_ROW, LABEL_ROW = 0.135, 0.1, 0.1
 WIDEST_NAME = 1.15
 NARROWEST_CELL, WIDEST_CELL = 0.15, 0.45
 TICKS_WIDTH = 0.3
+HEADING_ROWS = 1.4
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,28 @@ def rows(column: Column, titles: Sequence[str], schemes: Sequence[str]) -> tuple
         axes.grid(axis="x")
         plain_ticks(axes.xaxis, 6 if len(panels) == 1 else 3)
     return panels, left
+
+
+def grouped_rows(
+    column: Column, groups: Mapping[str, Sequence[str]], margins: tuple[float, float], row: float
+) -> tuple[Axes, dict[str, float]]:
+    """One panel of named rows under headings, and the `y` of each, in rows from the top."""
+    places, y = {}, -0.6
+    behind = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    for heading, names in groups.items():
+        y += HEADING_ROWS
+        column.text(0, column.y + row * y, heading, weight="bold", va="center", bbox=behind)
+        places |= {name: y + number for number, name in enumerate(names, 1)}
+        y += len(names)
+    count = y + 0.7
+    axes = column.axes(margins[0], column.y, column.width - sum(margins), row * count)
+    axes.set_yticks([*places.values()], [*places])
+    axes.set_ylim(count, 0)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    plain_ticks(axes.xaxis, 7)
+    column.y += row * count + 0.18
+    return axes, places
 
 
 def note(axes: Axes, x: float, y: float, words: str, weight: str = "normal") -> None:

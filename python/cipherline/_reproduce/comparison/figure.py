@@ -8,10 +8,9 @@ import pandas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..._report.canvas import SMALL_POINTS, plain_ticks
-from ..._report.marks import note
+from ..._report.marks import grouped_rows, note
 from ..._report.style import INK
-from ..plots import TICKS, drawing_files
+from ..plots import drawing_files
 from ..verdicts import number
 
 if TYPE_CHECKING:
@@ -51,24 +50,11 @@ def comparison_files(comparison: Document) -> dict[str, bytes]:
         column.heading("Every scheme on a slice of today's server, with a cache of 128 KiB")
         kinds = [(Patch(color=colour), kind) for kind, colour in COLOURS.items()]
         column.legend([*kinds, (Line2D([], [], **MARK), "in 2 MiB pages")])
-        count = len(slowdowns) + 1.3 * len(groups)
-        axes = column.axes(NAMES, column.y, column.width - NAMES - LAST_TICK, ROW * count)
-        place, ticks = 0.0, {}
-        for guarantee, rows in groups.items():
-            place += 1.3
-            top = column.y + ROW * (place - 0.5)
-            column.text(0, top, guarantee, weight="bold", size=SMALL_POINTS, va="center")
-            for row in rows:
-                place += 1
-                ticks[place] = row["scheme"]
-                _bar(axes, place, row, reach, row["scheme"] == comparison["chosen"])
-        axes.set_yticks([*ticks], ticks.values())
-        axes.set(xlim=(min(0, *slowdowns.values()), 1.35 * reach), ylim=(count + 0.6, 0.6))
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
-        axes.patch.set_visible(False)
-        plain_ticks(axes.xaxis, 7)
-        column.y += ROW * count + TICKS
+        names = {guarantee: [row["scheme"] for row in rows] for guarantee, rows in groups.items()}
+        axes, places = grouped_rows(column, names, (NAMES, LAST_TICK), ROW)
+        for row in comparison["schemes"]:
+            _bar(axes, places[row["scheme"]], row, reach, row["scheme"] == comparison["chosen"])
+        axes.set_xlim(min(0, *slowdowns.values()), 1.35 * reach)
         workloads = len(comparison["schemes"][0]["slowdown"]["by_workload"])
         column.label(f"Slowdown (%), geometric mean of {workloads} memory-bound workloads", NAMES)
 
