@@ -6,7 +6,7 @@ TESTED := target/tested
 .PHONY: compare test test-rust test-python tested count lint build docs site check-site golden lock wheel sdist check-wheel check-installs
 
 compare: build
-	$(BIN)/cipherline compare bfs --schemes xts-mac,counter-light,sc64,morphable,rmcc --out out
+	$(BIN)/cipherline compare kv --schemes xts-mac,counter-light,sc64,morphable,rmcc --out out
 
 test: tested
 	MAKEFLAGS= $(MAKE) --jobs 2 --keep-going --old-file tested test-rust test-python
