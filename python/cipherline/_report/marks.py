@@ -76,7 +76,8 @@ def grouped_rows(
     column: Column, groups: Mapping[str, Sequence[str]], margins: tuple[float, float], row: float
 ) -> tuple[Axes, dict[str, float]]:
     """One panel of named rows under headings, and the `y` of each, in rows from the top."""
-    places, y = {}, -0.6
+    places: dict[str, float] = {}
+    y = -0.6
     behind = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
     for heading, names in groups.items():
         y += HEADING_ROWS
