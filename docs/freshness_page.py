@@ -109,7 +109,6 @@ def draw(column: Column, rows: dict[str, Document]) -> None:
 
 def table(rows: dict[str, Document]) -> str:
     rows = dict(sorted(rows.items(), key=lambda it: it[1]["mean"]))
-
     stores = storage_cells([row["claims"] for row in rows.values()])
     cells = [
         {

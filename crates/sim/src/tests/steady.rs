@@ -88,7 +88,7 @@ fn lived_pages_are_guessed_from_their_context_as_after_many_sweeps() {
     // Less than a sweep, in which no page has time to adapt.
     let lived = hits("run.mode=lifetime counters.start=lived run.warmup=50K run.instructions=400K");
     let forced = hits("run.mode=lifetime run.repeat=true run.warmup=15M run.instructions=15M");
-    // Brute force never leaves perfect step, where a lived page at the diary's seam does.
+    // Brute force stays in perfect step, and lived pages do not quite.
     assert_near(lived, forced, 0.1);
 }
 

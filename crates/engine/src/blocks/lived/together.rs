@@ -13,7 +13,6 @@ use super::{Ages, Census, Entry, Unit, spread_evenly};
 
 /// To each line that is written at all.
 const WRITES_TO_A_LINE: f64 = 400.0;
-
 /// Uses in all passes together.
 const BUDGET: f64 = 48e6;
 const USES_PER_REPORT: usize = 1 << 18;
