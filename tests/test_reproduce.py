@@ -98,8 +98,18 @@ def test_all_schemes_are_compared_with_one_size_of_cache(scorecard):
         assert row["on_chip_bytes"] < 64 or row["on_chip_bytes"] >= 2**17
     # PCPT's cache of compression bits stands beside the tree's, and takes nothing from it.
     assert rows["pcpt"]["on_chip_bytes"] - rows["pt"]["on_chip_bytes"] == 2**16
-    assert rows[scorecard["comparison"]["chosen"]]["promises_all_on_access"]
+    chosen = rows[scorecard["comparison"]["chosen"]]
+    assert chosen["promises_all_on_access"]
+    lodgers = {name for name, row in rows.items() if row["llc_bytes"]}
+    assert lodgers == {"chtree", "chtree-cbc", "morphable-llc"}
+    assert chosen["scheme"] not in lodgers
     assert rows["lhash"]["slowdown"]["all"] > rows["lhash"]["slowdown_without_checks"]["all"]
+
+
+def test_a_sound_scheme_is_listed_with_no_weakness(scorecard):
+    rows = {row["scheme"]: row for row in scorecard["comparison"]["schemes"]}
+    assert {*rows["sc64"]["warnings"]} <= {"not-steady"}
+    assert "unanalysed-combiner" in rows["counter-light"]["warnings"]
 
 
 def test_schemes_are_compared_in_both_sizes_of_page(scorecard, folder):

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from .comparison.figure import by_guarantee
+from .design import MIB
 from .verdicts import AGREES, UNRESOLVED, VERDICTS, number
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ BOUNDS = {
     "ordering-or-tie": "at least ",
 }
 BESIDE = ("morphable", "vault")
+SOUND = "withstands every attack and takes no room in the last level"
 
 
 def markdown(document: Document) -> str:
@@ -104,9 +106,9 @@ def choice(comparison: Document, code: str = "{}") -> str:
         for row in comparison["rejected"]
     ]
     if comparison["chosen"] is None:
-        return "No scheme withstands every attack."
+        return f"No scheme {SOUND}."
     half = ", ".join(map(code.format, comparison["workloads"]["choose"]))
-    chosen = f"On {half}, the fastest scheme that withstands every attack is"
+    chosen = f"On {half}, the fastest scheme that {SOUND} is"
     return " ".join([f"{chosen} {code.format(comparison['chosen'])}.", *words])
 
 
@@ -123,14 +125,18 @@ def held_out_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]
 
 
 def scheme_rows(comparison: Document, code: str = "{}") -> Iterator[list[str]]:
-    slowdowns = ["slowdown, %", "in huge pages"]
-    yield ["guarantee", "scheme", *slowdowns, "on chip, KiB", "in DRAM, %", "weaknesses"]
+    slowdowns, stores = ["slowdown, %", "in huge pages"], ["on chip, KiB", "in LLC, MiB"]
+    yield ["guarantee", "scheme", *slowdowns, *stores, "in DRAM, %", "weaknesses"]
     for guarantee, rows in by_guarantee(comparison).items():
         for row in rows:
             cell = f"{row['slowdown']['all']:.1f}"
             if other := row["slowdown_without_checks"]:
                 cell += f" ({other['all']:.1f})"
-            storage = [f"{row['on_chip_bytes'] / 1024:.0f}", f"{100 * row['dram_overhead']:.1f}"]
+            storage = [
+                f"{row['on_chip_bytes'] / 1024:.0f}",
+                f"{row['llc_bytes'] / MIB:.1f}" if row["llc_bytes"] else "",
+                f"{100 * row['dram_overhead']:.1f}",
+            ]
             first = guarantee if row is rows[0] else ""
             weaknesses = ", ".join([*row["broken"], *row["warnings"]])
             huge = f"{row['slowdown_in_huge_pages']['all']:.1f}"

@@ -22,10 +22,11 @@ PAGES: dict[str, dict[str, object]] = {
     HUGE: {"paging.page_size": "2MiB", "paging.placement": "random"},
 }
 
-# None has phases, so a short window stands for all of it.
+# None has phases, so a short window stands for all of it. The stream's is longer, since its bus is
+# full, and its overflows come in rare bursts.
 WORKLOADS = [
     Workload("kv", 128, 12, 5, "a key-value store", CHOOSE, COPIES),
-    Workload("stream", 96, 4, 2, "arrays", CHOOSE, COPIES),
+    Workload("stream", 96, 4, 10, "arrays", CHOOSE, COPIES),
     Workload("events", 128, 4, 2, "pointers", REPORT, COPIES),
     Workload("anneal", 128, 2.5, 1.5, "a netlist", REPORT, COPIES, steps=("moves", 1_000_000)),
 ]

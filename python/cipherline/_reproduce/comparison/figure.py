@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from ..._report.marks import grouped_rows, note
 from ..._report.style import INK
+from ..design import MIB
 from ..plots import drawing_files
 from ..verdicts import number
 
@@ -74,6 +75,8 @@ def _bar(axes: Axes, place: float, row: Document, reach: float, is_chosen: bool)
     if (huge := row["slowdown_in_huge_pages"]["all"]) <= reach:
         axes.plot(huge, place, **MARK)
         end = max(end, huge)
+    if row["llc_bytes"]:
+        words += f", with {row['llc_bytes'] / MIB:.0f} MiB of the last level"
     if is_chosen:
         words += ", chosen"
     note(axes, max(end, 0) + 0.005 * reach, place, words, "bold" if is_chosen else "normal")

@@ -33,7 +33,8 @@ ATTACK_TRIALS = 1000
 
 def compare_all(runs: Runs) -> Document:
     rows = [_row(name, scheme, runs) for name, scheme in schemes().items()]
-    promising = [row for row in rows if row["promises_all_on_access"]]
+    # Room in the last level is not an equal share of the chip, as under `choose --on-chip`.
+    promising = [row for row in rows if row["promises_all_on_access"] and not row["llc_bytes"]]
     trials = 10 if runs.form is Form.MINIATURE else ATTACK_TRIALS
     chosen, rejected = None, []
     for row in sorted(promising, key=lambda row: row["slowdown"][CHOOSE]):
@@ -78,7 +79,8 @@ def _row(name: str, scheme: str, runs: Runs) -> Document:
         means = {group: geometric_growth(values).value for group, values in groups.items()}
         return means | {"by_workload": by_workload(100 * (times - 1)).to_dict()}
 
-    warned = [shown, *runs.results(experiment_name(name, SMALL), name).values()]
+    results = runs.results(experiment_name(name, SMALL), name).values()
+    codes = dict.fromkeys(it["code"] for run in (shown, *results) for it in run["warnings"])
     is_deferred = facts["detects_at_check"]
     return {
         "scheme": name,
@@ -86,8 +88,10 @@ def _row(name: str, scheme: str, runs: Runs) -> Document:
         "guarantee": guarantee_of(shown),
         "promises_all_on_access": {*facts["protects_against"]} == {*THREATS} and not is_deferred,
         "broken": [broken["weakness"] for broken in facts["broken"]],
-        "warnings": [*dict.fromkeys(it["code"] for run in warned for it in run["warnings"])],
+        # Every scheme is given the log hash's settings.
+        "warnings": [code for code in codes if code != "unused-setting"],
         "on_chip_bytes": facts["storage"]["on_chip_bytes"],
+        "llc_bytes": runs.shrink * max(it["scheme"]["storage"]["llc_bytes"] for it in results),
         "dram_overhead": facts["storage"]["dram_overhead"],
         "slowdown": slowdowns(CHECK_PERIOD),
         "slowdown_without_checks": slowdowns(float("inf")) if is_deferred else None,
