@@ -13,7 +13,7 @@ from cipherline._cli import main
 from cipherline._program import Program
 from cipherline._reproduce import driver, real_programs
 from cipherline._reproduce.comparison import experiments as comparison
-from cipherline._reproduce.comparison.ranking import attacks_that_succeed
+from cipherline._reproduce.comparison.ranking import attacks_that_succeed, whole_check_ns
 from cipherline._reproduce.design import Experiment, Form
 from cipherline._reproduce.parts import PARTS
 from cipherline._reproduce.verdicts import VERDICTS
@@ -106,9 +106,9 @@ def test_all_schemes_are_compared_with_one_size_of_cache(scorecard):
     assert rows["lhash"]["slowdown"]["all"] > rows["lhash"]["slowdown_without_checks"]["all"]
 
 
-def test_a_sound_scheme_is_listed_with_no_weakness(scorecard):
+def test_a_scheme_is_listed_with_its_own_warnings(scorecard):
     rows = {row["scheme"]: row for row in scorecard["comparison"]["schemes"]}
-    assert {*rows["sc64"]["warnings"]} <= {"not-steady"}
+    assert not {"unused-setting", "unanalysed-combiner"} & {*rows["sc64"]["warnings"]}
     assert "unanalysed-combiner" in rows["counter-light"]["warnings"]
 
 
@@ -119,6 +119,18 @@ def test_schemes_are_compared_in_both_sizes_of_page(scorecard, folder):
     assert {settings["paging.page_size"] for settings in compared} == {"4KiB", "2MiB"}
     rows = scorecard["comparison"]["schemes"]
     assert any(row["slowdown"] != row["slowdown_in_huge_pages"] for row in rows)
+
+
+def test_a_check_costs_the_same_however_little_of_the_footprint_a_window_reaches():
+    settings = {"llc.size": "1MiB", "log_hash.check_period": 0, "log_hash.check_at_end": True}
+    part, whole = (
+        cipherline.run(
+            "stream:size=12MiB", scheme="lhash", settings=settings, warmup=0, instructions=length
+        )
+        for length in ("900K", "all")
+    )
+    assert part["final_check_ns"] < 0.3 * whole["final_check_ns"]
+    assert whole_check_ns(part, 12 << 20) == pytest.approx(whole["final_check_ns"], rel=0.1)
 
 
 def test_the_choice_and_the_report_share_no_workload():

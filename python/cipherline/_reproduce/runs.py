@@ -11,7 +11,7 @@ import pandas
 
 from .._native import SimulationError
 from .._study.runner import run_studies
-from .design import MIB, Design, Experiment, Form, Workload
+from .design import Design, Experiment, Form
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -136,12 +136,6 @@ class Runs:
 
     def suite(self, name: str) -> list[str]:
         return [workload.program for workload in self.workloads if workload.suite == name]
-
-    def footprint(self, workload: Workload, result: Document) -> float:
-        """In bytes, at the scale of the run. A trace's is what it touched."""
-        if workload.mib is None:
-            return float(result["workload"]["touched_bytes"])
-        return workload.mib * MIB * workload.copies / self.shrink
 
 
 def values_of(found: Mapping[tuple[str, int], float | None]) -> Values:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..._campaigns import attack, weaknesses
 from ..._catalog import show
 from ..._guarantees import THREATS, guarantee_of
-from ..design import SEEDS, Form
+from ..design import LINE_BYTES, MIB, SEEDS, Form
 from ..runs import by_workload, values_of
 from ..verdicts import geometric_growth
 from .experiments import (
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ..runs import Runs, Values
 
 ATTACK_TRIALS = 1000
+LOGGED_PAGE_BYTES = 4096
 
 
 def compare_all(runs: Runs) -> Document:
@@ -102,11 +103,20 @@ def _row(name: str, scheme: str, runs: Runs) -> Document:
 def _times(runs: Runs, experiment: str, name: str, period: float) -> Values:
     """Relative to no protection. Periodic checks are computed from the one that ends the run."""
     times, baselines = {}, runs.results(experiment, "none")
-    workloads = {workload.program: workload for workload in runs.workloads}
+    footprints = {it.program: (it.mib or 0) * MIB * it.copies for it in runs.workloads}
     for place, result in runs.results(experiment, name).items():
         check_ns, data = result["final_check_ns"], result["traffic"]["data"]
         checks = (data["reads"] + data["writes"]) * runs.shrink / period
-        reach = runs.footprint(workloads[place[0]], result) / result["workload"]["touched_bytes"]
-        spent = result["simulated_ns"] - check_ns + checks * check_ns * reach
+        whole_ns = whole_check_ns(result, footprints[place[0]] / runs.shrink)
+        spent = result["simulated_ns"] - check_ns + checks * whole_ns
         times[place] = spent / baselines[place]["simulated_ns"]
     return values_of(times)
+
+
+def whole_check_ns(result: Document, footprint: float) -> float:
+    """Of all the footprint that is not cached. A run's own check has only the pages it reached."""
+    if not result["final_check_ns"]:
+        return 0
+    stats = result["scheme"]["stats"]
+    unreached_lines = (footprint - stats["protected_pages"] * LOGGED_PAGE_BYTES) / LINE_BYTES
+    return float(result["final_check_ns"] * (1 + max(unreached_lines, 0) / stats["lines_checked"]))
